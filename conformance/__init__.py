@@ -1,0 +1,1 @@
+"""The meaning of the rules as data that any implementation can run."""

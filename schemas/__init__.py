@@ -1,0 +1,1 @@
+"""JSON Schemas (2020-12) for the formats that skillspec reads and writes."""

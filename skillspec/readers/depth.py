@@ -1,0 +1,38 @@
+"""The limit on how deeply a record may nest."""
+
+import re
+from itertools import accumulate
+from typing import Final
+
+from skillspec.errors import InputError
+
+MAX_DEPTH: Final = 128
+SHALLOW_BYTES: Final = 2 * MAX_DEPTH  # A whole record of this size has no room to nest too deeply.
+
+_TO_PARENTHESES = bytes.maketrans(b"[{]}", b"(())")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
+_STRING = rb'(?s)"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
+
+
+def too_deep(file: str, line: int) -> InputError:
+    return InputError(f"the record is nested deeper than the limit of {MAX_DEPTH} levels", file, line)
+
+
+def check_depth(record: bytes, file: str, line: int) -> None:
+    # Finding the strings is slow, so first rule out the usual record by all of its brackets.
+    if _may_be_deep(record) and _is_deep(re.sub(_STRING, b"", record)):
+        raise too_deep(file, line)
+
+
+def _may_be_deep(record: bytes) -> bool:
+    brackets = record.translate(_TO_PARENTHESES, _NOT_BRACKETS)
+    for peeled in range(12):
+        if brackets.count(b"(") + peeled <= MAX_DEPTH:
+            return False
+        brackets = brackets.replace(b"()", b"")
+    return True
+
+
+def _is_deep(without_strings: bytes) -> bool:
+    steps = memoryview(without_strings.translate(bytes.maketrans(b"[{]}", b"\1\1\xff\xff"), _NOT_BRACKETS)).cast("b")
+    return any(depth > MAX_DEPTH for depth in accumulate(steps))

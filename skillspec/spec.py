@@ -1,0 +1,46 @@
+"""The spec: what a SKILL.md compiles to, and what the engine checks."""
+
+from typing import Any, Final, Literal
+
+from msgspec import Struct
+
+SPEC_VERSION: Final = 1
+
+Severity = Literal["error", "warning", "info"]
+Kind = Literal["protocol", "forbid", "limit", "before", "after", "every", "require"]
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """The sentence that states a rule. In a spec, `file` is relative to the skill's folder."""
+
+    file: str
+    line: int
+    text: str = ""
+
+
+class Rule(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    id: str
+    kind: Kind
+    params: dict[str, Any]
+    severity: Severity
+    source: Source | None = None
+    stated: list[str] | None = None  # The parameters that the skill gives,
+    defaults: list[str] | None = None  # and those that we chose.
+    scope: Literal["always", "loaded"] | None = None
+
+
+class Unchecked(Struct, kw_only=True, omit_defaults=True):
+    """A normative sentence that gave no rule."""
+
+    file: str
+    line: int
+    text: str
+    reason: str | None = None
+    suggestion: dict[str, Any] | None = None  # An explicit rule, as it would be written in a `skillspec` block.
+
+
+class Spec(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    version: int
+    name: str
+    rules: list[Rule]
+    unchecked: list[Unchecked]
