@@ -23,11 +23,11 @@ class Event(Struct, tag_field="event", kw_only=True, omit_defaults=True, gc=Fals
     loop: str | None = None
     derived: bool | None = None
 
-    # Bookkeeping. The NUL in each JSON name keeps a user's own `file` or `line` field out of it.
-    file: str = field(default="", name="\0file")
-    line: int = field(default=0, name="\0line")
-    order: int = field(default=0, name="\0order")  # Place in the whole stream, set by the engine.
-    record: Any = field(default=None, name="\0record")  # The native record (bytes or dict), for undeclared fields.
+    # Bookkeeping. The prefix of each JSON name keeps a user's own `file` or `line` field out of it.
+    file: str = field(default="", name="skillspec:file")
+    line: int = field(default=0, name="skillspec:line")
+    order: int = field(default=0, name="skillspec:order")  # Place in the whole stream, set by the engine.
+    record: Any = field(default=None, name="skillspec:record")  # The native record (bytes or dict), for undeclared fields.
 
     @property
     def event(self) -> str:
@@ -46,10 +46,10 @@ class Event(Struct, tag_field="event", kw_only=True, omit_defaults=True, gc=Fals
         return self.record or {}
 
 
-class Custom(Event, kw_only=True, tag="\0custom"):
+class Custom(Event, kw_only=True, tag="skillspec:custom"):
     """An event with a name of the user's own."""
 
-    label: str = field(name="\0label")
+    label: str = field(name="skillspec:label")
 
     @property
     def event(self) -> str:
