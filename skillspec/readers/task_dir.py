@@ -1,0 +1,80 @@
+"""A task directory: state/ and logs/, as the AutoResearch protocol lays them out. See docs/task-directories.md."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final
+
+from skillspec.events import TRACE_VERSION, Event, IterationEnd, IterationStart, TaskEnd, TaskStart, TraceStart
+from skillspec.readers import native, task_timeline
+from skillspec.readers.source import Source
+from skillspec.readers.task_logs import ITERATION_LOG, Entry, read_log
+from skillspec.readers.task_state import STATE_FILES, State
+from skillspec.times import to_seconds
+
+TRACE: Final = "trace.jsonl"
+# By authority: where two of them end the same iteration, the earlier one is believed.
+LOG_FILES: Final = ("orchestrator.jsonl", TRACE, "work.jsonl", "heartbeat.jsonl")
+
+
+def is_task_directory(path: Path) -> bool:
+    try:
+        return any(file.is_file() for file in _own_files(path))
+    except OSError:
+        return False
+
+
+def read_directory(path: Path) -> Iterator[Event]:
+    state = State(path / "state")
+    iteration_log = read_log(path / "state" / ITERATION_LOG)
+    logged = [entry.event for entry in iteration_log]
+    if _has_whole_trace(path):
+        events = native.read(Source.open(path / "logs" / TRACE))
+    else:
+        events = _read_logs(path, iteration_log, state)
+    open_iteration = None
+    for event in events:
+        if type(event) is IterationStart:
+            open_iteration = event.iteration
+        elif type(event) is IterationEnd:
+            open_iteration = None
+        yield event
+    yield from state.events(logged, open_iteration)
+
+
+def _own_files(path: Path) -> list[Path]:
+    return [path / "state" / name for name in STATE_FILES] + [path / "logs" / name for name in LOG_FILES]
+
+
+def _has_whole_trace(path: Path) -> bool:
+    """Whether logs/trace.jsonl tells the run, and isn't just a few events that an agent added to the other logs."""
+    trace = path / "logs" / TRACE
+    if not trace.is_file():
+        return False
+    has_events = False
+    for event in native.read(Source.open(trace)):
+        if isinstance(event, TraceStart | IterationEnd):
+            return True
+        has_events = True
+    others = [path / "state" / ITERATION_LOG, *(path / "logs" / name for name in LOG_FILES if name != TRACE)]
+    return has_events and not any(file.is_file() and file.stat().st_size for file in others)
+
+
+def _read_logs(path: Path, iteration_log: list[Entry], state: State) -> Iterator[Event]:
+    entries = task_timeline.merge([iteration_log, *(read_log(path / "logs" / name) for name in LOG_FILES)])
+    task_timeline.drop_running_totals(iteration_log, [state.findings.stated, *(state.findings.counted or ())])
+    held = task_timeline.names_held(entries)
+    events = [entry.event for entry in entries]
+
+    timed = [(to_seconds(event.ts), at) for at, event in enumerate(events) if event.ts is not None]
+    ts, at = min(timed) if timed else (None, 0)
+    file, line = (events[at].file, events[at].line) if events else (state.progress.file, 1)
+    yield TraceStart(version=TRACE_VERSION, records=held, file=file, line=line)
+    yield TaskStart(ts=ts, file=file, line=line)
+    yield from task_timeline.doubts_about_order(entries, held)
+
+    if (ending := state.progress.ending()) and not any(isinstance(event, TaskEnd) for event in events):
+        events.insert(task_timeline.end_position(entries, state.progress.end_time()), ending)
+    for event in events:
+        # The gap comes first, as the line's own time could make a breach look certain.
+        yield from task_timeline.doubts_about_line(event, held)
+        yield event
