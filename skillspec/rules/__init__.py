@@ -1,1 +1,80 @@
-"""."""
+"""The rules. Each is a monitor that knows events, and nothing of formats."""
+
+from typing import Any, Final
+
+import msgspec
+
+from skillspec.engine.monitor import Monitor
+from skillspec.rules import behaviour, citations, escalation, files, gaps, guardian, integrity, papers, sessions, stalls
+from skillspec.spec import Rule, Source
+from skillspec.wording import listed, suggestion
+
+GROUPS: Final[dict[str, tuple[type[Monitor], ...]]] = {
+    "Stalls": (
+        stalls.StaleCount,
+        stalls.ForcedPivot,
+        stalls.HumanFlag,
+        stalls.DirectionDiversity,
+        stalls.IndependentEvaluation,
+        sessions.RoundCap,
+        sessions.TimeCap,
+    ),
+    "Behaviour": (
+        behaviour.ZeroInteraction,
+        behaviour.ReadyMeansExecute,
+        sessions.FreshSession,
+        behaviour.StateInFiles,
+        behaviour.ReportAlive,
+    ),
+    "Engineering": (
+        files.FileLines,
+        files.LargeFiles,
+        files.ValidateBetweenIterations,
+        citations.CitationCheck,
+        citations.CitationsSettled,
+        escalation.Escalation,
+        gaps.JobPolling,
+    ),
+    "Guardian": (
+        guardian.GuardianSeparation,
+        gaps.PatrolGap,
+        guardian.RestartDeadLoop,
+        guardian.NudgeStalled,
+        guardian.NudgeLimit,
+    ),
+    "Papers": (papers.GateOrder, papers.ReviewInflation, papers.NoRegression),
+}
+PROTOCOL: Final = {monitor.id: monitor for group in GROUPS.values() for monitor in group}
+ALWAYS_ON: Final[dict[str, type[Monitor]]] = {
+    monitor.id: monitor for monitor in (integrity.TraceIntact, integrity.StateConsistent)
+}
+
+
+def protocol_params(rule_id: str, values: dict[str, Any]) -> Any:
+    """The rule's parameters, with defaults for those not given. Raises ValueError."""
+    if rule_id not in PROTOCOL:
+        raise ValueError(f"`{rule_id}` is not a protocol rule{suggestion(rule_id, PROTOCOL)}")
+    params = PROTOCOL[rule_id].Params
+    known = params.__struct_fields__
+    for name in values:
+        if name not in known:
+            hint = suggestion(str(name), known) or f"; it has {listed(known) or 'none'}"
+            raise ValueError(f"`{rule_id}` has no parameter `{name}`{hint}")
+    try:
+        return msgspec.convert(values, params)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"bad parameter of `{rule_id}`: {str(error).replace('$.', '')}") from None
+
+
+def protocol_rule(rule_id: str, stated: dict[str, Any], source: Source | None) -> Rule:
+    """A protocol rule with all of its parameters. Raises ValueError."""
+    params = msgspec.json.decode(msgspec.json.encode(protocol_params(rule_id, stated)))
+    return Rule(
+        id=rule_id,
+        kind="protocol",
+        params=params,
+        severity=PROTOCOL[rule_id].severity,
+        source=source,
+        stated=[name for name in params if name in stated],
+        defaults=[name for name in params if name not in stated],
+    )

@@ -1,0 +1,66 @@
+"""Where a path lies in a task: under state/, under logs/, elsewhere in it, or outside."""
+
+import posixpath
+from typing import Final, NamedTuple
+
+AREAS: Final = ("state", "logs")
+PROTOCOL_FILES: Final = frozenset(
+    {"task_spec.md", "progress.json", "findings.jsonl", "directions_tried.json", "iteration_log.jsonl"}
+    | {"work.jsonl", "orchestrator.jsonl", "heartbeat.jsonl", "trace.jsonl"}
+)
+
+
+class Place(NamedTuple):
+    path: str  # Normalised, and relative to the root if it lies inside it. One file has one such path.
+    area: str | None  # "state" or "logs".
+    in_task: bool | None  # None where the trace doesn't show the task's folder.
+
+
+def normalise(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith(("/", "~")) or path[1:3] == ":/"
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.root: str | None = None
+        self.areas: dict[str, str] = {}  # Without a root: each folder that the protocol's own files were seen in.
+        self.bases: set[str] = set()
+
+    def set_root(self, root: str) -> None:
+        self.root = normalise(root)
+
+    def locate(self, path: str) -> Place:
+        path = normalise(path)
+        root = self.root
+        # A relative root says nothing about an absolute path.
+        if root is None or (is_absolute(path) and not is_absolute(root)):
+            return self._locate_without_root(path)
+        if path.startswith("..") and is_absolute(root):
+            path = posixpath.normpath(f"{root}/{path}")
+        if is_absolute(path):
+            prefix = root.rstrip("/") + "/"
+            if not path.startswith(prefix):
+                return Place(path, None, False)
+            path = path[len(prefix) :]
+        first, slash, _ = path.partition("/")
+        return Place(path, first if slash and first in AREAS else None, first != "..")
+
+    def _locate_without_root(self, path: str) -> Place:
+        folder, _, name = path.rpartition("/")
+        if name in PROTOCOL_FILES:
+            base, _, area = folder.rpartition("/")
+            if area in AREAS:
+                self.areas[folder] = area
+                self.bases.add(base)
+        in_task = None if is_absolute(path) or path.startswith("../") else True
+        while folder:
+            if folder in self.areas:
+                return Place(path, self.areas[folder], True)
+            if folder in self.bases:
+                in_task = True
+            folder = folder.rpartition("/")[0]
+        return Place(path, None, in_task)

@@ -1,0 +1,204 @@
+"""The fold: keep the time, find each event's task and session, and hand it to the monitors."""
+
+import math
+from collections.abc import Iterable
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING, Any, Final
+
+from skillspec import events as ev
+from skillspec.engine.evidence import Evidence
+from skillspec.engine.tally import Check, Tally
+from skillspec.engine.task import Session, Task
+from skillspec.report import Finding, RuleResult, Stats
+from skillspec.times import to_seconds
+
+if TYPE_CHECKING:
+    from skillspec.engine.monitor import Monitor
+
+NO_TIME: Final = -math.inf
+# A log's last lines often follow `task_end`, so recently ended tasks keep their state. Older ones free it.
+_ENDED_TASKS_KEPT: Final = 256
+_ALWAYS_ROUTED: Final = frozenset({*ev.ABOUT_THE_TRACE, ev.TaskStart, ev.TaskEnd, ev.Patrol, ev.Custom})
+
+
+class Run:
+    """The check of one trace. `feed` may be called many times, then `finish` once."""
+
+    def __init__(self, checks: Iterable[Check], always_on: Iterable[Check], *, live: bool = False) -> None:
+        self.evidence = Evidence()
+        self.unfinished = live
+        self.now = NO_TIME  # The greatest time so far.
+        self.has_named_task = False
+        self.tallies = [Tally(check) for check in checks]
+        self._always_on = [Tally(check) for check in always_on]
+        self._whole_trace = Task(self, None, ev.Recovered(), self._always_on)
+        self._tasks: dict[str | None, Task] = {}
+        self._running: dict[str | None, Task] = {}
+        self._ended: dict[str | None, ev.TaskEnd] = {}
+        self._recently_ended: dict[str | None, None] = {}
+        self._default_task: Task | None = None  # Where an event without `task` goes.
+        self._plain_kinds: set[type[ev.Event]] = set()
+        self._timers: list[tuple[float, int, Monitor, Any]] = []
+        self._timers_set = 0
+        self._next_deadline = math.inf
+        self._earliest = math.inf
+        self._order = self._about_trace = self._rounds = 0
+        self._input_tokens = self._output_tokens = 0
+        self._tool_calls: dict[str, int] = {}
+
+    def wake(self, deadline: float, monitor: "Monitor", key: Any) -> None:
+        """Call `monitor.on_deadline` at the first event whose time is past the deadline."""
+        self._timers_set += 1
+        heappush(self._timers, (deadline, self._timers_set, monitor, key))
+        self._next_deadline = self._timers[0][0]
+
+    def feed(self, events: Iterable[ev.Event]) -> None:
+        # Every event passes through this loop, so it calls out only for what is rare.
+        tasks, plain_kinds, tool_calls = self._tasks, self._plain_kinds, self._tool_calls
+        order, now = self._order, self.now
+        for event in events:
+            event.order = order = order + 1
+            ts = event.ts
+            if ts is not None:
+                seconds = to_seconds(ts)
+                if seconds < self._earliest:
+                    self._earliest = seconds
+                if seconds > now:
+                    self.now = now = seconds
+                    if now > self._next_deadline:
+                        self._fire_timers(event)
+
+            kind = type(event)
+            if type(event) is ev.Round:
+                self._rounds += 1
+                self._input_tokens += event.input_tokens or 0
+                self._output_tokens += event.output_tokens or 0
+            elif type(event) is ev.ToolCall:
+                tool_calls[event.tool] = tool_calls.get(event.tool, 0) + 1
+
+            task = self._default_task if event.task is None else tasks.get(event.task)
+            if task is None or kind not in plain_kinds:
+                task = self._route(event)
+                if task is None:
+                    continue
+            if ts is None:
+                task.untimed, task.untimed_at = event, now
+            if event.session is not None:
+                try:
+                    task.session = task.sessions[event.session]
+                except KeyError:
+                    task.session = task.sessions[event.session] = Session(event.session, event)
+            elif event.source is None or event.source == "worker" or event.source == "human":
+                task.session = task.only_session
+            else:
+                task.session = None
+            for handler in task.handlers[kind] if kind in task.handlers else task.handlers_for(kind):
+                handler(event)
+        self._order = order
+
+    def finish(self) -> tuple[dict[str, RuleResult], list[Finding]]:
+        for task in [*self._tasks.values(), self._whole_trace]:
+            if task.end is None:
+                task.close(None)
+        results: dict[str, RuleResult] = {}
+        found: list[tuple[int, Finding]] = []
+        for tally in [*self.tallies, *self._always_on]:
+            results[tally.check.key], findings = tally.conclude(self.evidence)
+            found += findings
+        return results, [finding for _, finding in sorted(found, key=lambda pair: pair[0])]
+
+    def stats(self) -> Stats:
+        return Stats(
+            events=self.event_count,
+            rounds=self._rounds,
+            tool_calls=self._tool_calls,
+            input_tokens=self._input_tokens or None,
+            output_tokens=self._output_tokens or None,
+            duration_s=None if self.now == NO_TIME else round(self.now - self._earliest, 3),
+        )
+
+    @property
+    def event_count(self) -> int:
+        """Known once `feed` has returned. It leaves out what readers say about the trace itself."""
+        return self._order - self._about_trace
+
+    def _fire_timers(self, event: ev.Event) -> None:
+        while self._timers and self._timers[0][0] < self.now:
+            _, _, monitor, key = heappop(self._timers)
+            monitor.on_deadline(key, event)
+        self._next_deadline = self._timers[0][0] if self._timers else math.inf
+
+    def _route(self, event: ev.Event) -> Task | None:
+        """The task that should hear the event, or None if the event has been dealt with."""
+        kind = type(event)
+        if kind in ev.ABOUT_THE_TRACE:
+            self._learn_about_trace(event)
+            return None
+        # A derived event is a guess from a tool call, and doesn't show that its family is recorded.
+        if not event.derived:
+            self.evidence.saw(event.event)
+            if kind not in _ALWAYS_ROUTED and kind is not ev.Recovered:
+                self._plain_kinds.add(kind)
+        if kind is ev.Recovered:
+            _deliver(self._whole_trace, event)
+        if kind is ev.Patrol and event.task is None:
+            stray = self._tasks.get(None)
+            for task in [*self._running.values(), *([stray] if stray and not stray.declared and not stray.end else [])]:
+                _deliver(task, event)
+            return None
+        task = self._task_of(event)
+        if isinstance(event, ev.TaskEnd):
+            self._end(task, event)
+            return None
+        return task
+
+    def _learn_about_trace(self, event: ev.Event) -> None:
+        self._about_trace += not isinstance(event, ev.TraceStart) or event.record is None
+        if isinstance(event, ev.TraceDamage) and event.kind == "torn":
+            self.unfinished = True
+        if learn := getattr(self.evidence, f"on_{event.event}", None):
+            learn(event)
+        _deliver(self._whole_trace, event)
+
+    def _task_of(self, event: ev.Event) -> Task:
+        name = next(iter(self._running)) if event.task is None and len(self._running) == 1 else event.task
+        task, starts = self._tasks.get(name), isinstance(event, ev.TaskStart)
+        if starts and name in self._ended:
+            task = None
+            del self._ended[name]
+            self._recently_ended.pop(name, None)
+        if task is None:
+            task = self._tasks[name] = Task(self, name, event, self.tallies)
+            task.end = self._ended.get(name)
+            self.has_named_task = self.has_named_task or name is not None
+        task.declared = task.declared or starts
+        if task.declared and task.end is None:
+            self._running[name] = task
+        self._choose_default_task()
+        return task
+
+    def _end(self, task: Task, event: ev.TaskEnd) -> None:
+        if task.end is not None:
+            return
+        if event.ts is None:
+            task.untimed, task.untimed_at = event, self.now
+        _deliver(task, event)
+        task.close(event)
+        self._running.pop(task.name, None)
+        self._ended[task.name] = event
+        self._recently_ended[task.name] = None
+        if len(self._recently_ended) > _ENDED_TASKS_KEPT:
+            oldest = next(iter(self._recently_ended))
+            del self._recently_ended[oldest]
+            self._tasks.pop(oldest).release()
+        self._choose_default_task()
+
+    def _choose_default_task(self) -> None:
+        self._default_task = next(iter(self._running.values())) if len(self._running) == 1 else self._tasks.get(None)
+
+
+def _deliver(task: Task, event: ev.Event) -> None:
+    kind = type(event)
+    task.session = None
+    for handler in task.handlers[kind] if kind in task.handlers else task.handlers_for(kind):
+        handler(event)

@@ -1,0 +1,79 @@
+"""What one rule has concluded over a whole trace, and the verdict that follows."""
+
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
+
+from skillspec.engine.evidence import Evidence
+from skillspec.events import Event
+from skillspec.report import Finding, RuleResult
+from skillspec.spec import Rule, Source
+from skillspec.wording import listed
+
+if TYPE_CHECKING:
+    from skillspec.engine.monitor import Monitor
+
+MAX_FINDINGS: Final = 1000
+_MAX_DOUBTS: Final = 5
+
+
+class Check(NamedTuple):
+    """A rule that is in force, ready to run."""
+
+    key: str  # The rule's id, with its skill's name in front if two skills use it.
+    rule: Rule
+    monitor: type["Monitor"]
+    params: Any
+    source: Source | None = None
+    skill_names: tuple[str, ...] = ()
+    when_loaded: bool = False
+    siblings: dict[str, Any] | None = None  # The parameters of each rule of the same skill.
+
+
+class Tally:
+    def __init__(self, check: Check) -> None:
+        self.check = check
+        self.checked = 0
+        self.doubts: dict[str, str] = {}
+        self.more_doubts = False
+        # Findings by the events whose absence they rest on. Only the end shows whether the trace records those.
+        self.findings: dict[tuple[str, ...], list[tuple[int, Finding]]] = {}
+        self.counts: dict[tuple[str, ...], int] = {}
+        self.errors: set[tuple[str, ...]] = set()
+        self.shared: dict[Any, Any] = {}  # For what a rule's monitors must know across tasks.
+
+    def add(self, finding: Finding, order: int, absent: tuple[str, ...]) -> None:
+        self.counts[absent] = self.counts.get(absent, 0) + 1
+        kept = self.findings.setdefault(absent, [])
+        if len(kept) < MAX_FINDINGS:
+            kept.append((order, finding))
+        elif finding.severity == "error" and absent not in self.errors:
+            kept[-1] = (order, finding)  # A flood of warnings must not hide the error that decides the status.
+        if finding.severity == "error":
+            self.errors.add(absent)
+
+    def doubt(self, event: Event, reason: str) -> None:
+        if reason in self.doubts:
+            return
+        if len(self.doubts) < _MAX_DOUBTS:
+            self.doubts[reason] = f"{reason} ({event.file}:{event.line})"
+        else:
+            self.more_doubts = True
+
+    def conclude(self, evidence: Evidence) -> tuple[RuleResult, list[tuple[int, Finding]]]:
+        proven = [absent for absent in self.findings if all(map(evidence.records, absent))]
+        if proven:
+            found = [pair for absent in proven for pair in self.findings[absent]]
+            found = sorted(found, key=lambda pair: (pair[1].severity != "error", pair[0]))[:MAX_FINDINGS]
+            omitted = sum(self.counts[absent] for absent in proven) - len(found)
+            return RuleResult(verdict="fail", checked=max(self.checked, 1), omitted=omitted), found
+        needs = [*self.check.monitor.needs_for(self.check.params), *(name for absent in self.findings for name in absent)]
+        needs = list(dict.fromkeys([*needs, "skill_loaded"] if self.check.when_loaded else needs))
+        if missing := tuple(name for name in needs if not evidence.records(name)):
+            reason = f"the trace doesn't record {listed(missing, 'or')}"
+            return RuleResult(verdict="unknown", checked=self.checked, reason=reason, missing=missing), []
+        for name in needs:
+            if gap := evidence.first_gap.get(name):
+                self.doubt(gap, gap.reason)
+        if self.doubts:
+            reason = "; ".join([*self.doubts.values(), *["and more"] * self.more_doubts])
+            return RuleResult(verdict="unknown", checked=self.checked, reason=reason), []
+        return RuleResult(verdict="pass", checked=self.checked), []

@@ -1,0 +1,142 @@
+"""One task: its sessions, iterations and files, which all of its monitors share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from skillspec import events as ev
+from skillspec.engine.paths import Layout, Place
+
+if TYPE_CHECKING:
+    from skillspec.engine.run import Run
+    from skillspec.engine.tally import Tally
+
+Handler = Callable[[Any], None]
+
+
+class Session:
+    __slots__ = ("first", "id", "is_worker", "starts")
+
+    def __init__(self, name: str, first: ev.Event) -> None:
+        self.id = name
+        self.first = first
+        self.is_worker = first.source not in ("orchestrator", "guardian")
+        self.starts = 0
+
+
+class Task:
+    def __init__(self, run: "Run", name: str | None, first: ev.Event, tallies: list["Tally"]) -> None:
+        self.run = run
+        self.name = name
+        self.first = first
+        self.declared = name is not None  # Named, or opened by a `task_start`.
+        self.end: ev.TaskEnd | None = None
+        self.layout = Layout()
+        self.untimed: ev.Event | None = None  # The latest event that has no time,
+        self.untimed_at = 0.0  # and the trace's time when it came.
+
+        self.sessions: dict[str, Session] = {}
+        self.open_sessions: dict[str, Session] = {}
+        self.only_session: Session | None = None
+
+        self.iteration: ev.IterationStart | None = None  # The open one. It is still open during its own end.
+        self.ended_iterations: set[int] = set()
+        self.lengths: dict[str, int] = {}
+
+        # These describe the event that is being handled.
+        self.session: Session | None = None
+        self.place = Place("", None, None)
+        self.lines_before = 0
+
+        self.monitors = [tally.check.monitor(self, tally) for tally in tallies]
+        self.handlers: dict[type[ev.Event], list[Handler]] = {}
+        self.iteration_handlers: dict[type[ev.Event], list[Handler]] = {}
+
+    @property
+    def title(self) -> str:
+        return "the task" if self.name is None else f"task {self.name}"
+
+    @property
+    def is_stray(self) -> bool:
+        """Whether this is only where events without `task` collect, beside the real tasks."""
+        return not self.declared and self.run.has_named_task
+
+    def handlers_for(self, kind: type[ev.Event]) -> list[Handler]:
+        """Work out who hears events of this type, the first time that the task has one."""
+        name = "custom" if kind is ev.Custom else str(kind.__struct_config__.tag)
+        handlers = [handler for monitor in self.monitors for handler in monitor.handlers_for(name)]
+        own: Handler | None = getattr(self, f"_on_{name}", None)
+        if kind in (ev.IterationStart, ev.IterationEnd):
+            self.iteration_handlers[kind], handlers = handlers, []
+        self.handlers[kind] = handlers = [own, *handlers] if own else handlers
+        return handlers
+
+    def close(self, end: ev.TaskEnd | None) -> None:
+        """Settle the open duties, at `task_end` or at the end of the trace."""
+        self.end = end
+        for monitor in self.monitors:
+            monitor.on_close()
+
+    def release(self) -> None:
+        """Break the cycles with the monitors, so that the memory is freed at once."""
+        self.monitors, self.handlers, self.iteration_handlers = [], {}, {}
+
+    def _on_task_start(self, event: ev.TaskStart) -> None:
+        if event.root is not None:
+            self.layout.set_root(event.root)
+
+    def _on_session_start(self, event: ev.SessionStart) -> None:
+        session = self.sessions[event.session]
+        if not session.starts:
+            session.first = event
+            session.is_worker = event.role in (None, "worker", "subagent")
+        session.starts += 1
+        self.open_sessions[event.session] = session
+        self._sessions_changed()
+
+    def _on_session_end(self, event: ev.SessionEnd) -> None:
+        self.open_sessions.pop(event.session, None)
+        self._sessions_changed()
+
+    def _on_recovered(self, event: ev.Recovered) -> None:
+        self.open_sessions.clear()
+        self.session = self.only_session = None
+
+    def _sessions_changed(self) -> None:
+        self.only_session = next(iter(self.open_sessions.values())) if len(self.open_sessions) == 1 else None
+
+    def _on_patrol(self, event: ev.Event) -> None:
+        self.session = None
+
+    _on_guardian_action = _on_patrol
+
+    def _on_iteration_start(self, event: ev.IterationStart) -> None:
+        if self._is_open(event.iteration):
+            return  # A retry after a crash.
+        self.iteration = event
+        for handler in self.iteration_handlers[ev.IterationStart]:
+            handler(event)
+
+    def _on_iteration_end(self, event: ev.IterationEnd) -> None:
+        if event.iteration in self.ended_iterations and not self._is_open(event.iteration):
+            return
+        if event.iteration != ev.UNNUMBERED:
+            self.ended_iterations.add(event.iteration)
+        for handler in self.iteration_handlers[ev.IterationEnd]:
+            handler(event)
+        self.iteration = None
+
+    def _is_open(self, number: int) -> bool:
+        return self.iteration is not None and self.iteration.iteration == number != ev.UNNUMBERED
+
+    def _on_file_read(self, event: ev.FileRead) -> None:
+        self.place = self.layout.locate(event.path)
+
+    def _on_file_write(self, event: ev.FileWrite) -> None:
+        self.place = place = self.layout.locate(event.path)
+        self.lines_before = self.lengths.get(place.path, 0) if event.lines_before is None else event.lines_before
+        if event.lines is not None:
+            self.lengths[place.path] = event.lines
+
+    def _on_skill_loaded(self, event: ev.SkillLoaded) -> None:
+        for monitor in self.monitors:
+            monitor.notice_skill(event.name)

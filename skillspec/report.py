@@ -1,0 +1,117 @@
+"""The report: everything that a reporter or a caller learns from a check."""
+
+from collections.abc import Iterable
+from typing import Final, Literal
+
+from msgspec import Struct
+
+from skillspec.spec import Severity, Source
+
+REPORT_VERSION: Final = 1
+
+Verdict = Literal["pass", "fail", "unknown"]
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return max(verdicts, key=("pass", "unknown", "fail").index, default="unknown")
+
+
+class Related(Struct, frozen=True):
+    """Another place that explains a finding."""
+
+    file: str
+    line: int
+    message: str
+
+
+class Finding(Struct, kw_only=True, omit_defaults=True):
+    rule: str
+    severity: Severity
+    file: str
+    line: int
+    message: str
+    source: Source | None = None
+    related: tuple[Related, ...] = ()
+    help: str | None = None
+    task: str | None = None
+
+
+class RuleResult(Struct, kw_only=True, omit_defaults=True):
+    verdict: Verdict
+    checked: int
+    reason: str | None = None  # Why the verdict is `unknown`.
+    missing: tuple[str, ...] = ()  # The events that the trace would have to record.
+    omitted: int = 0  # Findings past the limit, counted but not listed.
+
+
+class Stats(Struct, kw_only=True, omit_defaults=True):
+    events: int
+    rounds: int
+    tool_calls: dict[str, int]
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    duration_s: float | None = None
+    unknown_records: int = 0
+
+
+class TraceReport(Struct, kw_only=True, omit_defaults=True):
+    path: str
+    format: str
+    verdict: Verdict
+    stats: Stats
+    rules: dict[str, RuleResult]
+    findings: list[Finding]
+    undecided: str | None = None  # Why the verdict is `unknown`.
+
+
+class Unusable(Struct, kw_only=True, omit_defaults=True):
+    """An input that could not be checked."""
+
+    path: str
+    message: str
+
+
+class Report(Struct, kw_only=True, omit_defaults=True):
+    version: int
+    verdict: Verdict
+    skills: list[str]
+    traces: list[TraceReport]
+    errors: tuple[Unusable, ...] = ()
+    skipped: int = 0  # Files in folders that are not traces.
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for trace in self.traces for finding in trace.findings]
+
+    @property
+    def rules(self) -> dict[str, RuleResult]:
+        """Each rule's worst result over the traces, with all the cases that it judged."""
+        by_rule: dict[str, list[RuleResult]] = {}
+        for trace in self.traces:
+            for rule, result in trace.rules.items():
+                by_rule.setdefault(rule, []).append(result)
+        return {rule: _merged(results) for rule, results in by_rule.items()}
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if self.errors else {"pass": 0, "fail": 1, "unknown": 3}[self.verdict]
+
+    def assert_ok(self) -> None:
+        """Raise AssertionError, with the text report, wherever `skillcheck` would not exit 0."""
+        __tracebackhide__ = True
+        if self.exit_status:
+            from skillspec.reporters.text import render
+
+            raise AssertionError(render(self))
+
+
+def _merged(results: list[RuleResult]) -> RuleResult:
+    verdict = worst(result.verdict for result in results)
+    first = next(result for result in results if result.verdict == verdict)
+    return RuleResult(
+        verdict=verdict,
+        checked=sum(result.checked for result in results),
+        reason=first.reason,
+        missing=first.missing,
+        omitted=sum(result.omitted for result in results),
+    )

@@ -1,0 +1,160 @@
+"""Rules on what an iteration writes."""
+
+import re
+from functools import lru_cache
+
+from skillspec import events as ev
+from skillspec.engine.monitor import Monitor, Parameters
+from skillspec.engine.paths import AREAS
+from skillspec.engine.task import Session
+from skillspec.globs import compile_glob
+from skillspec.rules.params import Limit
+from skillspec.rules.stalls import iteration_name
+from skillspec.wording import plural
+
+
+class _ExemptParams(Parameters, frozen=True, kw_only=True):
+    exempt: tuple[str, ...] = ("state/**", "logs/**", "**/*.bib")
+
+
+@lru_cache(maxsize=64)
+def _exemptions(globs: tuple[str, ...]) -> tuple[frozenset[str], re.Pattern[str]]:
+    """`state/**` and `logs/**` mean the task's own two folders, and no other of the same name."""
+    areas = {glob: area for glob in globs for area in AREAS if glob in (f"{area}/**", f"{area}/")}
+    patterns = [compile_glob(glob).pattern for glob in globs if glob not in areas]
+    return frozenset(areas.values()), re.compile("|".join(patterns) or "(?!)", re.DOTALL)
+
+
+class _WriteMonitor(Monitor):
+    def setup(self) -> None:
+        self.exempt_areas, self.exempt_paths = _exemptions(self.params.exempt)
+
+    def is_exempt(self) -> bool:
+        place = self.task.place
+        return place.area in self.exempt_areas or self.exempt_paths.fullmatch(place.path) is not None
+
+    def doubt_size(self, event: ev.FileWrite) -> None:
+        self.doubt(event, f"the length of {event.path} after a write isn't recorded")
+
+
+class FileLines(_WriteMonitor):
+    """A write leaves a file over `max_lines` lines, and longer than it was.
+
+    Shrinking a long file is no breach. Each file is reported once. A missing `lines_before` is the file's last known
+    length, else 0. The `exempt` files grow by design.
+    """
+
+    class Params(_ExemptParams, frozen=True):
+        max_lines: Limit = 300
+
+    id = "file-lines"
+    needs = ("file_write",)
+    help = "split the file"
+
+    def on_file_write(self, event: ev.FileWrite) -> None:
+        if self.is_exempt():
+            return
+        if event.lines is None:
+            self.doubt_size(event)
+            return
+        self.tally.checked += 1
+        limit = self.params.max_lines
+        if event.lines > limit and event.lines > self.task.lines_before and self.first_time(self.task.place.path):
+            self.fail(event, f"{event.path} is at {event.lines} lines; the cap is {limit}")
+
+
+class LargeFiles(_WriteMonitor):
+    """An iteration takes more than `max_files` files past `large_lines` lines.
+
+    A file that was already that long doesn't count. Outside iterations, the count is each session's.
+    """
+
+    class Params(_ExemptParams, frozen=True):
+        max_files: Limit = 5
+        large_lines: Limit = 100
+
+    id = "large-files"
+    needs = ("file_write",)
+    help = "leave the rest of the work to the next iteration"
+
+    def setup(self) -> None:
+        super().setup()
+        # What has become large since an iteration last started or ended.
+        self.by_scope: dict[Session | None, set[str]] = {}
+        self.in_all_scopes: set[str] = set()
+
+    def on_file_write(self, event: ev.FileWrite) -> None:
+        if self.is_exempt() or not self.loaded:
+            return
+        if event.lines is None:
+            self.doubt_size(event)
+            return
+        task, limit = self.task, self.params.max_files
+        session = None if task.iteration else task.session
+        if session not in self.by_scope:
+            self.tally.checked += 1
+            self.by_scope[session] = set()
+        files = self.by_scope[session]
+        if not task.lines_before <= self.params.large_lines < event.lines or task.place.path in files:
+            return
+        files.add(task.place.path)
+        self.in_all_scopes.add(task.place.path)
+        if task.iteration is None and None in self.by_scope and len(self.in_all_scopes) > limit:
+            self.doubt(event, "large files are written outside any iteration or session")
+        if len(files) == limit + 1:
+            if task.iteration:
+                self._report(event, iteration_name(task.iteration), task.iteration)
+            elif session:
+                self._report(event, f"session {session.id}", session.first)
+
+    def _report(self, event: ev.FileWrite, scope: str, start: ev.Event) -> None:
+        limit = self.params.max_files
+        message = f"with {event.path}, {scope} has taken {plural(limit + 1, 'file')} past {self.params.large_lines} lines"
+        self.fail(event, f"{message}; the cap is {limit}", related={"it starts here": start})
+
+    def on_iteration_start(self, event: ev.IterationStart | ev.IterationEnd) -> None:
+        self.by_scope, self.in_all_scopes = {}, set()
+
+    def on_iteration_end(self, event: ev.IterationEnd) -> None:
+        if self.task.iteration is None and len(self.in_all_scopes) > self.params.max_files:
+            self.doubt(event, "an iteration ends with no iteration_start, so its writes can't be told apart")
+        self.on_iteration_start(event)
+
+
+class ValidateBetweenIterations(_WriteMonitor):
+    """An iteration after the first starts with no `validation` since the previous one's start and the last write.
+
+    A failed validation counts too: the rule is about looking. Writes to `exempt` files need none.
+    """
+
+    id = "validate-between-iterations"
+    needs = ("iteration_start", "validation", "file_write")
+    help = "run the tests, the build or another check after the iteration's last write"
+    Params = _ExemptParams
+
+    def setup(self) -> None:
+        super().setup()
+        self.started = False
+        self.unvalidated: ev.Event | None = None
+
+    def on_file_write(self, event: ev.FileWrite) -> None:
+        if not self.is_exempt():
+            self.unvalidated = event
+
+    def on_validation(self, event: ev.Validation) -> None:
+        self.unvalidated = None
+
+    def on_iteration_start(self, event: ev.IterationStart) -> None:
+        if self.started:
+            self.tally.checked += 1
+            if since := self.unvalidated:
+                what = "the last write" if type(since) is ev.FileWrite else "the start of the one before"
+                message = f"{iteration_name(event)} starts with no validation since {what}"
+                self.fail(event, message, related={f"{what} is here": since}, absent=("validation",), since=since)
+        self.started, self.unvalidated = True, event
+
+    def on_iteration_end(self, event: ev.IterationEnd) -> None:
+        if self.task.iteration is None:
+            self.doubt(event, "an iteration ends with no iteration_start")
+            # Only a write shows that a validation is due.
+            self.started = True

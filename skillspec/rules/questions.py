@@ -1,0 +1,34 @@
+"""Whether a message ends on a question."""
+
+import re
+
+_CLOSERS = " \t\r\n\u00a0\u3000\u200b*_~\"'“”‘’«»›)]}>）】」』》〉］｝"
+_FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})([^\n]*)$", re.MULTILINE)
+_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
+
+
+def ends_on_question(text: str) -> bool:
+    """Whether the last thing in the text, closing emphasis, quotes and brackets aside, is a `?` outside code."""
+    body = text.rstrip(_CLOSERS)
+    return body.endswith(("?", "？")) and not _ends_in_code(body)
+
+
+def _ends_in_code(text: str) -> bool:
+    # A closed span or fence ends in its marker and not in `?`, which leaves open fences and indented blocks.
+    fence = ""
+    for marker, rest in _FENCE.findall(text):
+        if not fence:
+            fence = "" if marker[0] == "`" and "`" in rest else marker
+        elif marker.startswith(fence) and not rest.strip():
+            fence = ""
+    if fence:
+        return True
+    before, _, last = text.replace("\r\n", "\n").rpartition("\n\n")
+    indented = all(line.startswith(("    ", "\t")) for line in last.split("\n"))
+    in_list = _LIST_ITEM.match(last) or any(map(_LIST_ITEM.match, before.rpartition("\n\n")[2].split("\n")))
+    return bool(before) and indented and not in_list
+
+
+def last_sentence(text: str) -> str:
+    tail = text.rstrip()[-200:].rpartition("\n")[2]
+    return re.split(r"(?<=[.!])\s+|(?<=[。！])", tail)[-1].strip()

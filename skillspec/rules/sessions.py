@@ -1,0 +1,165 @@
+"""Rules on how long a worker session lives."""
+
+from skillspec import events as ev
+from skillspec.engine.monitor import Monitor, Parameters
+from skillspec.engine.run import NO_TIME
+from skillspec.engine.task import Session
+from skillspec.rules.params import ROUNDING, Amount, Limit
+from skillspec.rules.stalls import iteration_name
+from skillspec.times import describe_duration
+
+_NO_SESSION = "a round belongs to no session; give rounds a `session`, or record session_start"
+_START_AFRESH = "end the session, and start a fresh one from the state files"
+
+
+def _may_be_workers(event: ev.Event) -> bool:
+    return event.source not in ("orchestrator", "guardian")
+
+
+class RoundCap(Monitor):
+    """A worker session has more than `max_rounds` rounds.
+
+    A round is one model response. A subagent's session has its own count.
+    """
+
+    class Params(Parameters, frozen=True):
+        max_rounds: Limit = 15
+
+    id = "round-cap"
+    needs = ("round",)
+    help = _START_AFRESH
+
+    def setup(self) -> None:
+        self.rounds: dict[Session, int] = {}
+
+    def on_round(self, event: ev.Round) -> None:
+        session = self.task.session
+        if session is None:
+            if _may_be_workers(event):
+                self.doubt(event, _NO_SESSION)
+        elif session.is_worker and self.loaded:
+            self.rounds[session] = count = self.rounds.get(session, 0) + 1
+            if count == 1:
+                self.tally.checked += 1
+            if count == self.params.max_rounds + 1:
+                message = f"session {session.id} is at round {count}; the cap is {self.params.max_rounds}"
+                self.fail(event, message, related={"the session starts here": session.first})
+
+
+class _Span:
+    __slots__ = ("last", "start", "untimed")
+
+    def __init__(self) -> None:
+        self.start = self.last = NO_TIME  # `start` moves forward by each wait for a person.
+        self.untimed: ev.Event | None = None
+
+
+class TimeCap(Monitor):
+    """A worker session's own events span more than `max_minutes` from its start.
+
+    A gap that ends in a `human_input` was spent waiting for a person, and is left out. So an overrun is `unknown` in
+    a trace whose `records` leaves `human_input` out. A guardian's events are never the session's own.
+    """
+
+    class Params(Parameters, frozen=True):
+        max_minutes: Amount = 30
+
+    id = "time-cap"
+    needs = ("session_start",)
+    help = _START_AFRESH
+
+    def setup(self) -> None:
+        self.spans: dict[Session, _Span] = {}
+        self.limit = self.params.max_minutes * 60 + ROUNDING
+
+    def on_event(self, event: ev.Event) -> None:
+        session = self.task.session
+        if session is None:
+            if type(event) is ev.Round and _may_be_workers(event):
+                self.doubt(event, _NO_SESSION)
+            return
+        span, now = self.spans.get(session), self.run.now
+        if span and event.source is None and event.ts and now - span.start <= self.limit and type(event) is not ev.HumanInput:
+            span.last, span.untimed = now, None
+        elif session.is_worker and self.loaded and self._is_own(event, session):
+            self._extend(session, event, now)
+
+    def _is_own(self, event: ev.Event, session: Session) -> bool:
+        if event.source == "orchestrator":
+            # What the orchestrator says about a session afterwards doesn't lengthen it.
+            return session.id in self.task.open_sessions or type(event) is ev.SessionEnd
+        return event.source != "guardian"
+
+    def _extend(self, session: Session, event: ev.Event, now: float) -> None:
+        span = self.spans.get(session) or self.spans.setdefault(session, _Span())
+        span.untimed = event if event.ts is None else None
+        if span.start == NO_TIME:
+            if event.ts is None:
+                return
+            self.tally.checked += 1
+            span.start = span.last = now
+        if type(event) is ev.HumanInput:
+            if event.ts is None:
+                # The wait ended at some time before the next one recorded, so start again from there.
+                self.doubt(event, "a human_input has no time")
+                span.start = NO_TIME
+                return
+            span.start += now - span.last
+        span.last = now
+        if now - span.start > self.limit and self.first_time(session):
+            self.fail(
+                event,
+                f"session {session.id} has run for {describe_duration(now - span.start)}; "
+                f"the cap is {describe_duration(self.params.max_minutes * 60)}",
+                related={"the session starts here": session.first},
+                absent=("human_input",) if self.run.evidence.disclaims("human_input") else (),
+                since=event,
+            )
+
+    def on_close(self) -> None:
+        for session, span in self.spans.items():
+            if span.untimed or session.first.ts is None:
+                reason = "no timestamps" if self.run.now == NO_TIME else "a session starts or ends with no timestamp"
+                self.doubt(span.untimed or session.first, reason)
+
+
+class FreshSession(Monitor):
+    """A worker session is `resumed`, is started twice, or has rounds in two iterations.
+
+    Context that piles up over iterations is what sends an agent round in circles.
+    """
+
+    id = "fresh-session"
+    needs = ("session_start", "round", "iteration_start")
+    help = "start a new session for each iteration, and give it the state files"
+
+    def setup(self) -> None:
+        self.iterations: dict[Session, ev.IterationStart] = {}
+        self.stray_round: ev.Round | None = None
+
+    def on_session_start(self, event: ev.SessionStart) -> None:
+        session = self.task.session
+        if session is None or not session.is_worker:
+            return
+        self.tally.checked += 1
+        if (event.resumed or session.starts > 1) and self.first_time(session):
+            message = f"session {session.id} is {'resumed' if event.resumed else 'started a second time'}"
+            self.fail(event, message, related={"it first starts here": session.first})
+
+    def on_round(self, event: ev.Round) -> None:
+        session, iteration = self.task.session, self.task.iteration
+        if iteration is None:
+            self.stray_round = event
+        elif session is None:
+            if _may_be_workers(event):
+                self.doubt(event, _NO_SESSION)
+        elif self.iterations.setdefault(session, iteration) is not iteration and session.is_worker:
+            first = self.iterations[session]
+            if self.first_time(session):
+                message = f"session {session.id} has rounds in {iteration_name(first)} and in {iteration_name(iteration)}"
+                self.fail(event, message, related={"the session starts here": session.first})
+
+    def on_iteration_end(self, event: ev.IterationEnd) -> None:
+        if self.task.iteration is None and self.stray_round:
+            self.doubt(event, "an iteration ends with no iteration_start, so its rounds can't be told apart")
+        self.stray_round = None
