@@ -6,7 +6,7 @@ from typing import Any, Final
 from skillspec.events import TRACE_VERSION, Event, EvidenceGap, HumanInput, SessionStart, TraceDamage, TraceStart
 from skillspec.readers.claude_conversation import Conversation, Shared, prompt_text
 from skillspec.readers.claude_launches import RECORDS, session_of
-from skillspec.readers.claude_rows import Notice, Row, sound_parts
+from skillspec.readers.claude_rows import ApiMessage, Notice, Row, sound_parts
 from skillspec.readers.claude_subagents import agent_id, merged_rows, opening, rows_of, subagent_files
 from skillspec.readers.source import Source
 
@@ -100,7 +100,7 @@ class Transcript:
 
         session = self._main
         if subagent or row.is_sidechain:
-            session = self._subagent(line, row, prompt_text(message) if kind == "user" else "", subagent)
+            session = self._subagent(line, row, message, subagent)
         elif session is None or (row.session_id != session.session and row.session_id):
             session = self._switch_session(line, row)
         self._latest = session
@@ -161,18 +161,18 @@ class Transcript:
         self._main = self._sessions[name]
         return self._main
 
-    def _subagent(self, line: int, row: Row, prompt: str, subagent: tuple[str, str] | None) -> Conversation:
+    def _subagent(self, line: int, row: Row, message: ApiMessage, subagent: tuple[str, str] | None) -> Conversation:
         file, agent = subagent or (self.file, row.agent_id)
         launches = self._shared.launches
         session = self._sessions.get(session_of(agent)) if agent else self._sidechain(row)
         if session is None:
-            name = session_of(agent or row.uuid or f"line-{line}")
+            name, prompt = session_of(agent or row.uuid or f"line-{line}"), prompt_text(message)
             self._sessions[name] = session = Conversation(self._shared, name, file, is_subagent=True)
             session.is_housekeeping = prompt == "Warmup" or name.startswith(_HOUSEKEEPING_AGENTS)
             parent = launches.parent_of(name, prompt, any_call=not session.is_housekeeping)
             parent = parent or (self._main.session if self._main else row.session_id)
             session.tools.emit(SessionStart(session=name, parent=None if parent == name else parent), line, row)
-        if prompt and session.session in launches.resuming:
+        if session.session in launches.resuming and row.type == "user" and (prompt := prompt_text(message)):
             launches.resuming.remove(session.session)
             parent = launches.parent_of(session.session, prompt, any_call=False)
             session.tools.emit(SessionStart(session=session.session, parent=parent, resumed=True), line, row)

@@ -92,12 +92,16 @@ class Conversation:
 
     def user(self, line: int, row: Row, message: ApiMessage) -> None:
         content = message.content
+        if isinstance(content, list) and len(content) == 1 and content[0].type == "tool_result":
+            outcome = row.tool_use_result
+            self.tools.result(line, row, content[0], outcome if type(outcome) is Outcome else None)
+            return
         if isinstance(content, list):
             results = [block for block in content if block.type == "tool_result"]
             for block in results:
                 # The row has one outcome, and doesn't say which of several results it is of.
                 outcome = row.tool_use_result if len(results) == 1 else None
-                self.tools.result(line, row, block, outcome if isinstance(outcome, Outcome) else None)
+                self.tools.result(line, row, block, outcome if type(outcome) is Outcome else None)
             if results:
                 return
         self._prompt(line, row, prompt_text(message))

@@ -3,7 +3,7 @@
 import re
 from typing import Any, Final
 
-from skillspec.events import FileRead, FileWrite, count_lines, keeps_text
+from skillspec.events import FileRead, FileWrite, keeps_text
 from skillspec.readers.claude_rows import Block, Hunk, Outcome, text_of
 from skillspec.readers.file_lengths import FileLengths, Length, Replacement
 
@@ -28,13 +28,15 @@ def file_read(files: FileLengths, path: str, args: dict[str, Any], result: Block
         return files.read(path)
     # The client counts the pieces between LFs, so a final LF gives it one more, empty, line.
     first, shown = max(view.start_line, 1), view.num_lines
-    to_end = (
-        shown is not None
-        and shown > 0
-        and first + shown > view.total_lines
-        and view.content.count("\n") in (shown - 1, shown)
-    )
-    return files.read(path, view.content, first_line=first, to_end=to_end, breaks=view.total_lines - 1)
+    text = view.content
+    # Text that is shorter than stated was cut, and says nothing of the end.
+    if not shown or first + shown <= view.total_lines or (breaks := text.count("\n")) not in (shown - 1, shown):
+        return files.read(path, text, breaks=view.total_lines - 1)
+    if keeps_text(path):
+        return files.read(path, text, first_line=first, to_end=True)
+    terminated = not text or text[-1] == "\n"
+    files.saw_length(path, first - 1 + breaks + (not terminated), terminated=terminated)
+    return FileRead(path=path)
 
 
 def file_write(
@@ -63,9 +65,7 @@ def file_write(
     after = None
     if patch:
         last, known = patch[-1], files.lines(path)
-        after = _length_at_end(last)
-        if before is not None and after and after.lines - (delta or 0) != count_lines(before):
-            after = None
+        after = _length_at_end(last) if before is None else None
         if known is not None and known + (delta or 0) < last.new_start + (last.new_lines or 0) - 1:
             files.forget(path)  # The patch is past the end that we knew, so something else changed the file.
     return files.edit(path, replacements, before=before, delta=delta, after=after)

@@ -9,6 +9,7 @@ _SEPARATOR = re.compile(r"[;|&\n`]|\$\(")
 _REDIRECTION_TARGET = re.compile(r""">[>|&]?\s*("[^"]*"|'[^']*'|\S+)""")
 _ONLY_READS = re.compile(
     r"\s*(?:cat|head|tail|wc|grep|rg|ls|stat|file|diff|cmp|nl|echo|printf|test|cd|chmod|sed -n(?!.* -i)"
+    r"|find(?!.* -(?:exec|ok|delete|fprint))"
     r"|git (?:add|blame|commit|diff|grep|log|show|status)|(?:uv run |python3? -m )?(?:pytest|mypy))(?:\s|$)"
 )
 _REWRITES_A_TREE = re.compile(
@@ -31,16 +32,16 @@ def may_change_unnamed_files(command: str) -> bool:
 
 def names_it_may_change(command: str, names: Collection[str]) -> list[str]:
     """Those of these file names, and any globs, that the command uses other than to read."""
-    if not _mentioned(command, names):
-        return []
+    mentioned = _mentioned(command, names)
     # What one part lists, `xargs` or a loop may hand to another.
-    if "xargs" in command or "$" in command:
-        return _mentioned(command, names)
+    if not mentioned or "xargs" in command or "$" in command:
+        return mentioned
     found = []
     for part in _SEPARATOR.split(command.replace(">|", ">")):
-        if _ONLY_READS.match(part):
-            part = " ".join(_REDIRECTION_TARGET.findall(part))
-        found += _mentioned(part, names)
+        if not _ONLY_READS.match(part):
+            found += _mentioned(part, names)
+        elif ">" in part:
+            found += _mentioned(" ".join(_REDIRECTION_TARGET.findall(part)), names)
     return found
 
 
