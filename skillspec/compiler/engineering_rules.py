@@ -1,0 +1,147 @@
+"""Recognise the rules about files, validation, citations, failures and jobs."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from skillspec.compiler.clause import Clause, Force, Reading, Recogniser, alone_if
+from skillspec.compiler.patterns import either, ends, near, then, words
+from skillspec.compiler.quantities import Bound
+from skillspec.compiler.vocabulary import CAP, CITATION, EACH, ITERATION, SESSION, VERIFY
+
+FILE: Final = words("files?", "文件")
+LINES: Final = words("lines?|loc", "行")
+_KIND: Final = "(?:(?:single|1|individual|generated|source|code|new|written|output) ){0,3}"
+# Files in general. A limit on "reference files" or on "this file" is some other rule.
+ANY_FILE: Final = either(
+    words(f"(?:no|any|every|each|per|all|an?|keep|limit|cap|avoid|write|create|split|max|maximum) {_KIND}files?"),
+    rf"(?:^|[,:|—] ?){_KIND}(?:files?\b|文件)",
+    "(?:单个?|每个|任何|任一|所有|1个)(?:源|代码|源码)?文件",
+)
+OTHER_LINES: Final = words(
+    "functions?|methods?|diffs?|prs?|commits?|read(?:s|ing)?|readme|skill|summary|snippets?|context|contents|toc|changed",
+    r"\.md|函数|读",
+)
+LARGE: Final = words("large|big|long|sizeable", "大")
+LARGE_FILES: Final = rf"(?:个|new )?{LARGE} ?(?:source |new )?{FILE}"
+DEFINES_LARGE: Final = words(
+    "(?:is|as|are) large|large (?:file )?(?:means|is 1|is a|has)", "算大文件|视为大文件|大文件指"
+)
+
+VALIDATE: Final = words("validat(?:e|es|ed|ion)|tests?|test suite|compile|checks", "验证|测试|校验")
+BETWEEN_ITERATIONS: Final = either(
+    words(
+        "between (?:(?:any |every )?2 |consecutive )?iterations|between 1 iteration and|after (?:each|every) iteration"
+        "|(?:at the )?end of (?:each|every) iteration|before (?:[a-z]+ )?(?:the next|each|every|another|a new)(?: new)? iteration"
+    ),
+    then(ITERATION, "(?:之间|间|结束后|之后)", gap=1),
+    then("下[一1]?[轮次]", "前", gap=6),
+)
+
+EVERY: Final = words("every|each|per|batch(?:es)? of", "每隔?|每(?:新增|添加|增加|满)")
+UNCHECKED: Final = words("unchecked|unverified", "未(?:经)?(?:核验|核查|验证|核实)")
+FAILED: Final = words("fail(?:s|ed)?|unverified|unchecked", "失败|未通过|未核验")
+FINISH: Final = words("finish(?:ed|ing)?|complet(?:e|ed|ing|ion)|done", "完成|结束|收尾")
+REMOVE: Final = words("remove[sd]?|fix(?:ed)?|drop(?:ped)?|replaced?|resolved?", "删除|移除|修正")
+
+FAILURE: Final = words("fail(?:s|ures?)|outages?|unavailable|blockers?|errors?|down", "失败|故障|不可用")
+EXTERNAL: Final = words("external|outside|third party|dependenc(?:y|ies)", "外部|依赖")
+HOPELESS: Final = words(
+    "unresolvable|unrecoverable|irrecoverable|can not (?:be )?(?:fix|resolve|recover)(?:e?d)?",
+    "不可解|不可恢复|无法(?:解决|恢复|修复)",
+)
+ESCALATE: Final = words("escalat(?:e|es|ed|ion)", "升级|上报")
+REPORT: Final = words("report", "报告")
+NOTIFY: Final = words("notif(?:y|ies|ied)|tell|alert", "通知")
+POLL: Final = words("poll(?:s|ed|ing)?", "轮询")
+ABANDON_SILENTLY: Final = near(
+    words("abandon(?:ed|ing)?|give up", "放弃"), words("silent(?:ly)?|silence|quietly", "静默|悄悄"), 20
+)
+
+JOB: Final = words("jobs?", "作业")
+SUBMIT: Final = words("submit(?:s|ted|ting)?|submission", "提交")
+MINUTE_LEVEL: Final = words("minute level|minute by minute|every few minutes", "分钟级")
+
+
+def _file_lines(clause: Clause) -> Iterator[Reading]:
+    for quantity in clause.quantities:
+        if not (quantity.counts(LINES) or quantity.measures(words("lines per file|file lines"))):
+            continue
+        if clause.has(DEFINES_LARGE) or ends(then(LARGE_FILES, r"\(", "", gap=16), quantity.before):
+            lines = quantity.value - (quantity.bound is Bound.AT_LEAST)
+            yield Reading("large-files", Force.DETAIL, {"large_lines": lines}, quantity=quantity)
+        elif clause.has(ANY_FILE) and not clause.has(OTHER_LINES) and (limit := clause.ceiling(quantity)) is not None:
+            yield Reading("file-lines", Force.ALONE, {"max_lines": limit}, quantity=quantity)
+
+
+def _large_files(clause: Clause) -> Iterator[Reading]:
+    for quantity in clause.quantities:
+        counted = quantity.counts(LARGE_FILES) or quantity.measures(LARGE_FILES + "(?: per iteration|数量?)?(?:上限)?")
+        if counted and not quantity.counts(LINES) and (limit := clause.ceiling(quantity)) is not None:
+            force = alone_if(clause.has(either(ITERATION, SESSION)))
+            yield Reading("large-files", force, {"max_files": limit}, quantity=quantity)
+
+
+def _validation(clause: Clause) -> Iterator[Reading]:
+    required = clause.affirms(VALIDATE) and clause.affirms(BETWEEN_ITERATIONS)
+    if (required and clause.has(BETWEEN_ITERATIONS)) or clause.forbids(then(ITERATION, "without", VALIDATE, gap=16)):
+        yield Reading("validate-between-iterations", Force.ALONE, weight=clause.has(words("between", "之间")))
+
+
+def _citation_check(clause: Clause) -> Iterator[Reading]:
+    items = either(CITATION, words("entries|claims|additions|items|keys|records|sources", "[条个篇项]"))
+    for quantity in clause.quantities:
+        if not quantity.counts(rf"(?:(?:new|added|distinct|{UNCHECKED}) )?{items}"):
+            continue
+        limit = (
+            clause.ceiling(quantity)
+            if clause.has(either(UNCHECKED, then("(?:without|before)", "(?:check|verif)")))
+            else None
+        )
+        if limit is None and clause.affirms(VERIFY) and ends(f"{EVERY}(?: at most)?", quantity.before):
+            limit = quantity.value
+        if limit is not None:
+            yield Reading("citation-check", Force.ALONE, {"max_unchecked": limit}, quantity=quantity)
+
+
+def _citations_settled(clause: Clause) -> Iterator[Reading]:
+    if not clause.has(near(CITATION, FAILED)):
+        return
+    cleared_first = clause.affirms(REMOVE) and clause.has(
+        either(then("before", FINISH, gap=24), then(FINISH, "前", gap=4))
+    )
+    if cleared_first or clause.forbids(FINISH):
+        yield Reading("citations-settled", Force.ALONE)
+
+
+def _escalation(clause: Clause) -> Iterator[Reading]:
+    every_step = all(clause.affirms(step) for step in (REPORT, NOTIFY, POLL))
+    escalates = clause.affirms(ESCALATE)
+    if clause.has(FAILURE, either(EXTERNAL, HOPELESS)) and (escalates or every_step):
+        yield Reading("escalation", alone_if(every_step or clause.has(EXTERNAL, HOPELESS)), weight=1 + every_step)
+    elif clause.forbids(ABANDON_SILENTLY):
+        yield Reading("escalation", Force.IN_CONTEXT if escalates else Force.DETAIL)
+
+
+def _job_polling(clause: Clause) -> Iterator[Reading]:
+    if not clause.concerns(either(JOB, SUBMIT)) or not clause.affirms(either(POLL, near(VERIFY, JOB, 24))):
+        return
+    force = alone_if(
+        clause.has(POLL, JOB)
+        and clause.has(either(SUBMIT, EACH + " (?:[a-z]+ )?" + JOB, f"(?:a|running) {JOB}", "作业"))
+    )
+    for quantity, minutes in clause.durations[:1]:
+        if ends(EVERY, quantity.before) or clause.has(then(CAP, "interval")) or quantity.counts("minutes? intervals"):
+            yield Reading("job-polling", force, {"max_minutes": minutes}, quantity=quantity)
+    if clause.has(MINUTE_LEVEL):
+        yield Reading("job-polling", alone_if(clause.has(SUBMIT)))
+
+
+RECOGNISERS: Final = [
+    Recogniser(_file_lines, either(FILE, LARGE), trigger=LINES),
+    Recogniser(_large_files, LARGE_FILES),
+    Recogniser(_validation, ITERATION),
+    Recogniser(_citation_check, CITATION, trigger=CITATION),
+    Recogniser(_citations_settled, CITATION, trigger=CITATION),
+    Recogniser(_escalation, either(FAILURE, ABANDON_SILENTLY), trigger=either(FAILURE, HOPELESS)),
+    Recogniser(_job_polling, either(POLL, JOB), trigger=either(SUBMIT, JOB)),
+]

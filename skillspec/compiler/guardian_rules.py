@@ -1,0 +1,111 @@
+"""Recognise the rules about the guardian: what it may do, how often it patrols, its restarts and its nudges."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from skillspec.compiler.clause import Clause, Force, Reading, Recogniser, alone_if
+from skillspec.compiler.patterns import either, ends, starts, then, words
+from skillspec.compiler.vocabulary import (
+    GUARDIAN,
+    HEARTBEAT,
+    NO_PROGRESS,
+    NUDGE,
+    ONLY,
+    QUESTION,
+    RESTART,
+    STOP,
+)
+
+ACTIONS: Final = {
+    "liveness_check": words("liveness|checks?|alive|pings?|probes?", "查活|存活|探活|检查"),
+    "restart": RESTART,
+    "nudge": NUDGE,
+}
+MEDDLE: Final = words("reads?|writes?|edits?|modif(?:y|ies)|rewrites?|touch(?:es)?", "读|改|写")
+PATROL: Final = words("patrol(?:s|led)?", "巡逻|巡检")
+QUIET: Final = words(
+    "stale|silent|quiet|older|missing|miss(?:es|ed)?|without|no|not|gaps?|between|apart", "超时|过期|无|没有|未|间隔"
+)
+EVERY: Final = words("every|each", "每隔?")
+GRACE: Final = words("grace|slack|leeway", "宽限")
+INTERVAL: Final = words("intervals?|periods?", "间隔|周期")
+STALLED: Final = either(
+    NO_PROGRESS, words("stall(?:s|ed)?|silent|idle|stuck|no updates?|not changed", "停滞|无更新|没有更新")
+)
+STUCK: Final = either(NO_PROGRESS, STOP, words("stuck|give up", "卡死|放弃"))
+
+# Where a skill gives only the interval, one patrol may be missed, and the limit is never tighter than the usual one.
+_USUAL_GAP_HOURS: Final = 2
+
+
+def _separation(clause: Clause) -> Iterator[Reading]:
+    if not clause.concerns(GUARDIAN):
+        return
+    actions = [action for action, pattern in ACTIONS.items() if clause.affirms(pattern)]
+    exclusive = clause.has(ONLY) and len(actions) >= 2 and not clause.has(ONLY + " " + words("when|if|after"))
+    if exclusive or (len(actions) == len(ACTIONS) and clause.has(words("may|allowed|permitted", "可以"))):
+        yield Reading("guardian-separation", Force.ALONE, {"actions": actions})
+    elif clause.has(GUARDIAN) and clause.forbids(MEDDLE):
+        yield Reading("guardian-separation", Force.DETAIL)
+
+
+def _patrol_gap(clause: Clause) -> Iterator[Reading]:
+    for quantity, minutes in clause.durations:
+        if starts(then("", GRACE, gap=14), quantity.after) or quantity.measures(GRACE + "(?: period|期)?"):
+            yield Reading("patrol-gap", Force.DETAIL, {"grace_minutes": minutes}, quantity=quantity)
+        elif ends(EVERY, quantity.before):
+            if ends(then(words("at least", "至少"), EVERY, gap=6), quantity.before) and clause.has(PATROL):
+                yield Reading("patrol-gap", Force.ALONE, {"max_hours": minutes / 60}, quantity=quantity)
+            elif clause.affirms(GUARDIAN):
+                implied = {"max_hours": max(_USUAL_GAP_HOURS, 2 * minutes / 60)}
+                yield Reading("patrol-gap", alone_if(clause.has(PATROL)), implied=implied, quantity=quantity)
+        elif clause.has(PATROL, QUIET) and not clause.has(either(NUDGE, NO_PROGRESS)):
+            yield Reading("patrol-gap", Force.ALONE, {"max_hours": minutes / 60}, quantity=quantity)
+
+
+def _restart(clause: Clause) -> Iterator[Reading]:
+    if not clause.affirms(RESTART):
+        return
+    multiple = either(
+        r"(?:[x×*]|times|倍|个) ?" + then("", INTERVAL, gap=24),
+        rf"(?:of its )?(?:[a-z]+ ){{0,2}}{INTERVAL}",
+        "(?:个|次)?(?:(?:consecutive|missed) ){0,2}" + words("heartbeats", "心跳"),
+    )
+    for quantity in clause.quantities:
+        if quantity.minutes is None and (
+            quantity.counts(multiple) or ends(INTERVAL + " ?(?:[x×*]|times|的)", quantity.before)
+        ):
+            force = alone_if(clause.has(either(HEARTBEAT, words("loops?", "循环"))))
+            yield Reading("restart-dead-loop", force, {"missed_intervals": quantity.value}, quantity=quantity)
+
+
+def _nudge_stalled(clause: Clause) -> Iterator[Reading]:
+    if clause.affirms(NUDGE) and clause.has(STALLED):
+        for quantity, minutes in clause.durations:
+            if not ends(EVERY, quantity.before) and not starts(then("", words("threshold"), gap=14), quantity.after):
+                force, waiting = alone_if(clause.has(words("nudge[sd]?", "催促"))), clause.has(QUESTION)
+                yield Reading("nudge-stalled", force, {"stall_hours": minutes / 60}, quantity=quantity, weight=waiting)
+
+
+def _nudge_limit(clause: Clause) -> Iterator[Reading]:
+    nudges = rf"(?:次 ?|(?:consecutive|successive|straight|fruitless|unanswered|failed) ){{0,2}}{NUDGE}"
+    for quantity in clause.quantities:
+        times = quantity.counts(words("times", "次")) and ends(then(NUDGE, "", gap=40), quantity.before)
+        if not (quantity.counts(nudges) or times or quantity.measures(words("max nudges|nudge (?:limit|cap)"))):
+            continue
+        limit = clause.ceiling(quantity)
+        if limit is None and clause.has(STUCK):
+            limit = quantity.value
+        if limit is not None:
+            force = alone_if(clause.has(words("nudge[sd]?|nudging", "催促")))
+            yield Reading("nudge-limit", force, {"max_nudges": limit}, quantity=quantity)
+            yield Reading("nudge-stalled", Force.DETAIL, {"max_nudges": limit}, quantity=quantity)
+
+
+RECOGNISERS: Final = [
+    Recogniser(_separation, either(RESTART, NUDGE, GUARDIAN), permits=True),
+    Recogniser(_patrol_gap, GUARDIAN, trigger=either(HEARTBEAT, GUARDIAN)),
+    Recogniser(_restart, RESTART, trigger=either(INTERVAL, HEARTBEAT, words("exceeded", "超"))),
+    Recogniser(_nudge_stalled, NUDGE, trigger=either(STALLED, QUESTION)),
+    Recogniser(_nudge_limit, NUDGE, trigger=either(NUDGE, NO_PROGRESS)),
+]

@@ -1,0 +1,79 @@
+"""From a file's bytes to its frontmatter and its body."""
+
+import codecs
+import re
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final
+
+from skillspec.compiler.safe_yaml import load_yaml
+from skillspec.errors import InputError
+
+MAX_BYTES: Final = 2 * 1024 * 1024
+
+_BOMS: Final = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_FIELD: Final = re.compile(r"[\w-]+:(?:\s|$)")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    path: Path
+    encoding: str  # "utf-8", or with a byte-order mark "utf-8-sig" or "utf-16".
+    lines: list[str]  # The whole file, without line endings.
+    body_start: int  # How many of the lines the frontmatter takes, with its fences.
+    frontmatter: dict[Any, Any] | None  # None if it is absent or invalid.
+    frontmatter_error: InputError | None
+
+
+def load(path: Path) -> Loaded:
+    """Read a Markdown file. Invalid frontmatter is recorded, not raised: the prose can still be compiled."""
+    text, encoding = _decode(_read(path), path)
+    # Not splitlines(): editors don't count a form feed or U+2028 as a line.
+    lines = re.split(r"\r\n|\r|\n", text)
+    if lines[0].rstrip() != "---":
+        return Loaded(path, encoding, lines, 0, None, None)
+    end = next((i for i in range(1, len(lines)) if lines[i].rstrip() in ("---", "...")), None)
+    if end is None:
+        return Loaded(path, encoding, lines, 1, None, InputError("the frontmatter has no closing ---", str(path), 1))
+    try:
+        return Loaded(path, encoding, lines, end + 1, _fields(lines[1:end], path), None)
+    except InputError as error:
+        # Without a single field, the dashes were rules around prose.
+        body_start = end + 1 if any(_FIELD.match(line) for line in lines[1:end]) else 1
+        return Loaded(path, encoding, lines, body_start, None, error)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InputError("not a regular file", str(path))
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError("no such file", str(path)) from None
+    except OSError as error:
+        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
+    if len(data) > MAX_BYTES:
+        raise InputError("larger than the 2 MiB limit for a skill's file", str(path))
+    return data
+
+
+def _decode(data: bytes, path: Path) -> tuple[str, str]:
+    encoding = next((name for bom, name in _BOMS.items() if data.startswith(bom)), "utf-8")
+    if "\0" in data.decode(encoding, "replace"):
+        raise InputError("a binary file, not Markdown", str(path))
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError("not valid UTF-8 or UTF-16 text; save it as UTF-8", str(path), line) from None
+
+
+def _fields(lines: list[str], path: Path) -> dict[Any, Any]:
+    fields = load_yaml("\n".join(lines) + "\n", str(path), first_line=2)
+    if fields is None:
+        return {}
+    if not isinstance(fields, dict):
+        raise InputError("the frontmatter is not a mapping of fields", str(path), 2)
+    return fields

@@ -1,0 +1,118 @@
+"""Find every statement of a protocol rule, and choose the one that each rule is compiled from."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Final
+
+from skillspec.compiler import engineering_rules, guardian_rules, inline, paper_rules, session_rules, stall_rules
+from skillspec.compiler.clause import Clause, Force, Reading
+from skillspec.compiler.doubts import EXAMPLE, HEDGE, find_doubt, is_example, without_examples
+from skillspec.compiler.markdown import Sentence
+from skillspec.compiler.normalise import normalise
+from skillspec.compiler.quantities import tidy
+from skillspec.rules import PROTOCOL, protocol_rule
+from skillspec.spec import Rule, Source
+
+MAX_CLAUSE: Final = 600  # Characters. In more than that, words are near each other only by chance.
+CONTEXT_RULES: Final = 3  # A skill that states this many rules unmistakably is taken to follow the protocol.
+
+_RECOGNISERS: Final = [
+    recogniser
+    for family in (stall_rules, session_rules, engineering_rules, guardian_rules, paper_rules)
+    for recogniser in family.RECOGNISERS
+]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One clause's version of one rule."""
+
+    rule: str
+    sentence: Sentence
+    clause: str  # As it is written.
+    force: Force
+    stated: dict[str, Any]
+    implied: dict[str, Any]
+    weight: int
+    doubt: str | None  # Why it doesn't bind.
+
+    @property
+    def source(self) -> Source:
+        return Source(self.sentence.file, self.sentence.line, self.sentence.text)
+
+
+def find_statements(sentences: Iterable[Sentence]) -> list[Statement]:
+    """All statements in reading order, with those that don't bind and those that contradict each other."""
+    statements = [
+        _statement(reading, sentence, written)
+        for sentence in sentences
+        for written, clause in read_clauses(sentence)
+        for reading in _readings(clause)
+    ]
+    if len({s.rule for s in statements if s.force is Force.ALONE and not s.doubt}) >= CONTEXT_RULES:
+        return statements
+    return [statement for statement in statements if statement.force is not Force.IN_CONTEXT]
+
+
+def choose_rules(statements: Iterable[Statement]) -> list[Rule]:
+    binding = sorted((s for s in statements if not s.doubt and s.force >= Force.DETAIL), key=_firmness, reverse=True)
+    by_rule = ([statement for statement in binding if statement.rule == rule] for rule in PROTOCOL)
+    return [_rule(found) for found in by_rule if found and found[0].force > Force.DETAIL]
+
+
+def read_clauses(sentence: Sentence) -> Iterator[tuple[str, Clause]]:
+    """Each clause as it is written, and as recognisers read it."""
+    whole, lead_in = _normalised(sentence.text[: 2 * MAX_CLAUSE]), without_examples(_normalised(sentence.lead_in))
+    for written in inline.clauses(sentence.text):
+        text = _normalised(written) if len(written) <= MAX_CLAUSE else ""
+        yield written, Clause(without_examples(text).strip(), whole, lead_in)
+
+
+_normalised: Final = lru_cache(maxsize=256)(normalise)
+
+
+@lru_cache(maxsize=256)
+def _readings(clause: Clause) -> list[Reading]:
+    return [
+        replace(reading, doubt=reading.doubt or find_doubt(clause, recogniser.trigger, recogniser.permits))
+        for recogniser in _RECOGNISERS
+        if clause.has(recogniser.topic)
+        for reading in recogniser.read(clause)
+    ]
+
+
+def _statement(reading: Reading, sentence: Sentence, written: str) -> Statement:
+    stated, implied = _tidied(reading.stated), _tidied(reading.implied)
+    doubt = EXAMPLE if is_example(sentence) else reading.doubt
+    if not doubt and reading.quantity and reading.quantity.vague:
+        doubt = HEDGE
+    if not doubt:
+        try:
+            protocol_rule(reading.rule, implied | stated, Source(sentence.file, sentence.line))
+        except ValueError as error:
+            doubt = str(error)
+    # A block may hold a prompt, but just as well a diagram or some program's output.
+    force = min(reading.force, Force.IN_CONTEXT) if sentence.origin == "code" else reading.force
+    return Statement(reading.rule, sentence, written, force, stated, implied, reading.weight, doubt)
+
+
+def _tidied(params: dict[str, Any]) -> dict[str, Any]:
+    return {name: tidy(value) if isinstance(value, float) else value for name, value in params.items()}
+
+
+def _firmness(statement: Statement) -> tuple[bool, bool, bool, Force, int]:
+    """Ties go to the earlier statement, since sorting is stable."""
+    in_prose = statement.sentence.origin != "code"
+    return statement.force > Force.DETAIL, bool(statement.stated), in_prose, statement.force, statement.weight
+
+
+def _rule(statements: list[Statement]) -> Rule:
+    """The first statement is the source. The others give only the parameters that it leaves out."""
+    stated: dict[str, Any] = {}
+    for statement in reversed(statements):
+        stated |= statement.stated
+    firmest = statements[0]
+    rule = protocol_rule(firmest.rule, stated, firmest.source)
+    rule.params |= {name: value for name, value in firmest.implied.items() if name not in stated}
+    return rule

@@ -1,0 +1,73 @@
+"""A whole skill: its SKILL.md, and the Markdown files of its folder that it refers to."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Final
+from urllib.parse import unquote
+
+from skillspec.compiler.loading import Loaded, load
+from skillspec.compiler.markdown import Document, Sentence, parse
+from skillspec.errors import InputError
+
+_PATH_LIKE: Final = re.compile(r"[\w./${}:~-]+")
+_ASCII_PATH_LIKE: Final = re.compile(_PATH_LIKE.pattern, re.ASCII)  # Chinese prose puts no space around a path.
+_SKILL_FOLDER: Final = re.compile(r"^\$?\{?(?:\w*skill_(?:dir|root)|basedir)\}?/", re.IGNORECASE)
+_SUFFIXES: Final = (".md", ".markdown")
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    loaded: Loaded  # The SKILL.md itself.
+    documents: list[Document]  # The SKILL.md first, then the others in the order that they are reached.
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for document in self.documents for sentence in document.sentences]
+
+
+def read_skill(path: Path) -> Skill:
+    """Read the SKILL.md at `path`. Raises InputError if it, or a file that it refers to, can't be used."""
+    loaded = load(path)
+    if not any(line.strip() for line in loaded.lines):
+        raise InputError("the file is empty", str(path))
+    folder = path.parent.resolve()
+    queue = [(folder / path.name, loaded)]
+    seen = {path.resolve()}
+    documents = []
+    for file, content in queue:
+        document = parse(content.lines, file.relative_to(folder).as_posix(), content.body_start)
+        documents.append(document)
+        for mention in dict.fromkeys(_mentions(document)):
+            target = _locate(mention, file.parent, folder)
+            if target and target not in seen:
+                seen.add(target)
+                queue.append((target, load(target)))
+    name = (loaded.frontmatter or {}).get("name")
+    return Skill(name.strip() if isinstance(name, str) and name.strip() else folder.name, loaded, documents)
+
+
+def _mentions(document: Document) -> Iterator[str]:
+    """Whatever looks like the path of a Markdown file, in a link, in text or in code."""
+    found = [(link.line, unquote(re.split("[#?]", link.target)[0])) for link in document.links]
+    texts = [(sentence.line, sentence.text) for sentence in document.sentences]
+    texts += [(block.line, block.text) for block in document.code_blocks]
+    for line, text in texts:
+        if any(suffix in text.lower() for suffix in _SUFFIXES):
+            found += [(line, word.rstrip(".:")) for word in _PATH_LIKE.findall(text) + _ASCII_PATH_LIKE.findall(text)]
+    return (_SKILL_FOLDER.sub("", word) for _, word in sorted(found) if word.lower().endswith(_SUFFIXES))
+
+
+def _locate(mention: str, beside: Path, folder: Path) -> Path | None:
+    if "\0" in mention:
+        return None
+    for base in (beside, folder):
+        # os.path, because pathlib raises on a symlink loop and on a name that is too long.
+        target = Path(os.path.realpath(base / mention))
+        if target.is_relative_to(folder) and os.path.isfile(target):
+            return target
+    return None

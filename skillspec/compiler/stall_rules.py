@@ -1,0 +1,163 @@
+"""Recognise the rules about stalls: the stale count, what it triggers, directions, and who judges."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from skillspec.compiler.clause import Clause, Force, Reading, Recogniser, affirms, alone_if
+from skillspec.compiler.doubts import CONDITION
+from skillspec.compiler.patterns import either, ends, has, near, starts, then, words
+from skillspec.compiler.quantities import Quantity
+from skillspec.compiler.vocabulary import HUMAN, ITERATION, NO_PROGRESS, NUDGE, PROGRESS, WORKER
+
+COUNTER: Final = words("(?:stale(?:ness)?|stall|stagnation) ?count(?:er)?", "停滞(?:计数器?|次数|轮数)")
+STALL: Final = words("stall(?:s|ed)?|stale|stagnant|stagnates?", "停滞")
+METRIC: Final = words("metrics?|scores?", "指标")
+WORSE: Final = near(
+    METRIC, words("drops?|dropped|worse(?:ns)?|regress(?:es|ion)|falls?|declines?", "回退|下降|变差"), 16
+)
+INCREMENT: Final = words(
+    "increment(?:s|ed)?|increases?|raises?|bumps?|adds? 1|(?:goes|go) up|rises", r"\+=? ?1|\+\+|加 ?[1一]|递增|增加"
+)
+ON_PROGRESS: Final = {
+    "reset": words("resets?|back to 0|to 0|clears?", "清零|归零|重置|= ?0"),
+    "decrement": words("decrements?|decreases?|subtracts? 1|lowers?|goes down", "-= ?1|减 ?[1一]|递减"),
+    "keep": words("unchanged|as it is|never (?:resets?|decreases?)", "不变"),
+}
+IN_A_ROW: Final = words("consecutive|successive|straight|in a row|running", "连续")
+PIVOT: Final = either(
+    words("pivot(?:s|ed|ing)?", "转向"),
+    near(words("chang(?:e|es|ing)|alter|switch|replace", "改|换|调整"), words("structur(?:e|al|ally)", "结构"), 20),
+)
+FLAG: Final = either(
+    near(
+        words(
+            "flag(?:s|ged)?|notify|notifies|tell|page|call|report|hand|attention|review",
+            "通知|标记|介入|交给|提醒|关注",
+        ),
+        HUMAN,
+        30,
+    ),
+    words("escalate[sd]?|alert(?:s|ed)?", "升级|上报|告警"),
+)
+NEW_DIRECTION: Final = then(words("fresh|new|different", "新"), words("directions?", "方向"), gap=2)
+
+DIRECTION: Final = words("directions?", "方向")
+APPROACH: Final = either(DIRECTION, words("approach(?:es)?", "思路"))
+DIFFER: Final = words("differs?|different|distinct|unlike", "不同|区别于|有别于")
+HISTORY: Final = words(
+    "tried|history|previous(?:ly)?|prior|earlier|past|before|already", "历史|已试|试过|尝试过|之前|以往"
+)
+REPEAT: Final = words(
+    "repeat(?:s|ed)?|repetition|re ?use[sd]?|retry|retried|revisit(?:ed)?|same", "重复|重试|复用|相同"
+)
+
+JUDGE: Final = words(
+    "judge[sd]?|evaluate[sd]?|assess(?:es|ed)?|grade[sd]?|score[sd]?|rate[sd]?|decide[sd]?|approve",
+    "评判|评估|判定|评价|判断",
+)
+OWN_PROGRESS: Final = either(
+    then(words("own", "自己|自身"), either(PROGRESS, ITERATION, words("work|results?", "工作|结果")), gap=10),
+    words("progress|itself|themselves|self (?:approve|evaluate|assess|grade)", "自评"),
+)
+EXECUTION: Final = near(words("execution", "执行"), words("evaluation", "评估|评价"), 16)
+SEPARATE: Final = words("separate[sd]?|apart", "分离|分开")
+
+
+def _stale_count(clause: Clause) -> Iterator[Reading]:
+    stalls = clause.has(either(NO_PROGRESS, WORSE, words("stalls?|stalled") + "(?! count)"))
+    if clause.affirms(INCREMENT) and clause.has(COUNTER) and (stalls or has(NO_PROGRESS, clause.lead_in)):
+        # With "no findings and X", some iterations without findings are not stalls, and we can't tell which.
+        narrowed = clause.has(NO_PROGRESS + r" and (?!(?:then )?(?:increment|add|the stale|stale))")
+        yield Reading("stale-count", Force.ALONE, doubt=CONDITION if narrowed else None)
+    if clause.concerns(COUNTER) and clause.affirms(either(PROGRESS, words("otherwise", "否则"))):
+        choices = [name for name, pattern in ON_PROGRESS.items() if clause.affirms(pattern)]
+        if len(choices) == 1:
+            yield Reading("stale-count", Force.DETAIL, {"on_progress": choices[0]})
+
+
+def _metric_direction(clause: Clause) -> Iterator[Reading]:
+    better = words("is better", "越好")
+    higher = clause.has(then(words("higher|larger", "越高|越大"), better, gap=12))
+    if higher != clause.has(then(words("lower|smaller", "越低|越小"), better, gap=12)):
+        yield Reading("stale-count", Force.DETAIL, {"higher_is_better": higher})
+
+
+def _counts_stalls(quantity: Quantity) -> bool:
+    if quantity.minutes is not None or quantity.counts(f"(?:次 ?|{IN_A_ROW} )?{NUDGE}"):
+        return False
+    repeated = f"(?:{IN_A_ROW} )?"
+    stalled = either(STALL, NO_PROGRESS)
+    return (
+        quantity.measures(COUNTER)
+        or quantity.counts(repeated + either(words("stalls?"), f"{stalled} {repeated}{ITERATION}", "[次轮]停滞"))
+        or quantity.counts(f"{repeated}(?:次|个)?" + then(either(ITERATION, words("rounds")), stalled, gap=24))
+        or (
+            quantity.counts(either(words("times", "次"), repeated + ITERATION))
+            and ends(then(stalled, "", gap=24), quantity.before)
+        )
+    )
+
+
+def _continues(quantity: Quantity, clause: Clause) -> bool:
+    """A bare second threshold, as in "at 2 stalls, pivot; at 4, tell a person"."""
+    bare = starts(r"\+?(?: or more)? ?(?:$|[→,:.|)]|时|则|[次轮]|or more)|[ ]" + either(PIVOT, FLAG), quantity.after)
+    introduced = ends(words("at|after|reaches|hits|exceeds", "[>=]|到|达|过|连续"), quantity.before)
+    return bare and introduced and has(either(COUNTER, STALL, NO_PROGRESS), clause.sentence) and not clause.has(NUDGE)
+
+
+def _thresholds(clause: Clause) -> Iterator[Reading]:
+    counts = [q for q in clause.quantities if _counts_stalls(q) or _continues(q, clause)]
+    if not counts:
+        return
+    actions = either(PIVOT, FLAG, NEW_DIRECTION)
+    # Either "at 2 pivot, at 4 flag" or "pivot at 2, flag at 4".
+    action_follows = has(actions, counts[-1].after)
+    edges = [0, *(quantity.start for quantity in counts), len(clause.text)]
+    for index, quantity in enumerate(counts):
+        action = clause.text[edges[index + action_follows] : edges[index + action_follows + 1]]
+        if not clause.has(actions) and len(quantity.after) < 12:
+            action = clause.lead_in
+        if (count := quantity.threshold) is None:
+            continue
+        force = alone_if(has(either(COUNTER, STALL, ITERATION), clause.sentence))
+        stated = {"stale_count": count}
+        if affirms(PIVOT, action):
+            yield Reading("forced-pivot", force, stated, quantity=quantity, weight=quantity.measures(COUNTER))
+        elif affirms(NEW_DIRECTION, action):
+            yield Reading("forced-pivot", Force.RELATED, stated, quantity=quantity)
+        if affirms(FLAG, action):
+            yield Reading("human-flag", force, stated, quantity=quantity, weight=has(HUMAN, action))
+
+
+def _direction_diversity(clause: Clause) -> Iterator[Reading]:
+    differs = clause.has(APPROACH) and clause.affirms(then(DIFFER, HISTORY)) and not clause.has(COUNTER)
+    differs = differs or (clause.has(APPROACH) and clause.affirms(then("(?:与|和|跟)", HISTORY, "不同", gap=10)))
+    untried = clause.has(then(DIRECTION, words("(?:not|never|no)(?: [a-z]+){0,3} tried"), gap=20))
+    if (
+        differs
+        or untried
+        or clause.forbids(near(REPEAT, APPROACH, 30))
+        or clause.has(then(DIRECTION, "(?:不得|不能|不可|never be |not be )", REPEAT, gap=16))
+    ):
+        yield Reading("direction-diversity", alone_if(clause.has(DIRECTION, either(HISTORY, ITERATION, REPEAT))))
+
+
+def _independent_evaluation(clause: Clause) -> Iterator[Reading]:
+    by_the_worker = clause.has(WORKER, OWN_PROGRESS) and clause.forbids(JUDGE)
+    not_the_worker = clause.has(
+        JUDGE, either(PROGRESS, STALL), r"(?:not|never|而不是|而非)(?: by)?(?: the)? ?" + WORKER
+    )
+    if by_the_worker or not_the_worker:
+        yield Reading("independent-evaluation", alone_if(clause.has(either(PROGRESS, STALL, ITERATION))), weight=1)
+    elif clause.has(EXECUTION) and clause.affirms(SEPARATE):
+        yield Reading("independent-evaluation", Force.ALONE)
+
+
+_STALLED: Final = either(COUNTER, STALL, NO_PROGRESS, WORSE)
+RECOGNISERS: Final = [
+    Recogniser(_stale_count, either(COUNTER, *ON_PROGRESS.values()), trigger=either(_STALLED, PROGRESS)),
+    Recogniser(_metric_direction, METRIC),
+    Recogniser(_thresholds, r"\d", trigger=either(_STALLED, r"(?:it|count) (?:reaches|hits) \d")),
+    Recogniser(_direction_diversity, APPROACH),
+    Recogniser(_independent_evaluation, either(WORKER, EXECUTION)),
+]

@@ -1,0 +1,72 @@
+"""List the normative sentences that gave no rule, so that an author sees what nothing checks."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Final
+
+from skillspec.compiler.clause import Clause, Force
+from skillspec.compiler.doubts import REPORT, find_doubt, is_example
+from skillspec.compiler.markdown import Sentence
+from skillspec.compiler.patterns import either, has, words
+from skillspec.compiler.protocol import Statement, read_clauses
+from skillspec.spec import Rule, Unchecked
+
+NO_RULE: Final = "matches no rule that a trace can decide"
+
+_OBLIGATION: Final = words(
+    "must|shall|should|never|always|(?:do|may|can) not|required?|requires|mandatory|forbidden|prohibited|not allowed"
+    "|(?:needs?|has|have) to|at most|at least|no more than|may only|make sure",
+    "必须|必含|务必|应当|应该|不得|不要|不能|不可|不准|禁止|严禁|绝不|只能|最多|至少|不超|优先|需要|避免|注入",
+)
+_ORDER: Final = words(
+    "add|append|apply|ask|avoid|call|cap|change|check|choose|commit|confirm|continue|create|delete|ensure|escalate"
+    "|fix|follow|give|include|inject|keep|launch|leave|limit|load|log|make|mark|pick|pivot|prefer|put|read|record"
+    "|remove|report|resolve|restart|return|run|save|send|set|split|start|stop|tell|treat|try|update|use|validate"
+    "|verify|wait|write"
+)
+_IMPERATIVE: Final = rf"(?:^\W{{0,3}}|[,:—→|] |^(?:then|first|only) ){_ORDER} (?!\||is |are |of )"
+_NORMATIVE: Final = either(_OBLIGATION, _IMPERATIVE)
+
+
+def list_unchecked(sentences: Iterable[Sentence], statements: list[Statement], rules: list[Rule]) -> list[Unchecked]:
+    """A sentence is listed whole, or, if a part of it gave a rule, by the clauses that gave none."""
+    in_force = {rule.id: rule for rule in rules}
+    outcomes: dict[Sentence, dict[str, list[str | None]]] = defaultdict(lambda: defaultdict(list))
+    for statement in statements:
+        outcomes[statement.sentence][statement.clause].append(_why_unused(statement, in_force.get(statement.rule)))
+    return [entry for sentence in sentences for entry in _entries(sentence, outcomes.get(sentence, {}))]
+
+
+def _why_unused(statement: Statement, rule: Rule | None) -> str | None:
+    if statement.doubt:
+        return statement.doubt
+    if rule is None or rule.source is None:
+        return NO_RULE
+    if any(rule.params[name] != value for name, value in statement.stated.items()):
+        return f"differs from {rule.id} as {rule.source.file}:{rule.source.line} states it"
+    return NO_RULE if statement.force is Force.RELATED else None
+
+
+def _entries(sentence: Sentence, outcomes: dict[str, list[str | None]]) -> list[Unchecked]:
+    if not outcomes and (sentence.origin == "code" or is_example(sentence)):
+        return []
+    left: list[tuple[str, str]] = []
+    for written, clause in read_clauses(sentence):
+        if written not in outcomes:
+            reason = _reason(clause, written) if sentence.origin != "code" else None
+        else:
+            reason = outcomes[written][0] if all(outcomes[written]) else None
+        if reason:
+            left.append((written, reason))
+    if left and all(all(reasons) for reasons in outcomes.values()):
+        left = [(sentence.text, next((reason for _, reason in left if reason != NO_RULE), NO_RULE))]
+    return [Unchecked(file=sentence.file, line=sentence.line, text=text, reason=reason) for text, reason in left]
+
+
+def _reason(clause: Clause, written: str) -> str | None:
+    """Why a clause that no recogniser read is unchecked; None if it asks for nothing."""
+    obliged = has(_OBLIGATION + ":$", clause.lead_in)
+    if not (obliged or has(_NORMATIVE, clause.text or written.lower())) or written.endswith(("?", "？")):
+        return None
+    doubt = find_doubt(clause)
+    return NO_RULE if doubt in (None, REPORT) else doubt
