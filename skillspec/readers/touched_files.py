@@ -12,6 +12,7 @@ _ONLY_READS = re.compile(
     r"|find(?!.* -(?:exec|ok|delete|fprint))"
     r"|git (?:add|blame|commit|diff|grep|log|show|status)|(?:uv run |python3? -m )?(?:pytest|mypy))(?:\s|$)"
 )
+_PASSES_NAMES_ON = re.compile(r"\$|\bxargs\b(?! (?:grep|rg|wc|cat|ls)\b)")
 _REWRITES_A_TREE = re.compile(
     r"\bgit\s+(?:-C\s+\S+\s+)?(?:am|apply|cherry-pick|merge|pull|rebase|reset|restore|revert|stash"
     r"|(?:checkout|switch)(?!\s+-[bc]\b))\b"
@@ -34,7 +35,7 @@ def names_it_may_change(command: str, names: Collection[str]) -> list[str]:
     """Those of these file names, and any globs, that the command uses other than to read."""
     mentioned = _mentioned(command, names)
     # What one part lists, `xargs` or a loop may hand to another.
-    if not mentioned or "xargs" in command or "$" in command:
+    if not mentioned or _PASSES_NAMES_ON.search(command):
         return mentioned
     found = []
     for part in _SEPARATOR.split(command.replace(">|", ">")):

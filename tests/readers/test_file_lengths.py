@@ -10,6 +10,7 @@ from skillspec.readers.file_lengths import FileLengths, Replacement
         ("pytest src/a.py 2>&1 > log", True),
         ("git add src/a.py && git checkout -b topic", True),
         ("rm data.py", True),
+        ("find . -name '*.py' | xargs grep x", True),
         ("echo x >> src/a.py", False),
         ("cd src && cat b >a.py", False),
         ("sed -i 1d src/*.py", False),
