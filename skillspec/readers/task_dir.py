@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Final
 
-from skillspec.events import TRACE_VERSION, Event, IterationEnd, IterationStart, TaskEnd, TaskStart, TraceStart
+from skillspec.events import (
+    TRACE_VERSION,
+    Event,
+    EvidenceGap,
+    IterationEnd,
+    IterationStart,
+    TaskEnd,
+    TaskStart,
+    TraceStart,
+)
 from skillspec.readers import native, task_timeline
 from skillspec.readers.source import Source
 from skillspec.readers.task_logs import ITERATION_LOG, Entry, read_log
@@ -71,9 +80,16 @@ def _read_logs(path: Path, iteration_log: list[Entry], state: State) -> Iterator
     yield TraceStart(version=TRACE_VERSION, records=held, file=file, line=line)
     yield TaskStart(ts=ts, file=file, line=line)
     yield from task_timeline.doubts_about_order(entries, held)
+    if (state.iteration.stated or 0) > 1 and not any(isinstance(event, IterationEnd) for event in events):
+        reason = f"progress.json is at iteration {state.iteration.stated}, but {ITERATION_LOG} shows none ending"
+        at_figure = state.iteration
+        yield EvidenceGap(
+            events=["iteration_end"], ongoing=True, reason=reason, file=at_figure.file, line=at_figure.line
+        )
 
     if (ending := state.progress.ending()) and not any(isinstance(event, TaskEnd) for event in events):
-        events.insert(task_timeline.end_position(entries, state.progress.end_time()), ending)
+        index, ending.ts = task_timeline.place_end(entries, state.progress.end_time())
+        events.insert(index, ending)
     for event in events:
         # The gap comes first, as the line's own time could make a breach look certain.
         yield from task_timeline.doubts_about_line(event, held)

@@ -84,6 +84,7 @@ class State:
         self.folder = folder
         self.progress = Progress(folder / "progress.json")
         self.damage = list(self.progress.damage)
+        self.iteration = self.progress.figure("iteration", (*NUMBER_KEYS, "current_iteration"), ITERATION_LOG)
         self.findings = self.progress.figure("total_findings", ["total_findings"], "findings.jsonl")
         self.findings.counted = self._count_findings(folder / "findings.jsonl")
 
@@ -97,11 +98,10 @@ class State:
             # task_spec.md only briefs the next iteration, so a finished task can do without it.
             if exists or not (finished and name == "task_spec.md"):
                 yield StateFile(name=name, exists=exists, file=str(path), line=1)
-        figure = self.progress.figure("iteration", (*NUMBER_KEYS, "current_iteration"), ITERATION_LOG)
         # Some runners keep no iteration log, and leave its file empty when they finish.
         if (self.folder / ITERATION_LOG).is_file() and (iteration_log or not finished):
-            figure.counted = _iterations_that_agree(iteration_log, open_iteration, figure.stated)
-        yield figure
+            self.iteration.counted = _iterations_that_agree(iteration_log, open_iteration, self.iteration.stated)
+        yield self.iteration
         yield self.findings
 
     def _count_findings(self, path: Path) -> list[int] | None:

@@ -98,14 +98,15 @@ def doubts_about_line(event: Event, held: list[str]) -> Iterator[EvidenceGap]:
                 yield EvidenceGap(events=[name], reason=reason, ts=event.ts, file=event.file, line=event.line)
 
 
-def end_position(entries: list[Entry], stated: float | None) -> int:
-    """Where a finished task's end goes: after the last work, and before the patrols that only found it finished."""
-    work = [at for at, entry in enumerate(entries) if not entry.is_guardians and not _is_note(entry)]
+def place_end(entries: list[Entry], stated: float | None) -> tuple[int, float | None]:
+    """A finished task's end, by index and time: after the last work, before the patrols that only found it over."""
+    work = [at for at, entry in enumerate(entries) if _is_work(entry)]
     times = [entries[at].latest for at in work]
     if stated is not None:
         times = [stated, *filter(math.isfinite, times)]
     over = max(times, default=math.inf)
-    return max([at for at, entry in enumerate(entries) if entry.place <= over] + work, default=-1) + 1
+    index = max([at for at, entry in enumerate(entries) if entry.place <= over] + work, default=-1) + 1
+    return index, over if over == stated or any(entries[at].event.ts == over for at in work) else None
 
 
 class _Spans:
@@ -129,8 +130,8 @@ def _occurrences(times: list[float], time: float) -> int:
     return bisect_right(times, time) - bisect_left(times, time)
 
 
-def _is_note(entry: Entry) -> bool:
-    return isinstance(entry.event, ABOUT_THE_TRACE)
+def _is_work(entry: Entry) -> bool:
+    return not entry.is_guardians and not isinstance(entry.event, ABOUT_THE_TRACE)
 
 
 def _keep_one_end_each(logs: list[list[Entry]]) -> None:
