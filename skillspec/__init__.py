@@ -1,1 +1,21 @@
-"""A checker for agent protocols."""
+"""Check an agent's trace against the rules in its SKILL.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skillspec.api import check
+    from skillspec.errors import InputError
+    from skillspec.report import Finding, Report
+
+__all__ = ["Finding", "InputError", "Report", "check"]
+__version__ = "0.1.0"
+
+_HOMES = {"check": "api", "InputError": "errors", "Finding": "report", "Report": "report"}
+
+
+def __getattr__(name: str) -> Any:
+    # Every command imports this package, and most need little of it.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"skillspec.{_HOMES[name]}"), name)

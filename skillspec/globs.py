@@ -17,7 +17,9 @@ def compile_glob(glob: str) -> re.Pattern[str]:
     glob = glob.removeprefix("./")
     if glob.startswith("~/"):
         glob = "**" + glob[1:]
-    anchor = r"(?:.*/)?" if "/" not in glob.rstrip("/") else "" if glob.startswith("/") else r"(?:(?:[A-Za-z]:)?/(?:.*/)?)?"
+    anchor = (
+        r"(?:.*/)?" if "/" not in glob.rstrip("/") else "" if glob.startswith("/") else r"(?:(?:[A-Za-z]:)?/(?:.*/)?)?"
+    )
     if glob.startswith("**/"):
         anchor = ""
     return re.compile(anchor + _translate(glob + "**" if glob.endswith("/") else glob), re.DOTALL)

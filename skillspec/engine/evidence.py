@@ -38,7 +38,9 @@ class Evidence:
         self.inferred.update(family_of(name))
 
     def records(self, name: str) -> bool:
-        return self.everything or name in self.extra or name in (self.inferred if self.declared is None else self.declared)
+        return (
+            self.everything or name in self.extra or name in (self.inferred if self.declared is None else self.declared)
+        )
 
     def disclaims(self, name: str) -> bool:
         """Whether the trace lists what it records, and leaves this out."""

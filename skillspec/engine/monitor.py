@@ -92,7 +92,9 @@ class Monitor:
             line=event.line,
             message=message,
             source=check.source,
-            related=tuple(Related(at.file, at.line, note) for note, at in (related or {}).items() if at and at is not event),
+            related=tuple(
+                Related(at.file, at.line, note) for note, at in (related or {}).items() if at and at is not event
+            ),
             help=self.help or None,
             task=self.task.name,
         )

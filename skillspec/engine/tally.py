@@ -65,7 +65,10 @@ class Tally:
             found = sorted(found, key=lambda pair: (pair[1].severity != "error", pair[0]))[:MAX_FINDINGS]
             omitted = sum(self.counts[absent] for absent in proven) - len(found)
             return RuleResult(verdict="fail", checked=max(self.checked, 1), omitted=omitted), found
-        needs = [*self.check.monitor.needs_for(self.check.params), *(name for absent in self.findings for name in absent)]
+        needs = [
+            *self.check.monitor.needs_for(self.check.params),
+            *(name for absent in self.findings for name in absent),
+        ]
         needs = list(dict.fromkeys([*needs, "skill_loaded"] if self.check.when_loaded else needs))
         if missing := tuple(name for name in needs if not evidence.records(name)):
             reason = f"the trace doesn't record {listed(missing, 'or')}"

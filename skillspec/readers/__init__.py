@@ -1,1 +1,1 @@
-"""."""
+"""Readers know formats, and nothing of rules."""

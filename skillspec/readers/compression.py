@@ -25,7 +25,9 @@ def decompress(name: str, chunks: Iterator[bytes], *, gzip: bool) -> Iterator[by
                 data = chunk[at : at + step]
                 # Appending to a compressed file adds a member, and archivers pad with zeros.
                 while data := data if member else data.lstrip(b"\0"):
-                    member = member or (zlib.decompressobj(31) if gzip else zstandard.ZstdDecompressor().decompressobj())
+                    member = member or (
+                        zlib.decompressobj(31) if gzip else zstandard.ZstdDecompressor().decompressobj()
+                    )
                     if piece := member.decompress(data):
                         yield piece
                     data, member = (member.unused_data, None) if member.eof else (b"", member)

@@ -52,4 +52,6 @@ def _skip(text: str, at: int) -> int:
 
 def _broken(source: Source, error: ValueError, line: int) -> InputError:
     cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
-    return InputError(f"the JSON document is broken or cut short ({cause})", source.name, getattr(error, "lineno", line))
+    return InputError(
+        f"the JSON document is broken or cut short ({cause})", source.name, getattr(error, "lineno", line)
+    )

@@ -1,7 +1,7 @@
 """The native trace: one event a line."""
 
-from collections.abc import Iterator
-from typing import Union
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Union
 
 import msgspec
 
@@ -31,6 +31,18 @@ def read(source: Source) -> Iterator[Event]:
             value.line = line
             value.record = raw
         yield value
+
+
+def read_records(records: Iterable[Mapping[str, Any]], name: str) -> Iterator[Event]:
+    """Events from records in memory. A record's line is its place among them."""
+    strict = False
+    for line, record in enumerate(records, 1):
+        if not isinstance(record, Mapping):
+            raise InputError(f"an event must be a mapping, not {type(record).__name__}", name, line)
+        if record.get("event") == "trace_start":
+            _check_version(record.get("version"), name, line)
+            strict = True
+        yield from events_of_record(dict(record), name, line, strict=strict)
 
 
 def _check_version(version: object, file: str, line: int) -> None:

@@ -60,7 +60,9 @@ def parse_record(record: dict[str, Any]) -> tuple[Event | None, list[str], bool]
         except ValueError as error:
             if field.name in _OPTIONAL_EXTRAS or (field.name == "direction" and name == "iteration_end"):
                 continue
-            faults.append(f"`{name}` has no `{field.name}`" if value is None else _fault(name, field.name, value, error))
+            faults.append(
+                f"`{name}` has no `{field.name}`" if value is None else _fault(name, field.name, value, error)
+            )
             lost = lost or field.name in _MEANINGFUL_WHEN_ABSENT
             if field.required and field.name in _STAND_INS:
                 values[field.name] = _STAND_INS[field.name]

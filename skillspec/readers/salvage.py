@@ -32,7 +32,9 @@ def records(data: bytes, sign: str, is_tail: bool) -> list[tuple[int, Any]]:
     text = data.decode(errors="replace")
     found: list[tuple[int, Any]] = []
     if "\0" in text:
-        found.append((text.count("\n", 0, text.index("\0")), TraceDamage(kind="padding", reason="NUL bytes pad the line")))
+        found.append(
+            (text.count("\n", 0, text.index("\0")), TraceDamage(kind="padding", reason="NUL bytes pad the line"))
+        )
         text = text.replace("\0", "")
     at = counted = line = 0
     budget = _SEARCH_BUDGET

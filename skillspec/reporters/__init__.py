@@ -1,1 +1,1 @@
-"""."""
+"""Reporters know the report alone."""

@@ -89,7 +89,9 @@ class CitationsSettled(_CitationMonitor):
         failed = {key: event for key, event in self.failed.items() if key in self.cited}
         if end is None or end.status == "unknown":
             if unsettled := next(iter({**failed, **self.unchecked}.values()), None):
-                self.doubt(unsettled, "citations are failed or unchecked, and no task_end says if the task is completed")
+                self.doubt(
+                    unsettled, "citations are failed or unchecked, and no task_end says if the task is completed"
+                )
         elif end.status == "completed" and self.cited:
             self.tally.checked += 1
             if failed:

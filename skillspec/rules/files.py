@@ -109,7 +109,9 @@ class LargeFiles(_WriteMonitor):
 
     def _report(self, event: ev.FileWrite, scope: str, start: ev.Event) -> None:
         limit = self.params.max_files
-        message = f"with {event.path}, {scope} has taken {plural(limit + 1, 'file')} past {self.params.large_lines} lines"
+        message = (
+            f"with {event.path}, {scope} has taken {plural(limit + 1, 'file')} past {self.params.large_lines} lines"
+        )
         self.fail(event, f"{message}; the cap is {limit}", related={"it starts here": start})
 
     def on_iteration_start(self, event: ev.IterationStart | ev.IterationEnd) -> None:

@@ -205,7 +205,9 @@ class NudgeStalled(Monitor):
             self.duty, self.reported = None, True
         elif self.nudges < self.params.max_nudges and self.message and ends_on_question(self.message.text):
             if event.ts is None or self.progress.ts is None:
-                self.doubt(event if event.ts is None else self.progress, "a patrol or the last progress has no timestamp")
+                self.doubt(
+                    event if event.ts is None else self.progress, "a patrol or the last progress has no timestamp"
+                )
             elif idle > self.params.stall_hours * 3600 + ROUNDING:
                 self.tally.checked += 1
                 self.duty = event

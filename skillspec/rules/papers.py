@@ -36,7 +36,9 @@ class GateOrder(Monitor):
                 self.fail(event, message, related={"the gate fails here": gate})
         elif not self.gated:
             related = {"the last advance is here": self.advance}
-            self.fail(event, "the stage advances with no gate run", related=related, absent=("gate",), since=self.advance)
+            self.fail(
+                event, "the stage advances with no gate run", related=related, absent=("gate",), since=self.advance
+            )
         self.gated, self.advance = False, event
 
 

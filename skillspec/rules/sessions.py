@@ -79,7 +79,13 @@ class TimeCap(Monitor):
                 self.doubt(event, _NO_SESSION)
             return
         span, now = self.spans.get(session), self.run.now
-        if span and event.source is None and event.ts and now - span.start <= self.limit and type(event) is not ev.HumanInput:
+        if (
+            span
+            and event.source is None
+            and event.ts
+            and now - span.start <= self.limit
+            and type(event) is not ev.HumanInput
+        ):
             span.last, span.untimed = now, None
         elif session.is_worker and self.loaded and self._is_own(event, session):
             self._extend(session, event, now)
@@ -156,7 +162,9 @@ class FreshSession(Monitor):
         elif self.iterations.setdefault(session, iteration) is not iteration and session.is_worker:
             first = self.iterations[session]
             if self.first_time(session):
-                message = f"session {session.id} has rounds in {iteration_name(first)} and in {iteration_name(iteration)}"
+                message = (
+                    f"session {session.id} has rounds in {iteration_name(first)} and in {iteration_name(iteration)}"
+                )
                 self.fail(event, message, related={"the session starts here": session.first})
 
     def on_iteration_end(self, event: ev.IterationEnd) -> None:

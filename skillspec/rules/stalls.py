@@ -109,7 +109,8 @@ class _StallDuty(Monitor):
             self.fail(
                 event,
                 f"{iteration_name(event)} {'starts' if type(event) is ev.IterationStart else 'ran'} "
-                f"with no {self.needs_action} at a stale count of {self.count}; one is due from {self.params.stale_count}",
+                f"with no {self.needs_action} at a stale count of {self.count}; "
+                f"one is due from {self.params.stale_count}",
                 related={f"the count is {self.count} here": self.duty},
                 absent=self.needs[-1:],
                 since=self.duty,
@@ -247,7 +248,9 @@ class IndependentEvaluation(Monitor):
 
     def on_iteration_end(self, event: ev.IterationEnd) -> None:
         if event.source not in ("worker", "orchestrator", "guardian", "human"):
-            self.doubt(event, "an iteration_end doesn't say who judged it; give it source=orchestrator or source=worker")
+            self.doubt(
+                event, "an iteration_end doesn't say who judged it; give it source=orchestrator or source=worker"
+            )
             return
         self.tally.checked += 1
         if event.source == "worker":

@@ -1,0 +1,88 @@
+"""The schemas, built from the types. `python -m skillspec.schemas.generate` rewrites the files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from skillspec.events import EVENT_TYPES, TRACE_VERSION, Event
+from skillspec.report import REPORT_VERSION, Report
+from skillspec.rules import PROTOCOL
+from skillspec.spec import SPEC_VERSION, Spec
+
+Schema = dict[str, Any]
+
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+
+def event_schema() -> Schema:
+    common = _definition(Event)["properties"]
+    common["event"] = {"type": "string", "minLength": 1}
+    common["ts"] = {"anyOf": [{"type": "string", "format": "date-time"}, {"type": ["number", "null"]}]}
+    cases = []
+    for name, cls in EVENT_TYPES.items():
+        own = _definition(cls)
+        required = [field for field in own["required"] if field != "event"]
+        fields = {
+            field: shape for field, shape in own["properties"].items() if field not in common or field in required
+        }
+        if name == "trace_start":
+            fields["version"] = {"const": TRACE_VERSION}
+        if fields:
+            when = {"properties": {"event": {"const": name}}, "required": ["event"]}
+            cases.append({"if": when, "then": {"properties": fields, "required": required}})
+    return {
+        "$schema": _DIALECT,
+        "title": "skillspec event",
+        "description": "One line of a native trace. Other fields and other event names are allowed. Null is absent.",
+        "type": "object",
+        "properties": common,
+        "required": ["event"],
+        "allOf": cases,
+    }
+
+
+def spec_schema() -> Schema:
+    schema = _document(Spec, "skillspec spec", SPEC_VERSION)
+    is_protocol = {"kind": {"const": "protocol"}}
+    schema["$defs"]["Rule"]["allOf"] = [
+        {"if": {"properties": is_protocol}, "then": {"properties": {"id": {"enum": list(PROTOCOL)}}}},
+        *(
+            {
+                "if": {"properties": {**is_protocol, "id": {"const": name}}},
+                "then": {"properties": {"params": _definition(monitor.Params)}},
+            }
+            for name, monitor in PROTOCOL.items()
+        ),
+    ]
+    return schema
+
+
+def report_schema() -> Schema:
+    return _document(Report, "skillspec report", REPORT_VERSION)
+
+
+def rendered() -> dict[str, str]:
+    """The text of each schema file, by its name."""
+    schemas = {"event": event_schema(), "spec": spec_schema(), "report": report_schema()}
+    return {f"{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
+
+
+def _definition(cls: type) -> Schema:
+    (definition,) = msgspec.json.schema(cls)["$defs"].values()
+    fields = {name: shape for name, shape in definition["properties"].items() if not name.startswith("skillspec:")}
+    kept = {key: value for key, value in definition.items() if key not in ("title", "description")}
+    return {**kept, "properties": fields}
+
+
+def _document(cls: type, title: str, version: int) -> Schema:
+    definitions = msgspec.json.schema(cls)["$defs"]
+    root = definitions.pop(cls.__name__)
+    root["properties"]["version"] = {"const": version}
+    return {"$schema": _DIALECT, **root, "title": title, "$defs": definitions}
+
+
+if __name__ == "__main__":
+    for file_name, text in rendered().items():
+        (Path(__file__).parent / file_name).write_text(text, encoding="utf-8")

@@ -1,0 +1,5 @@
+import sys
+
+from skillspec.cli import main
+
+sys.exit(main())

@@ -1,0 +1,40 @@
+"""Options that several commands share, and their defaults from the settings file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from skillspec.config import load_settings
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _use_settings(context: click.Context, _option: click.Parameter, path: Path | None) -> None:
+    context.default_map = load_settings(path)
+
+
+def _split_ids(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> list[str]:
+    return [name for value in values for name in value.replace(",", " ").split()]
+
+
+config = click.option(
+    "--config",
+    type=PATH,
+    is_eager=True,
+    expose_value=False,
+    callback=_use_settings,
+    help="Settings file. Default: the nearest skillspec.toml, or pyproject.toml with [tool.skillspec].",
+)
+skill = click.option(
+    "--skill",
+    type=PATH,
+    multiple=True,
+    help="A SKILL.md, its folder or a compiled spec; repeatable. Default: the bundled AutoResearch protocol.",
+)
+select = click.option("--select", metavar="IDS", multiple=True, callback=_split_ids, help="Check only these rules.")
+ignore = click.option("--ignore", metavar="IDS", multiple=True, callback=_split_ids, help="Leave these rules out.")
+require = click.option(
+    "--require", metavar="IDS|all", multiple=True, callback=_split_ids, help="Exit 3 if one of these is undecided."
+)
+output = click.option("--output", "-o", type=PATH, help="Write to this file instead of standard output.")

@@ -1,0 +1,71 @@
+"""`skillcheck rules`."""
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from skillspec.cli import options
+from skillspec.cli.output import write
+from skillspec.engine.tally import Check
+from skillspec.errors import InputError
+from skillspec.plan import Plan, make_plan
+from skillspec.reporters.escape import printable
+from skillspec.rules import manual
+from skillspec.wording import listed, shorten, suggestion
+
+
+@click.command("rules")
+@click.argument("rule_id", metavar="[ID]", required=False)
+@options.skill
+@options.select
+@options.ignore
+@options.config
+def command(rule_id: str | None, skill: tuple[Path, ...], select: list[str], ignore: list[str]) -> int:
+    """List the rules in force, or explain one."""
+    plan = make_plan(skill) if rule_id else make_plan(skill, select, ignore)
+    lines = _explain(_find(rule_id, plan)) if rule_id else _table(plan)
+    write("".join(printable(line.rstrip()) + "\n" for line in lines))
+    return 0
+
+
+def _find(rule_id: str, plan: Plan) -> Check:
+    checks = [*plan.checks, *plan.always_on]
+    for check in checks:
+        if rule_id in (check.key, check.rule.id):
+            return check
+    if any(check.key == rule_id for check in make_plan().checks):
+        raise InputError(f"the skill doesn't state the rule `{rule_id}`")
+    hint = suggestion(rule_id, (check.key for check in checks)) or "; `skillcheck rules` lists them"
+    raise InputError(f"unknown rule `{rule_id}`{hint}")
+
+
+def _table(plan: Plan) -> Iterator[str]:
+    checks = [*plan.checks, *plan.always_on]
+    width = max((len(check.key) for check in checks), default=0)
+    yield f"Rules of {listed(skill.spec.name for skill in plan.skills)}"
+    yield ""
+    for check in checks:
+        text = check.source.text if check.source else manual.summary(check.monitor)
+        yield f"{check.key:{width}}  {check.rule.severity:7}  {shorten(text, 130)}"
+
+
+def _explain(check: Check) -> Iterator[str]:
+    yield f"{check.key} ({check.rule.severity})"
+    first, *rest = manual.paragraphs(check.monitor)
+    for paragraph in (f"Fails when: {first}", *rest):
+        yield from ("", *textwrap.wrap(paragraph, 100))
+    if source := check.source:
+        yield from ("", f'{source.file}:{source.line}: "{source.text}"')
+    if values := manual.parameters(check):
+        yield from ("", "Parameters:")
+        for name, value in values.items():
+            yield f"  {name} = {value}{'  (our default)' if name in (check.rule.defaults or ()) else ''}"
+    if needs := check.monitor.needs_for(check.params):
+        yield from ("", "It needs these events recorded (? marks an optional field):")
+        yield from (f"  {manual.record_shape(name)}" for name in needs)
+        yield 'Write each as a line of a native trace, {"event": NAME, "ts": TIME, ...}, and list it in'
+        yield "`trace_start.records`, so that its absence counts as evidence."
+    if check.monitor.help:
+        yield from ("", f"help: {check.monitor.help}")

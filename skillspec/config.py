@@ -1,0 +1,91 @@
+"""Settings from `skillspec.toml`, or from `[tool.skillspec]` in `pyproject.toml`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from skillspec.errors import InputError
+from skillspec.wording import listed, suggestion
+
+_LISTS = ("skill", "select", "ignore", "require", "exclude")
+_SWITCHES = ("live", "update-baseline")
+_TEXTS = ("baseline", "input-format", "format", "output", "transcripts")
+_PATHS = ("skill", "baseline", "output", "transcripts")
+
+
+def load_settings(path: Path | None = None) -> dict[str, Any]:
+    """The settings in `path`, else in the nearest file that has some, by the name of their option."""
+    if path is not None:
+        return _settings(path, _read(path))
+    folder = Path.cwd()
+    for up in range(len(folder.parts)):
+        for name in ("skillspec.toml", "pyproject.toml"):
+            candidate = Path(*[".."] * up, name)
+            if candidate.is_file():
+                text = _read(candidate)
+                # Most projects have a pyproject.toml that says nothing to us, and it needn't be parsed.
+                if name == "skillspec.toml" or ("skillspec" in text and _has_table(candidate, text)):
+                    return _settings(candidate, text)
+    return {}
+
+
+def _read(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
+    except UnicodeError:
+        raise InputError("the file is not UTF-8 text", str(path)) from None
+
+
+def _parse(path: Path, text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        raise InputError(f"not valid TOML: {error}", str(path), int(line[1]) if line else None) from None
+
+
+def _has_table(path: Path, text: str) -> bool:
+    tool = _parse(path, text).get("tool")
+    return isinstance(tool, dict) and "skillspec" in tool
+
+
+def _settings(path: Path, text: str) -> dict[str, Any]:
+    table = _parse(path, text)
+    if isinstance(table.get("tool"), dict) or path.name == "pyproject.toml":
+        table = table.get("tool", {}).get("skillspec", {})
+    if not isinstance(table, dict):
+        raise InputError("`tool.skillspec` must be a table", str(path))
+    settings = {}
+    for key, value in table.items():
+        try:
+            settings[key.replace("-", "_")] = _checked(key.replace("_", "-"), value, path.parent)
+        except ValueError as error:
+            start = max(text.find("[tool.skillspec]"), 0)
+            found = re.compile(rf"^[ \t]*\[?{re.escape(key)}\b", re.MULTILINE).search(text, start)
+            raise InputError(str(error), str(path), found and text.count("\n", 0, found.start()) + 1) from None
+    return settings
+
+
+def _checked(key: str, value: Any, folder: Path) -> Any:
+    if key in _LISTS:
+        values = [value] if isinstance(value, str) else value
+        if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
+            raise ValueError(f"`{key}` must be a string or a list of strings")
+        return [folder / each if key in _PATHS else each for each in values]
+    if key in _SWITCHES:
+        if not isinstance(value, bool):
+            raise ValueError(f"`{key}` must be true or false")
+        return value
+    if key in _TEXTS:
+        if not isinstance(value, str):
+            raise ValueError(f"`{key}` must be a string")
+        return folder / value if key in _PATHS else value
+    known = (*_LISTS, *_SWITCHES, *_TEXTS)
+    raise ValueError(
+        f"unknown setting `{key}`{suggestion(key, known) or f'; the settings are {listed(known, most=20)}'}"
+    )

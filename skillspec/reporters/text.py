@@ -1,0 +1,110 @@
+"""The report for a person at a terminal."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from skillspec.events import family_of
+from skillspec.report import Finding, Report, RuleResult, TraceReport
+from skillspec.reporters.escape import printable
+from skillspec.wording import listed, plural, shorten
+
+_SHOWN_PER_RULE: Final = 25
+_COLOURS: Final = {"error": "1;31", "warning": "1;33", "info": "1;36", "good": "1;32", "bold": "1", "dim": "2"}
+
+
+def render(report: Report, *, colour: bool = False) -> str:
+    skills = printable(listed(report.skills))
+    if len(report.traces) == 1:
+        trace = report.traces[0]
+        about = f"{printable(trace.path)} ({trace.format}, {plural(trace.stats.events, 'event')})"
+    else:
+        about = plural(len(report.traces), "trace")
+    lines = [paint(f"Checked {about} against {skills}", "bold", colour), ""]
+    for trace in report.traces:
+        lines += _findings(trace, colour)
+    lines.append(_summary(report, colour))
+    lines += _undecided(report.rules)
+    lines += _notes(report)
+    return "\n".join(lines) + "\n"
+
+
+def paint(text: str, style: str, colour: bool) -> str:
+    return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
+
+
+def finding_lines(finding: Finding, colour: bool = False) -> Iterator[str]:
+    label = paint(f"{finding.severity} {printable(finding.rule)}", finding.severity, colour)
+    yield f"{_place(finding.file, finding.line)}: {label}: {printable(finding.message)}"
+    for related in finding.related:
+        yield f"  {_place(related.file, related.line)}: {printable(related.message)}"
+    if source := finding.source:
+        yield f'  {_place(source.file, source.line)}: "{printable(shorten(source.text, 200))}"'
+    if finding.help:
+        yield paint(f"  help: {printable(finding.help)}", "dim", colour)
+
+
+def count_verdicts(results: Iterable[RuleResult]) -> str:
+    counts = Counter("idle" if each.verdict == "pass" and not each.checked else each.verdict for each in results)
+    words = {"fail": "failed", "pass": "passed", "idle": "not exercised", "unknown": "undecided"}
+    return ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items())
+
+
+def _place(file: str, line: int) -> str:
+    return f"{printable(file)}:{line}" if line else printable(file)
+
+
+def _findings(trace: TraceReport, colour: bool) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for finding in trace.findings:
+        seen[finding.rule] += 1
+        if seen[finding.rule] <= _SHOWN_PER_RULE:
+            yield from finding_lines(finding, colour)
+            yield ""
+    for rule, count in seen.items():
+        if count > _SHOWN_PER_RULE:
+            more = count - _SHOWN_PER_RULE + trace.rules[rule].omitted
+            yield f"{printable(trace.path)}: {more:,} more of {printable(rule)}; --format json lists the first 1,000"
+            yield ""
+
+
+def _summary(report: Report, colour: bool) -> str:
+    style = {"fail": "error", "unknown": "warning", "pass": "good"}[report.verdict]
+    return paint(count_verdicts(report.rules.values()), style, colour)
+
+
+def _undecided(rules: dict[str, RuleResult]) -> Iterator[str]:
+    """Rules that wait for the same family of events share a line."""
+    by_family: dict[tuple[str, ...], list[str]] = {}
+    by_reason: dict[str, list[str]] = {}
+    for rule, result in rules.items():
+        if result.missing:
+            by_family.setdefault(family_of(result.missing[0]), []).append(rule)
+        elif result.verdict == "unknown":
+            by_reason.setdefault(result.reason or "", []).append(rule)
+    if by_family or by_reason:
+        yield from ("", "Undecided:")
+    for reason, names in by_reason.items():
+        yield printable(f"  {', '.join(names)}")
+        yield printable(f"      {reason}")
+    for names in by_family.values():
+        events = dict.fromkeys(event for name in names for event in rules[name].missing)
+        yield printable(f"  {', '.join(names)}")
+        yield printable(f"      record {listed(events, most=20)}")
+    if by_family:
+        yield "`skillcheck rules ID` shows how to record what a rule needs."
+
+
+def _notes(report: Report) -> Iterator[str]:
+    notes = [f"{trace.path}: {trace.undecided}" for trace in report.traces if trace.undecided]
+    if unknown := sum(trace.stats.unknown_records for trace in report.traces):
+        notes.append(f"Passed over {plural(unknown, 'record')} of an unknown type.")
+    if report.skipped:
+        notes.append(
+            f"Passed over {plural(report.skipped, 'file')} with no trace in {'it' if report.skipped == 1 else 'them'}."
+        )
+    if report.errors:
+        notes.append(f"{plural(len(report.errors), 'input')} could not be checked.")
+    if notes:
+        yield ""
+        yield from map(printable, notes)
