@@ -10,11 +10,16 @@ from skillspec.compiler.patterns import compiled, either, ends, has, starts, the
 from skillspec.compiler.quantities import Bound, Quantity, quantities
 from skillspec.compiler.vocabulary import BANNED, CAP, NOT, STOP
 
-_JUST_DENIED: Final = either(NOT, words("stop|skip", "停止|跳过")) + r"(?:(?: [a-z]+){0,3}|[\u4e00-\u9fff]{0,3})"
+_JUST_DENIED: Final = (
+    either(NOT, words("stop|skip", "停止|跳过")) + r"(?:(?: (?!and |but |then )[a-z]+){0,3}|[\u4e00-\u9fff]{0,3})"
+)
 # A ban reaches along a list ("do not ask, plan or wait"), but not past a colon, a dash or a "but".
 _DENIED_EARLIER: Final = NOT + r"(?:(?!\b(?:but|then|so|always|instead)\b|, and\b|而是)[^:|—→.]){0,60}"
 _NO_DENIAL: Final = words("not (?:forget|fail|hesitate|be afraid) to|not only|never skip|not skip", "不要忘记|不得不")
-_REMEDY: Final = either(STOP, CAP, words("split|break up|refactor|reject(?:ed)?", "拆"))
+_CUT_SHORT: Final = either(STOP, words("split|break up|refactor|reject(?:ed)?", "拆"))
+_REMEDY: Final = either(_CUT_SHORT, CAP)
+# "Sessions under 15 rounds are cheap" picks some sessions out, and limits none.
+_PREDICATE: Final = r"[ -]?[a-z]+ (?:are|is|can|tend|need)\b(?! the (?:cap|limit|max)| allowed| permitted)"
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Clause:
     text: str
     sentence: str
     lead_in: str
+    columns: str = ""
 
     @cached_property
     def quantities(self) -> list[Quantity]:
@@ -60,6 +66,10 @@ class Clause:
         """The most that it allows, if it gives the quantity as a limit. `step` is 0 for what isn't counted."""
         denied = ends(_DENIED_EARLIER, quantity.text[: quantity.subject_end]) or self._listed_as_banned
         denied = denied or has(BANNED, quantity.after)
+        if self.has(_CUT_SHORT) and not self.affirms(_REMEDY):
+            return None
+        if quantity.bound is Bound.UNDER and starts(_PREDICATE, quantity.after):
+            return None
         if quantity.bound is Bound.OVER:
             return quantity.value if denied or self.has(_REMEDY) else None
         if denied and (quantity.ordinal or quantity.bound is Bound.AT_LEAST):
@@ -72,12 +82,15 @@ class Clause:
             return quantity.value
         if ends(words("at least|minimum(?: of)?|every|each", "至少|每隔?"), quantity.before):
             return None
-        if self.affirms(_REMEDY) or has(CAP, self.lead_in):
+        if self.affirms(_REMEDY) or has(CAP, self.lead_in) or has(CAP, self.columns):
             return quantity.value
         return self._shared_ceiling(quantity, step)
 
     def _shared_ceiling(self, quantity: Quantity, step: float) -> float | None:
-        """In "at most 15 rounds or 30 minutes", the second number borrows the comparison of the first."""
+        """In "at most 15 rounds or 30 minutes", and with "at most" at the end, one comparison serves both."""
+        later = [other for other in self.quantities if 0 < other.start - quantity.end < 20]
+        if later and later[0].bound is Bound.AT_MOST and later[0].subject_end == later[0].start:
+            return quantity.value
         if not ends(words("or|and", "或者?|和|/|,"), quantity.before):
             return None
         earlier = [other for other in self.quantities if 0 < quantity.start - other.end < 30]

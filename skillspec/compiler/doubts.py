@@ -32,9 +32,11 @@ _REPORT: Final = words(
     "ran|took|lasted|averaged|used to|previously|formerly|originally|historically|on record|on average|so far"
     "|last (?:time|week|month|year|night|run)|yesterday|in (?:our|1|past|earlier) (?:experiments?|tests?|runs?|trials?)"
     "|(?:we|they|i) (?:[a-z]{2,}(?<!e)ed|found|saw|had|kept)|(?:was|were|had been) (?:capped|limited|stopped|kept)"
-    "|(?:sessions?|runs?|files?|workers?|agents?) (?:never )?(?:ended|stopped|finished|hit|reached|used|stayed|had|were)"
+    "|(?:sessions?|runs?|files?|workers?|agents?) (?:never )?"
+    "(?:ended|stopped|finished|hit|reached|used|stayed|had|were)"
     "|(?:old|older|earlier|previous|original|other) (?:versions?|protocols?|frameworks?|skills?|tools?)"
-    "|(?:some|many|most|other) (?:teams|people|projects)|predecessor",
+    "|(?:some|many|(?<!at )most|other) (?:teams|people|projects|sessions|files|runs)"
+    "|predecessor|then [a-z]{3,}(?<!e)ed",
     "曾经?|此前|过去|以前|实测|平均|上次|原协议|旧版|[跑用花]了",
 )
 _RULE: Final = either(CAP, words("rules?|requirements?|thresholds?|constraints?|restrictions?", "规则|要求"))
@@ -42,7 +44,8 @@ _DENIAL: Final = either(
     words("no|without an?y?") + r" (?:[a-z\d-]+ ){0,3}" + words("caps?|limits?|ceiling|rule|requirement|maximum"),
     NOT + r"(?: (?:be|been|need|to|have|a|an|any|enforce|impose|apply|set|the|[\d-]+[a-z]*)){0,4} " + CAP,
     words(
-        "no longer|need not|no need to|not (?:have|need) to|not (?:required|necessary|enforced|mandatory|apply|true)"
+        "no longer(?! than)|need not|no need to|not (?:have|need) to"
+        "|not (?:required|needed|necessary|enforced|mandatory|apply|true)"
     ),
     words("uncapped|unlimited", "不再(?!催|提醒| ?nudge)|不必|不限|不强制|不要求|不适用|不启用|已?取消|已?废除"),
     then("(?:没有|不设|无)", "(?:上限|限制)", gap=12),
@@ -50,8 +53,9 @@ _DENIAL: Final = either(
     then(_RULE, words("(?:is|are|was|were|been) (?:removed|dropped|lifted|disabled|waived|gone|obsolete)")),
 )
 _HEDGE: Final = words(
-    "ideally|optional(?:ly)?|preferabl[ey]|prefer(?:s|red)?|perhaps|maybe|might|could|probably|usually|typically"
-    "|normally|generally|often|sometimes|recommend(?:s|ed|ations?)?|suggest(?:s|ed|ions?)?|consider|(?<!never )try (?:not )?to"
+    "ideally|optional(?:ly)?|preferabl[ey]|prefer(?:s|red)?|perhaps|maybe|might|could|probably|usually|typical(?:ly)?"
+    "|normally|generally|often|sometimes|recommend(?:s|ed|ations?)?|suggest(?:s|ed|ions?)?|consider"
+    "|(?<!never )try (?:not )?to"
     "|aim (?:for|to)|feel free|rule of thumb|(?:a|rough|loose) guideline|soft (?:cap|limit)|good idea|nice to|tends? to"
     "|(?:if|where|when|whenever) (?:possible|practical|feasible|convenient|appropriate|needed|necessary)|as needed",
     "建议|尽量|尽可能|最好|通常|一般|可选|推荐|也许|或许|可能|酌情|考虑|视情况|原则上|必要时",
@@ -62,8 +66,15 @@ _EXCEPTION: Final = words("unless|except|but not|other than|apart from|provided 
 _IF: Final = words(
     "(?<!even )(?<!as )if|(?<!even )when|whenever|in case|only (?:for|in|on|during)", "如果|若|一旦|假如|仅在|仅当"
 )
-_CONDITION: Final = rf"{_IF}[^,:→|]{{0,120}}|当(?!前)[^,:→|]{{1,40}}时"
-_WHOLE_RUN: Final = words("this (?:skill|protocol)|unattended|autonomous(?:ly)?", "无人值守|本协议")
+_CONDITION: Final = either(
+    rf"{_IF}[^,:→|]{{0,120}}",
+    "当(?!前)[^,:→|]{1,40}时",
+    "^(?:for|on|in|during|对于)(?![a-z])(?! (?:each|every|all|any|the metric|short,))[^,:→|]{1,40},",
+)
+_WHOLE_RUN: Final = words(
+    "this (?:skill|protocol)|unattended|autonomous(?:ly)?|(?:a|the|1|1 single) (?:run|(?:work )?session|iteration),",
+    "无人值守|本协议",
+)
 _QUESTION: Final = r"\?$"
 
 
@@ -76,7 +87,8 @@ def without_examples(text: str) -> str:
 
 def is_example(sentence: Sentence) -> bool:
     """Whether its lead-in or a heading over it announces examples. The title doesn't: a skill may be about them."""
-    return _introduces_examples((sentence.lead_in, *(text for level, text in sentence.headings if level > 1)))
+    headings = (text for level, text in sentence.headings if level > 1)
+    return _introduces_examples((sentence.lead_in, *sentence.columns[:1], *headings))
 
 
 @lru_cache(maxsize=64)
@@ -86,7 +98,7 @@ def _introduces_examples(texts: tuple[str, ...]) -> bool:
 
 def find_doubt(clause: Clause, trigger: str | None = None, permits: bool = False) -> str | None:
     """Why the clause doesn't bind as it stands. `trigger` and `permits` are those of a Recogniser."""
-    if starts(_LABELLED, clause.sentence) or clause.has(_SAID):
+    if starts(either(_LABELLED, _FOR_EXAMPLE), clause.sentence) or clause.has(_SAID):
         return EXAMPLE
     for text in (clause.text, clause.lead_in):
         for pattern, reason in ((_REPORT, REPORT), (_DENIAL, DENIAL), (_EXCEPTION, EXCEPTION), (_HEDGE, HEDGE)):

@@ -14,6 +14,7 @@ _KIND: Final = "(?:(?:single|1|individual|generated|source|code|new|written|outp
 # Files in general. A limit on "reference files" or on "this file" is some other rule.
 ANY_FILE: Final = either(
     words(f"(?:no|any|every|each|per|all|an?|keep|limit|cap|avoid|write|create|split|max|maximum) {_KIND}files?"),
+    words("(?:to|in|into) 1 file"),
     rf"(?:^|[,:|—] ?){_KIND}(?:files?\b|文件)",
     "(?:单个?|每个|任何|任一|所有|1个)(?:源|代码|源码)?文件",
 )
@@ -31,13 +32,16 @@ VALIDATE: Final = words("validat(?:e|es|ed|ion)|tests?|test suite|compile|checks
 BETWEEN_ITERATIONS: Final = either(
     words(
         "between (?:(?:any |every )?2 |consecutive )?iterations|between 1 iteration and|after (?:each|every) iteration"
-        "|(?:at the )?end of (?:each|every) iteration|before (?:[a-z]+ )?(?:the next|each|every|another|a new)(?: new)? iteration"
+        "|(?:at the )?end of (?:each|every) iteration"
+        "|before (?:[a-z]+ )?(?:the next|each|every|another|a new)(?: new)? iteration"
     ),
     then(ITERATION, "(?:之间|间|结束后|之后)", gap=1),
     then("下[一1]?[轮次]", "前", gap=6),
 )
 
-EVERY: Final = words("every|each|per|batch(?:es)? of", "每隔?|每(?:新增|添加|增加|满)")
+BATCH: Final = words("(?:batch(?:es)?|groups?) of")
+ONCE: Final = words("after(?: adding)?|once")
+EVERY: Final = words("every|each|per", "每隔?|每(?:新增|添加|增加|满)")
 UNCHECKED: Final = words("unchecked|unverified", "未(?:经)?(?:核验|核查|验证|核实)")
 FAILED: Final = words("fail(?:s|ed)?|unverified|unchecked", "失败|未通过|未核验")
 FINISH: Final = words("finish(?:ed|ing)?|complet(?:e|ed|ing|ion)|done", "完成|结束|收尾")
@@ -64,7 +68,7 @@ MINUTE_LEVEL: Final = words("minute level|minute by minute|every few minutes", "
 
 def _file_lines(clause: Clause) -> Iterator[Reading]:
     for quantity in clause.quantities:
-        if not (quantity.counts(LINES) or quantity.measures(words("lines per file|file lines"))):
+        if not (quantity.counts(LINES) or quantity.measures(words("lines per file|file lines", "行数(?:上限)?"))):
             continue
         if clause.has(DEFINES_LARGE) or ends(then(LARGE_FILES, r"\(", "", gap=16), quantity.before):
             lines = quantity.value - (quantity.bound is Bound.AT_LEAST)
@@ -90,14 +94,15 @@ def _validation(clause: Clause) -> Iterator[Reading]:
 def _citation_check(clause: Clause) -> Iterator[Reading]:
     items = either(CITATION, words("entries|claims|additions|items|keys|records|sources", "[条个篇项]"))
     for quantity in clause.quantities:
-        if not quantity.counts(rf"(?:(?:new|added|distinct|{UNCHECKED}) )?{items}"):
+        batch = ends(BATCH + "(?: at most| up to| no more than)?", quantity.before)
+        if not (batch or quantity.counts(rf"(?:(?:new|added|distinct|{UNCHECKED}) )?{items}")):
             continue
         limit = (
             clause.ceiling(quantity)
             if clause.has(either(UNCHECKED, then("(?:without|before)", "(?:check|verif)")))
             else None
         )
-        if limit is None and clause.affirms(VERIFY) and ends(f"{EVERY}(?: at most)?", quantity.before):
+        if limit is None and clause.affirms(VERIFY) and (batch or ends(either(EVERY, ONCE), quantity.before)):
             limit = quantity.value
         if limit is not None:
             yield Reading("citation-check", Force.ALONE, {"max_unchecked": limit}, quantity=quantity)

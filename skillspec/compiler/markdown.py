@@ -1,5 +1,8 @@
 """From Markdown to sentences, code blocks and links, each with its line."""
 
+# mistletoe is marked as typed, but its functions and its tokens' attributes have no annotations.
+# mypy: disable-error-code="no-untyped-call, attr-defined, union-attr"
+
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -68,7 +71,7 @@ def parse(lines: Sequence[str], file: str, skip: int = 0) -> Document:
     return walker.document
 
 
-class _Comment(block_token.HtmlBlock):  # type: ignore[misc]
+class _Comment(block_token.HtmlBlock):
     """The only HTML that hides text. Skills put real instructions inside tags such as <rules>."""
 
     @classmethod

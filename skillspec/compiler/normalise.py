@@ -16,12 +16,10 @@ _RANKS: Final = {word: n for n, word in enumerate(_ORDINALS.split(), 2)}
 _SCALES: Final = {"hundred": 100, "thousand": 1000, "十": 10, "百": 100, "千": 1000}
 _DIGITS: Final = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2}
 
-_BELOW_100: Final = (
-    rf"(?:(?:{_TENS.replace(' ', '|')})(?: (?:{'|'.join(_UNITS.split()[1:10])}))?|{'|'.join(_VALUES)})\b"
-)
-_ENGLISH_NUMBER: Final = re.compile(
-    rf"\b(?:(?:a|{_BELOW_100}) (?:hundred|thousand)\b(?: {_BELOW_100} hundred)?(?: (?:and )?{_BELOW_100})?|{_BELOW_100})"
-)
+_DIGIT_WORDS: Final = "|".join(_UNITS.split()[1:10])
+_BELOW_100: Final = rf"(?:(?:{_TENS.replace(' ', '|')})(?: (?:{_DIGIT_WORDS}))?|{'|'.join(_VALUES)})\b"
+_HUNDREDS: Final = rf"(?:a|{_BELOW_100}) (?:hundred|thousand)\b(?: {_BELOW_100} hundred)?(?: (?:and )?{_BELOW_100})?"
+_ENGLISH_NUMBER: Final = re.compile(rf"\b(?:{_HUNDREDS}|{_BELOW_100})")
 _ORDINAL: Final = re.compile(rf"\b(a|the|its|no) ({'|'.join(_RANKS)})\b")
 # Only before a measure word, and not in 每一轮 or 下一个, where 一 counts nothing.
 _CHINESE_NUMBER: Final = re.compile(

@@ -64,9 +64,10 @@ def choose_rules(statements: Iterable[Statement]) -> list[Rule]:
 def read_clauses(sentence: Sentence) -> Iterator[tuple[str, Clause]]:
     """Each clause as it is written, and as recognisers read it."""
     whole, lead_in = _normalised(sentence.text[: 2 * MAX_CLAUSE]), without_examples(_normalised(sentence.lead_in))
+    columns = _normalised(" | ".join(sentence.columns)[:MAX_CLAUSE])
     for written in inline.clauses(sentence.text):
         text = _normalised(written) if len(written) <= MAX_CLAUSE else ""
-        yield written, Clause(without_examples(text).strip(), whole, lead_in)
+        yield written, Clause(without_examples(text).strip(), whole, lead_in, columns)
 
 
 _normalised: Final = lru_cache(maxsize=256)(normalise)

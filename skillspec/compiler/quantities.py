@@ -7,6 +7,8 @@ from typing import Final
 
 from skillspec.compiler.patterns import compiled, either, ends, starts, words
 
+MAX_NUMBERS: Final = 12  # Text with more is data, not a rule.
+
 
 class Bound(Enum):
     BARE = auto()
@@ -21,7 +23,8 @@ _LESS: Final = "(?:less|fewer|shorter|lower|smaller) than"
 # In the order of trial: "no more than" ends in "more than", and ">=" in "=".
 _BEFORE: Final = {
     Bound.AT_MOST: words(
-        f"at most|up to|not? {_MORE}|not (?:to )?exceed(?:ing)?|within|max(?:imum)?\\.?(?: of)?|{_LESS} or equal to",
+        f"at most|up to|at or (?:below|under)|not? {_MORE}|not (?:to )?exceed(?:ing)?|within"
+        f"|max(?:imum)?\\.?(?: of)?|{_LESS} or equal to",
         "<=|不(?:得|能|可|要|应)?(?:超过?|多于|大于|高于)|最多|至多|最长|最高|小于等于",
     ),
     Bound.AT_LEAST: words(
@@ -95,8 +98,11 @@ class Quantity:
 
 
 def quantities(text: str) -> list[Quantity]:
+    matches = list(_NUMBER.finditer(text))
+    if len(matches) > MAX_NUMBERS:
+        return []
     found = []
-    for match in _NUMBER.finditer(text):
+    for match in matches:
         bound, subject_end = _bound(text, match.start(), match.end())
         ordinal = bool(match[2]) or text[: match.start()].rstrip().endswith("第")
         found.append(Quantity(float(match[1]), bound, ordinal, text, match.start(), match.end(), subject_end))

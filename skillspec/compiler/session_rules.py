@@ -30,8 +30,8 @@ OTHER_ROUNDS: Final = words(
 )
 OTHER_TIMES: Final = either(
     words(
-        "idle|inactiv[a-z]+|expir[a-z]+|tokens?|cookies?|log ?in|auth[a-z]*|ttl|cache[sd]?|meeting|silent|poll[a-z]*"
-        "|browser|ssh|user|wait[a-z]*|stale|stall[a-z]*",
+        "idle|inactiv[a-z]+|expir[a-z]+|tokens?|cookies?|log ?in|auth[a-z]*|ttl|cache[sd]?|meeting|silent"
+        "|poll[a-z]*|browser|ssh|user|wait[a-z]*|stale|stall[a-z]*",
         "空闲|过期|登录|轮询",
     ),
     *(NUDGE, GUARDIAN, HEARTBEAT, NO_PROGRESS),
@@ -51,14 +51,16 @@ MEMORY: Final = words("conversation|chat|memory|context", "对话|记忆|上下�
 
 ASK: Final = words("ask(?:s|ing)?|prompt(?:s|ing)?|interrupt(?:s|ing)?|consult", "询问|打断|打扰|问")
 _WHOLLY: Final = r"(?= ?(?:$|[.,:—(]|or |and |during|while|mid|at any|at all|once|after launch|until|in a run))"
+_HELP: Final = words("input|anything|clarification|confirmation|guidance")
 ASK_ANYTHING: Final = either(
-    rf"{ASK} (?:the |a )?{HUMAN}(?: (?:a |any )?{QUESTION}| anything| for (?:input|anything|clarification|guidance))?{_WHOLLY}",
+    rf"{ASK} (?:the |a )?{HUMAN}(?: (?:a |any )?{QUESTION}| anything| for {_HELP})?{_WHOLLY}",
     rf"{ASK} (?:any )?questions{_WHOLLY}",
     rf"(?:{ASK}{HUMAN}|向{HUMAN}(?:提问|询问)){_WHOLLY}",
 )
 ASK_TOOL: Final = words("(?:question|askuserquestion) tool|askuserquestion|plan mode", "提问工具|计划模式")
 WHOLE_RUN: Final = words(
-    "(?:during|throughout) (?:a|the) (?:run|task)|mid run|unattended|while (?:running|(?:a|the) (?:run|task))|at any (?:time|point)",
+    "(?:during|throughout) (?:a|the) (?:run|task)|mid run|while (?:running|unattended|(?:a|the) (?:run|task))"
+    "|at any (?:time|point)|(?:in|during) an unattended run",
     "运行中|运行期间|无人值守|全程",
 )
 END_ON_QUESTION: Final = either(
@@ -75,7 +77,8 @@ ROUTINE: Final = near(words("routine", "例行"), words("no confirmation|without
 
 CALLBACK: Final = words("callbacks?|wake ?ups?|wakes(?: up)?", "回调|唤醒")
 FIRST: Final = words(
-    "first|immediately|before (?:anything|any other|doing)|(?:begins?|starts?|opens?) (?:by|with)|(?:begin|start) (?:each|every)",
+    "first|immediately|before (?:anything|any other|doing)|(?:begins?|starts?|opens?) (?:by|with)"
+    "|(?:begin|start) (?:each|every)",
     "第[一1]|首先|先",
 )
 
@@ -87,7 +90,7 @@ def _is_rounds(quantity: Quantity) -> bool:
 def _caps(clause: Clause) -> Iterator[Reading]:
     rounds = [quantity for quantity in clause.quantities if _is_rounds(quantity)]
     paired = bool(rounds and clause.durations)
-    of_session = has(either(SESSION, WORKER), clause.sentence)
+    of_session = has(either(SESSION, WORKER), clause.sentence) or has(near(CAP, SESSION, 20), clause.lead_in)
     if not (paired or clause.concerns(either(SESSION, WORKER)) or clause.has(words("round cap|time cap"))):
         return
     if clause.has(either(OTHER_ROUNDS, NO_PROGRESS)):
@@ -111,7 +114,7 @@ def _fresh_session(clause: Clause) -> Iterator[Reading]:
     elif never_resumes and (
         clause.has(near(RESUME, SESSION, 16)) or clause.has(r"(?:use|using|on|用) ?(?:--|/)?resume")
     ):
-        yield Reading("fresh-session", Force.IN_CONTEXT)
+        yield Reading("fresh-session", alone_if(clause.has(r"^never resume (?:an?|any|an old) (?:work )?session\.?$")))
 
 
 def _state_in_files(clause: Clause) -> Iterator[Reading]:
@@ -158,7 +161,7 @@ _READY: Final = words("ready|prepar[a-z]+|setup|complete|done", "准备|就绪")
 RECOGNISERS: Final = [
     Recogniser(_caps, r"\d", trigger=r"\d ?-?" + either(ROUNDS, words("min[a-z]*|hours?|[mh]", "分钟|小时"))),
     Recogniser(_fresh_session, either(FRESH, RESUME)),
-    Recogniser(_state_in_files, STATE, trigger=ITERATION),
+    Recogniser(_state_in_files, STATE, trigger=either(ITERATION, MEMORY)),
     Recogniser(_zero_interaction, either(ASK, ASK_TOOL, words("interaction", "零交互"))),
     Recogniser(_ready_means_execute, either(ASK, QUESTION, _READY, words("should i|routine", "例行")), trigger=_READY),
     Recogniser(_report_alive, HEARTBEAT, trigger=CALLBACK),

@@ -16,6 +16,7 @@ from skillspec.errors import InputError
 _PATH_LIKE: Final = re.compile(r"[\w./${}:~-]+")
 _ASCII_PATH_LIKE: Final = re.compile(_PATH_LIKE.pattern, re.ASCII)  # Chinese prose puts no space around a path.
 _SKILL_FOLDER: Final = re.compile(r"^\$?\{?(?:\w*skill_(?:dir|root)|basedir)\}?/", re.IGNORECASE)
+_MAX_PATH: Final = 1024  # Resolving a path takes time quadratic in its length.
 _SUFFIXES: Final = (".md", ".markdown")
 
 
@@ -63,7 +64,7 @@ def _mentions(document: Document) -> Iterator[str]:
 
 
 def _locate(mention: str, beside: Path, folder: Path) -> Path | None:
-    if "\0" in mention:
+    if "\0" in mention or len(mention) > _MAX_PATH:
         return None
     for base in (beside, folder):
         # os.path, because pathlib raises on a symlink loop and on a name that is too long.

@@ -24,6 +24,7 @@ ON_PROGRESS: Final = {
     "keep": words("unchanged|as it is|never (?:resets?|decreases?)", "不变"),
 }
 IN_A_ROW: Final = words("consecutive|successive|straight|in a row|running", "连续")
+REFERS_BACK: Final = r"(?:at|(?:when|once|if) (?:it|the count) (?:reaches|hits)) \d"
 PIVOT: Final = either(
     words("pivot(?:s|ed|ing)?", "转向"),
     near(words("chang(?:e|es|ing)|alter|switch|replace", "改|换|调整"), words("structur(?:e|al|ally)", "结构"), 20),
@@ -31,7 +32,7 @@ PIVOT: Final = either(
 FLAG: Final = either(
     near(
         words(
-            "flag(?:s|ged)?|notify|notifies|tell|page|call|report|hand|attention|review",
+            "flag(?:s|ged)?|notify|notifies|tell|ask|involve|bring in|page|call|report|hand|attention|review",
             "通知|标记|介入|交给|提醒|关注",
         ),
         HUMAN,
@@ -48,7 +49,8 @@ HISTORY: Final = words(
     "tried|history|previous(?:ly)?|prior|earlier|past|before|already", "历史|已试|试过|尝试过|之前|以往"
 )
 REPEAT: Final = words(
-    "repeat(?:s|ed)?|repetition|re ?use[sd]?|retry|retried|revisit(?:ed)?|same", "重复|重试|复用|相同"
+    "repeat(?:s|ed)?|repetition|re ?use[sd]?|retry|retried|revisit(?:ed)?|same(?= direction| approach)",
+    "重复|重试|复用|相同",
 )
 
 JUDGE: Final = words(
@@ -102,7 +104,8 @@ def _continues(quantity: Quantity, clause: Clause) -> bool:
     """A bare second threshold, as in "at 2 stalls, pivot; at 4, tell a person"."""
     bare = starts(r"\+?(?: or more)? ?(?:$|[→,:.|)]|时|则|[次轮]|or more)|[ ]" + either(PIVOT, FLAG), quantity.after)
     introduced = ends(words("at|after|reaches|hits|exceeds", "[>=]|到|达|过|连续"), quantity.before)
-    return bare and introduced and has(either(COUNTER, STALL, NO_PROGRESS), clause.sentence) and not clause.has(NUDGE)
+    of_stalls = has(either(COUNTER, STALL, NO_PROGRESS), clause.sentence) or starts(REFERS_BACK, clause.text)
+    return bare and introduced and of_stalls and not clause.has(NUDGE)
 
 
 def _thresholds(clause: Clause) -> Iterator[Reading]:
@@ -157,7 +160,7 @@ _STALLED: Final = either(COUNTER, STALL, NO_PROGRESS, WORSE)
 RECOGNISERS: Final = [
     Recogniser(_stale_count, either(COUNTER, *ON_PROGRESS.values()), trigger=either(_STALLED, PROGRESS)),
     Recogniser(_metric_direction, METRIC),
-    Recogniser(_thresholds, r"\d", trigger=either(_STALLED, r"(?:it|count) (?:reaches|hits) \d")),
+    Recogniser(_thresholds, r"\d", trigger=either(_STALLED, REFERS_BACK)),
     Recogniser(_direction_diversity, APPROACH),
     Recogniser(_independent_evaluation, either(WORKER, EXECUTION)),
 ]

@@ -22,7 +22,8 @@ STOP: Final = words(
     "停止|结束|终止|中止|停下",
 )
 VERIFY: Final = words(
-    "(?:re)?(?:verif(?:y|ies|ied|ication)|check(?:s|ed)?|validated?|audit(?:ed)?)", "核验|核查|核对|核实|验证|校验|检查"
+    "(?:re)?(?:verif(?:y|ies|ied|ying|ication)|check(?:s|ed|ing)?|validated?|audit(?:ed)?)",
+    "核验|核查|核对|核实|验证|校验|检查",
 )
 
 ITERATION: Final = words("iterations?|cycles?|generations?", "迭代|轮")

@@ -1,0 +1,70 @@
+import pytest
+
+from skillspec.compiler import compile_skill
+from skillspec.compiler.loading import MAX_BYTES, load
+from skillspec.errors import InputError
+
+SKILL = "---\nname: tidy\n---\n\nCap each session at 9 rounds.\n"
+ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_endings_keep_the_name_and_the_line(compile_text, encoding, ending):
+    spec = compile_text(SKILL.replace("\n", ending).encode(encoding))
+    assert (spec.name, [rule.source.line for rule in spec.rules]) == ("tidy", [5])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "line"),
+    [
+        (b"", "empty", None),
+        (b" \n\n", "empty", None),
+        (b"\x89PNG\r\n\x00\x00", "binary", None),
+        (b"one\ncaf\xe9\n", "not valid UTF-8", 2),
+        (b"x" * (MAX_BYTES + 1), "2 MiB", None),
+        (b"> " * 5000 + b"deep", "nested too deeply", None),
+    ],
+    ids=["empty", "blank", "binary", "latin-1", "oversized", "deep"],
+)
+def test_unusable_file_is_refused(compile_text, content, cause, line):
+    with pytest.raises(InputError, match=cause) as caught:
+        compile_text(content)
+    assert (caught.value.file.endswith("SKILL.md"), caught.value.line) == (True, line)
+
+
+def test_missing_file_and_folder_are_refused(tmp_path):
+    with pytest.raises(InputError, match="no such file"):
+        compile_skill(tmp_path / "SKILL.md")
+    with pytest.raises(InputError, match="not a regular file"):
+        compile_skill(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("frontmatter", "cause", "line"),
+    [
+        ("name: tidy\ndescription: Use it: often\n", "mapping values", 3),
+        ("- a\n- b\n", "not a mapping", 2),
+        ("date: 2026-13-45\n", "month", 2),
+        ("name: !!python/name:os.getcwd\n", "constructor", 2),
+        ("a: &a [*a]\n", "alias refers", 2),
+        ("a: " + "[" * 100_000 + "\n", "nest", 2),
+        (ALIAS_BOMB, "aliases expand", 13),
+    ],
+    ids=["colon", "list", "date", "tag", "cycle", "deep", "aliases"],
+)
+def test_invalid_frontmatter_is_kept_and_the_prose_still_compiles(write_skill, frontmatter, cause, line):
+    path = write_skill(f"---\n{frontmatter}---\nCap each session at 9 rounds.\n")
+    error, spec = load(path).frontmatter_error, compile_skill(path)
+    assert cause in error.cause
+    assert (error.line, spec.name, [rule.id for rule in spec.rules]) == (line, "demo", ["round-cap"])
+
+
+def test_frontmatter_is_not_prose(compile_text):
+    assert compile_text("---\ndescription: Cap each session at 9 rounds.\n---\n").rules == []
+
+
+@pytest.mark.parametrize("unit", ["`", "[a](", "*a ", " ", "(", "1 ", "a/"])
+def test_largest_file_of_one_repeated_token_compiles(compile_text, unit):
+    filler = unit * ((MAX_BYTES - 100) // len(unit.encode()))
+    assert [rule.id for rule in compile_text(f"{SKILL}\nx{filler}x.md\n").rules] == ["round-cap"]

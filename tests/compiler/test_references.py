@@ -1,0 +1,38 @@
+import pytest
+
+from skillspec.compiler import compile_skill
+from skillspec.compiler.skill import read_skill
+from skillspec.spec import Source
+
+RULE = "Cap each session at 9 rounds."
+
+
+@pytest.mark.parametrize(
+    "mention",
+    [
+        "See [limits](docs/limits.md#caps).",
+        "See `./docs/limits.md`.",
+        "See docs/limits.md.",
+        "详见docs/limits.md中的说明。",
+        "```bash\ncat ${CLAUDE_SKILL_DIR}/docs/limits.md\n```",
+    ],
+)
+def test_rule_of_a_file_that_is_referred_to(write_skill, mention):
+    write_skill(f"\n{RULE}", "docs/limits.md")
+    assert [rule.source for rule in compile_skill(write_skill(mention)).rules] == [Source("docs/limits.md", 2, RULE)]
+
+
+def test_references_are_followed_once_and_no_other_file_is_read(write_skill):
+    write_skill("See b.md and ../SKILL.md.", "docs/a.md")
+    write_skill("See docs/a.md and missing.md.", "docs/b.md")
+    write_skill(RULE, "unmentioned.md")
+    skill = read_skill(write_skill("See docs/a.md."))
+    assert [document.file for document in skill.documents] == ["SKILL.md", "docs/a.md", "docs/b.md"]
+
+
+def test_nothing_outside_the_folder_is_read(write_skill, tmp_path):
+    outside = tmp_path / "outside.md"
+    outside.write_text(RULE)
+    path = write_skill(f"See ../outside.md, {outside} and link.md.")
+    path.with_name("link.md").symlink_to(outside)
+    assert compile_skill(path).rules == []
