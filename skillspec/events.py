@@ -72,6 +72,7 @@ class TraceDamage(Event, kw_only=True, tag="trace_damage"):
 
     kind: Literal["unreadable", "invalid", "padding", "torn"]
     reason: str
+    lost: str | None = None  # The event that an unreadable record seems to have been.
 
 
 class EvidenceGap(Event, kw_only=True, tag="evidence_gap"):
@@ -205,6 +206,9 @@ class FileWrite(Event, kw_only=True, tag="file_write"):
     path: str
     lines: Count | None = None
     lines_before: Count | None = None
+    # Where `lines` isn't known, a patch or a partial read may still show these.
+    lines_at_least: Count | None = None
+    lines_gained: int | None = None
     # Readers give these where `keeps_text(path)`, as far as they know them.
     content: str | None = None  # The whole file afterwards.
     content_before: str | None = None  # The whole file beforehand.

@@ -3,6 +3,16 @@ from typing import NamedTuple
 import pytest
 
 from skillspec.cli import main
+from tests import installing
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "repository" in item.fixturenames:
+            # One worker builds and installs the package for all of these.
+            item.add_marker(pytest.mark.installs)
+            item.add_marker(pytest.mark.xdist_group("installs"))
 
 
 class Outcome(NamedTuple):
@@ -21,3 +31,19 @@ def cli(capsys, monkeypatch, tmp_path):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    return installing.copy_as_repository(tmp_path_factory.mktemp("repository") / "skillspec")
+
+
+@pytest.fixture(scope="session")
+def wheel(repository, tmp_path_factory):
+    return installing.build_wheel(repository, tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="session")
+def installed(wheel, tmp_path_factory):
+    """The commands of an environment that has the wheel, and nothing of the checkout."""
+    return installing.install(wheel, tmp_path_factory.mktemp("installed"))

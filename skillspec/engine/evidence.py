@@ -3,7 +3,18 @@
 import math
 from collections.abc import Iterable
 
-from skillspec.events import FAMILIES, Event, EvidenceGap, EvidenceRecorded, TraceStart, family_of
+from skillspec.events import (
+    FAMILIES,
+    Event,
+    EvidenceGap,
+    EvidenceRecorded,
+    Recovered,
+    TraceDamage,
+    TraceStart,
+    family_of,
+)
+
+_Gap = tuple[float, EvidenceGap | TraceDamage]  # With the place in the stream that it reaches to.
 
 
 class Evidence:
@@ -13,7 +24,8 @@ class Evidence:
         self.inferred: set[str] = set()
         self.extra: set[str] = set()
         self.first_gap: dict[str, EvidenceGap] = {}
-        self.last_gap: dict[str, tuple[float, EvidenceGap]] = {}
+        self.last_gap: dict[str, _Gap] = {}
+        self._before_damage: tuple[TraceDamage | None, _Gap | None] = (None, None)
 
     def on_trace_start(self, event: TraceStart) -> None:
         if event.records is None or event.records == "all" or "all" in event.records:
@@ -34,6 +46,20 @@ class Evidence:
             if name not in self.last_gap or self.last_gap[name][0] < until:
                 self.last_gap[name] = (until, event)
 
+    def on_trace_damage(self, event: TraceDamage) -> None:
+        # The damage fails the check already, so it only has to stop a finding that rests on this event's absence.
+        if event.lost and self.last_gap.get(event.lost, (0,))[0] < event.order:
+            self._before_damage = (event, self.last_gap.get(event.lost))
+            self.last_gap[event.lost] = (event.order, event)
+
+    def on_recovered(self, event: Recovered) -> None:
+        """What a crash tore never took effect, so it hides nothing."""
+        damage, earlier = self._before_damage
+        if damage and damage.lost and event.order - damage.order <= 2:
+            self.last_gap.pop(damage.lost, None)
+            if earlier:
+                self.last_gap[damage.lost] = earlier
+
     def saw(self, name: str) -> None:
         self.inferred.update(family_of(name))
 
@@ -46,7 +72,7 @@ class Evidence:
         """Whether the trace lists what it records, and leaves this out."""
         return self.declared is not None and not self.records(name)
 
-    def gap_since(self, names: Iterable[str], since: Event | None) -> EvidenceGap | None:
+    def gap_since(self, names: Iterable[str], since: Event | None) -> EvidenceGap | TraceDamage | None:
         """A gap after `since` that could hide one of these events."""
         for name in names:
             if name in self.last_gap and self.last_gap[name][0] > (since.order if since else 0):

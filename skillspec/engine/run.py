@@ -139,7 +139,8 @@ class Run:
             self.evidence.saw(event.event)
             if kind not in _ALWAYS_ROUTED and kind is not ev.Recovered:
                 self._plain_kinds.add(kind)
-        if kind is ev.Recovered:
+        if isinstance(event, ev.Recovered):
+            self.evidence.on_recovered(event)
             _deliver(self._whole_trace, event)
         if kind is ev.Patrol and event.task is None:
             stray = self._tasks.get(None)

@@ -18,15 +18,11 @@ def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
     """The rows of `json_rows`, for records that were saved as one JSON array."""
     text = source.text()
     at = text.index("[") + 1
-    line, counted = 1, 0
-    while True:
-        at = _skip(text, at)
+    line, counted, depth = 1, 0, 1
+    while (at := _skip(text, at)) < len(text) or depth:
         line, counted = line + text.count("\n", counted, at), at
-        if text.startswith("]", at):
-            at = _skip(text, at + 1)
-            if at == len(text):
-                return
-            at += text.startswith("[", at)  # Arrays that were appended to one file.
+        if text.startswith("]" if depth else "[", at):  # More records, or another array, may follow it.
+            at, depth = at + 1, 1 - depth
             continue
         try:
             value, end = _decode_at(text, at)

@@ -90,7 +90,7 @@ class FileLengths:
 
         `before` is the old text, `delta` the lines gained according to a patch, and `after` the new length where a
         patch shows the end of the file. If the length is known only to within one line, `lines` is None, and
-        `detail` has `lines_at_least` and `lines_gained`.
+        `lines_at_least` has the lower figure.
         """
         old = self._get(path) if before is None else _measure(path, before)
         if before is None and old:
@@ -113,8 +113,9 @@ class FileLengths:
             event.lines_before = old.lines
         if new and new.terminated is not None:
             event.lines = new.lines
-        elif new:
-            event.detail = {"lines_at_least": new.lines, "lines_gained": delta}
+        else:
+            event.lines_at_least = new.lines if new else None
+            event.lines_gained = _lines_gained(replacements, None) if delta is None else delta
         if keeps_text(path):
             event.content, event.content_before = new.text if new else None, before
             if replacements:

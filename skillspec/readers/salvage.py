@@ -9,6 +9,7 @@ from skillspec.events import TraceDamage
 _decode_at = json.JSONDecoder(strict=False).raw_decode
 _SPACE = re.compile(r"[\s\ufeff]*")
 _OBJECT_START = re.compile(r'\{\s*"')
+_EVENT_NAME = re.compile(r'"event"\s*:\s*"(\w+)"')
 # A failed attempt can cost a pass over the text, so bound the characters that they may cover.
 _SEARCH_BUDGET = 1 << 28
 
@@ -53,7 +54,9 @@ def records(data: bytes, sign: str, is_tail: bool) -> list[tuple[int, Any]]:
         if is_tail and resume == len(text) and text[at] == "{":
             found.append((line, TraceDamage(kind="torn", reason="the last record is cut short")))
         else:
-            found.append((line, TraceDamage(kind="unreadable", reason=f"the record can't be read: {cause}")))
+            named = _EVENT_NAME.search(text, at, resume)
+            reason = f"the record can't be read: {cause}"
+            found.append((line, TraceDamage(kind="unreadable", reason=reason, lost=named[1] if named else None)))
         at = resume
     return found
 

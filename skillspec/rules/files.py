@@ -54,13 +54,19 @@ class FileLines(_WriteMonitor):
     def on_file_write(self, event: ev.FileWrite) -> None:
         if self.is_exempt():
             return
-        if event.lines is None:
-            self.doubt_size(event)
-            return
-        self.tally.checked += 1
         limit = self.params.max_lines
-        if event.lines > limit and event.lines > self.task.lines_before and self.first_time(self.task.place.path):
-            self.fail(event, f"{event.path} is at {event.lines} lines; the cap is {limit}")
+        if event.lines is not None:
+            lines, grew = event.lines, event.lines > self.task.lines_before
+        else:
+            gained = event.lines_gained or 0
+            lines, grew = max(event.lines_at_least or 0, gained), gained > 0
+            if lines <= limit or not grew:
+                self.doubt_size(event)
+                return
+        self.tally.checked += 1
+        if lines > limit and grew and self.first_time(self.task.place.path):
+            length = f"{lines} lines or more" if event.lines is None else f"{lines} lines"
+            self.fail(event, f"{event.path} is at {length}; the cap is {limit}")
 
 
 class LargeFiles(_WriteMonitor):

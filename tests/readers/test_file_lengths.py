@@ -54,7 +54,7 @@ def test_a_count_of_line_ends_gives_only_a_lower_bound():
     files = FileLengths()
     files.read("f", breaks=500)
     event = files.edit("f", delta=2)
-    assert (event.lines, event.detail) == (None, {"lines_at_least": 502, "lines_gained": 2})
+    assert (event.lines, event.lines_at_least, event.lines_gained) == (None, 502, 2)
 
 
 @pytest.mark.parametrize(("path", "texts"), [("r.bib", ("a\n", "b\n", "a", "b")), ("r.txt", (None,) * 4)])

@@ -23,6 +23,8 @@ def large(count, lines=101, prefix="f", **fields):
         ([e("task_start", root="/t"), write("/t/a.py", 400, lines_before=500), write("a.py", 399)], PASS),
         ([write("a.py", 10), write("b.py")], UNKNOWN),
         ([write("b.py"), write("a.py", 301)], [2]),
+        ([write("a.py", lines_at_least=301, lines_gained=1), write("b.py", lines_gained=301)], [1, 2]),
+        ([write("a.py", lines_at_least=400, lines_gained=0), write("b.py", lines_gained=300)], UNKNOWN),
     ],
 )
 def test_file_lines(events, expected):

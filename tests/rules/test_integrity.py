@@ -35,6 +35,15 @@ def test_damage_is_reported_and_hides_no_breach(tmp_path, data, expected):
     assert report.rules["zero-interaction"].verdict == "fail"
 
 
+@pytest.mark.parametrize(("after", "verdict"), [(b"", "unknown"), (b'{"event":"recovered"}\n', "fail")])
+def test_a_garbled_record_may_have_met_a_duty_unless_a_crash_tore_it(tmp_path, after, verdict):
+    stall = b'{"event":"iteration_end","iteration":1,"stale_count":2}\n'
+    (tmp_path / "t").write_bytes(
+        stall + b'{"event":"pivot","ki\n' + after + b'{"event":"iteration_start","iteration":2}'
+    )
+    assert skillspec.check(tmp_path / "t").rules["forced-pivot"].verdict == verdict
+
+
 def test_a_torn_last_line_leaves_open_duties_undecided(tmp_path):
     (tmp_path / "t").write_bytes(b'{"event":"callback","loop":"l"}\n{"event":"heartb')
     assert skillspec.check(tmp_path / "t").rules["report-alive"].verdict == "unknown"
