@@ -11,7 +11,7 @@ SHALLOW_BYTES: Final = 2 * MAX_DEPTH  # A whole record of this size has no room 
 
 _TO_PARENTHESES = bytes.maketrans(b"[{]}", b"(())")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
-_STRING = rb'(?s)"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
+STRING: Final = rb'(?s)"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 
 
 def too_deep(file: str, line: int) -> InputError:
@@ -20,7 +20,7 @@ def too_deep(file: str, line: int) -> InputError:
 
 def check_depth(record: bytes, file: str, line: int) -> None:
     # Finding the strings is slow, so first rule out the usual record by all of its brackets.
-    if _may_be_deep(record) and _is_deep(re.sub(_STRING, b"", record)):
+    if _may_be_deep(record) and _is_deep(re.sub(STRING, b"", record)):
         raise too_deep(file, line)
 
 

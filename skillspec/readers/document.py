@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from skillspec.errors import InputError
-from skillspec.events import TraceDamage
-from skillspec.readers.depth import SHALLOW_BYTES, check_depth, too_deep
+from skillspec.events import TraceDamage, loads
+from skillspec.readers.depth import SHALLOW_BYTES, STRING, check_depth, too_deep
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
 _decode_at = json.JSONDecoder(strict=False).raw_decode
@@ -16,7 +18,7 @@ _BETWEEN = re.compile(r"[\s,\0]*")
 
 def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
     """The rows of `json_rows`, for records that were saved as one JSON array."""
-    text = source.text()
+    text = source.whole().decode(errors="replace")
     at = text.index("[") + 1
     line, counted, depth = 1, 0, 1
     while (at := _skip(text, at)) < len(text) or depth:
@@ -27,7 +29,11 @@ def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
         try:
             value, end = _decode_at(text, at)
         except ValueError as error:
-            raise _broken(source, error, line) from None
+            rest = text[at:].encode(errors="replace")
+            if not is_cut_short(b"[" + rest):
+                raise _broken(source, error, line) from None
+            yield line, TraceDamage(kind="torn", reason="the array is cut short", file=source.name, line=line), None
+            return
         except RecursionError:
             raise too_deep(source.name, line) from None
         if end - at > MAX_RECORD_BYTES:
@@ -48,6 +54,89 @@ def _skip(text: str, at: int) -> int:
 
 def _broken(source: Source, error: ValueError, line: int) -> InputError:
     cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
-    return InputError(
-        f"the JSON document is broken or cut short ({cause})", source.name, getattr(error, "lineno", line)
-    )
+    return InputError(f"the JSON document is broken ({cause})", source.name, getattr(error, "lineno", line))
+
+
+class Document:
+    """A whole JSON document. One that is cut short is read up to the cut, and `damage` says so."""
+
+    def __init__(self, source: Source) -> None:
+        self._data = data = source.whole()
+        self.damage: list[TraceDamage] = []
+        check_depth(data, source.name, 1)
+        try:
+            self.value: Any = loads(data)
+        except RecursionError:
+            raise too_deep(source.name, 1) from None
+        except ValueError as error:
+            self._data = close_torn(data)
+            try:
+                self.value = loads(self._data)
+            except (ValueError, RecursionError):
+                raise _broken(source, error, 1) from None
+            reason = "the document is cut short"
+            self.damage.append(TraceDamage(kind="torn", reason=reason, file=source.name, line=_last_line(data)))
+
+    def items(self, *path: str | int) -> list[tuple[int, Any]]:
+        """The list at this path of keys and indexes, as `(line, item)`; empty if there is no such list."""
+        value = self.value
+        try:
+            for step in path:
+                value = value[step]
+        except (LookupError, TypeError):
+            return []
+        if not isinstance(value, list):
+            return []
+        try:
+            return list(zip(self._lines(path), value, strict=True))
+        except (ValueError, LookupError):
+            return [(1, item) for item in value]
+
+    def _lines(self, path: tuple[str | int, ...]) -> Iterator[int]:
+        data, at = self._data, 0
+        part: Any = data
+        for step in path:
+            part = msgspec.json.decode(part, type=dict[str, msgspec.Raw] | list[msgspec.Raw])[step]
+            at = data.index(memoryview(part), at)
+        line, counted = 1, 0
+        for item in msgspec.json.decode(part, type=list[msgspec.Raw]):
+            at = data.index(memoryview(item), at)
+            line, counted = line + data.count(b"\n", counted, at), at
+            at += len(item)
+            yield line
+
+
+def close_torn(data: bytes) -> bytes:
+    """The document up to its last whole value, with what is open there closed. Unchanged if nothing is open."""
+    closers = bytearray()
+    cut, closers_at_cut = 0, b""
+    for token in re.finditer(STRING + rb"|[\[\]{},]", data):
+        mark = data[token.start()]
+        if mark in b"[{":
+            closers.append(mark + 2)
+        elif mark in b"]}":
+            del closers[-1:]
+            if not closers:
+                return data
+            cut, closers_at_cut = token.end(), bytes(closers)
+        elif mark == ord(",") and (len(closers) == 1 or closers.endswith(b"]")):
+            # Not between the fields of an inner object: half of a tool call would read as another call.
+            cut, closers_at_cut = token.start(), bytes(closers)
+    return data[:cut] + closers_at_cut[::-1] if cut else data
+
+
+def is_cut_short(data: bytes) -> bool:
+    """Whether this is the start of a JSON value, and sound as far as it goes."""
+    text = data.decode(errors="replace").strip(" \t\r\n\0")
+    try:
+        _decode_at(text)
+    except json.JSONDecodeError as error:
+        # The last few characters may be half of an escape or of a word such as `false`.
+        return error.msg.startswith("Unterminated") or re.fullmatch(r"[\w\\.+-]{0,12}", text[error.pos :]) is not None
+    except (ValueError, RecursionError):
+        pass
+    return False
+
+
+def _last_line(data: bytes) -> int:
+    return data.rstrip().count(b"\n") + 1

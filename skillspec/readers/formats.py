@@ -1,69 +1,164 @@
 """The trace formats, and how each is recognised by its content.
 
-A reader is a module with `read(source) -> Iterator[Event]`. It is imported only when its format is met.
+A reader is a module with `read(source) -> Iterator[Event]`, and `RECORDS`: the events that its format records. It is
+imported only when its format is met.
 """
 
 from collections.abc import Callable, Iterator
 from importlib import import_module
+from itertools import islice
+from types import ModuleType
 from typing import Any, Final, NamedTuple
 
 from skillspec.errors import InputError, NotATraceError
-from skillspec.events import Event
+from skillspec.events import Event, loads
+from skillspec.readers.document import close_torn, is_cut_short
 from skillspec.readers.rows import json_rows
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
-Record = dict[str, Any]
+Row = dict[str, Any]
+
+_SAMPLE_SIZES: Final = (1 << 16, 1 << 21, MAX_RECORD_BYTES + 2)
+_SAMPLE_ROWS: Final = 10_000
 
 
 class Format(NamedTuple):
     name: str
     module: str
-    matches: Callable[[Record], bool]
+    matches: Callable[[Row], object]
+
+    def reader(self) -> ModuleType:
+        return import_module(f"skillspec.readers.{self.module}")
 
     def read(self, source: Source) -> Iterator[Event]:
-        events: Iterator[Event] = import_module(f"skillspec.readers.{self.module}").read(source)
+        events: Iterator[Event] = self.reader().read(source)
         return events
 
 
+def _starts(row: Row, key: str, *prefixes: str) -> bool:
+    return isinstance(value := row.get(key), str) and value.startswith(prefixes)
+
+
+def _has(row: Row, *keys: str) -> bool:
+    return all(key in row for key in keys)
+
+
+def _first(row: Row, key: str) -> Row:
+    items = row.get(key)
+    return items[0] if isinstance(items, list) and items and isinstance(items[0], dict) else {}
+
+
+def _is_message(row: Row) -> bool:
+    roles = ("system", "developer", "user", "assistant", "tool", "function")
+    return row.get("role") in roles and ("content" in row or "tool_calls" in row)
+
+
+def _is_old_mini_swe_agent(row: Row) -> bool:
+    """Its old files are a bare message list, which only the system prompt tells from any other."""
+    prompt = str(row.get("content")) if row.get("role") == "system" else ""
+    return "mswea_bash_command" in prompt or "exactly ONE bash code block" in prompt
+
+
+def _is_otel(row: Row) -> bool:
+    span = _first(row, "spans") or row
+    is_span = "attributes" in span and ("span_id" in span or "spanId" in span or _has(span, "context", "start_time"))
+    in_envelope = "resourceSpans" in row or "resource_spans" in row or "resource" in _first(row, "batches")
+    return in_envelope or is_span or _has(_first(row, "data"), "traceID", "spans")
+
+
+def _is_openhands(row: Row) -> bool:
+    is_v0 = _has(row, "id", "source") and (_has(row, "action", "args") or _has(row, "observation", "content"))
+    return is_v0 or ("source" in row and str(row.get("kind")).endswith("Event"))
+
+
+def _is_pi(row: Row) -> bool:
+    return (row.get("type") == "session" and _has(row, "id", "cwd")) or row.get("type") in (
+        "agent_start",
+        "message_end",
+    )
+
+
+# In the order that they are tried on a row: a sign that other formats could show too comes late.
 FORMATS: Final = (
-    Format("claude-code", "claude_code", lambda row: "sessionId" in row and "type" in row and "event" not in row),
     Format("native", "native", lambda row: isinstance(row.get("event"), str)),
+    Format("gemini-cli", "gemini", lambda row: _has(row, "sessionId", "projectHash")),
+    Format("gemini-stream-json", "gemini_stream", lambda row: row.get("type") == "init" and "session_id" in row),
+    Format("claude-code", "claude_code", lambda row: _has(row, "sessionId", "type")),
+    Format(
+        "claude-stream-json",
+        "claude_stream",
+        lambda row: "session_id" in row and row.get("type") in ("system", "assistant", "user", "result"),
+    ),
+    Format("codex-rollout", "codex_rollout", lambda row: _has(row, "type", "payload", "timestamp")),
+    Format("codex-exec-json", "codex_exec", lambda row: _starts(row, "type", "thread.", "turn.", "item.")),
+    Format("pi", "pi", _is_pi),
+    Format("atif", "atif", lambda row: _starts(row, "schema_version", "ATIF-")),
+    Format("otel", "otel", _is_otel),
+    Format("swe-agent", "swe_agent", lambda row: isinstance(row.get("trajectory"), list)),
+    Format(
+        "mini-swe-agent",
+        "mini_swe_agent",
+        lambda row: (
+            _starts(row, "trajectory_format", "mini-swe-agent")
+            or _is_old_mini_swe_agent(_first(row, "messages") or row)
+        ),
+    ),
+    Format("openhands", "openhands", lambda row: _is_openhands(row) or _is_openhands(_first(row, "history"))),
+    Format("messages", "messages", lambda row: _is_message(row) or _is_message(_first(row, "messages"))),
 )
 
 
 def detect(source: Source, name: str | None = None) -> Format:
     """The format of the first record that shows one: a transcript often opens with bookkeeping."""
-    formats = [each for each in FORMATS if name in (None, each.name)]
-    size, objects = 1 << 16, False
-    while True:
+    wanted = [each for each in FORMATS if name in (None, each.name)]
+    seen: list[Row] = []
+    for size in _SAMPLE_SIZES:
         head = source.peek(size)
-        for row in _sample(source.name, head, whole=len(head) < size):
-            objects = True
-            if found := next((each for each in formats if each.matches(row)), None):
+        is_last = len(head) < size or size == _SAMPLE_SIZES[-1] or b"{" not in head
+        seen = []
+        for row in _sample(source.name, head, is_last):
+            if found := next((each for each in wanted if each.matches(row)), None):
                 return found
-        if len(head) < size or size > MAX_RECORD_BYTES or b"{" not in head:
-            raise NotATraceError(_why_not(head, objects, name), source.name)
-        size *= 33
+            if len(seen) < 100:
+                seen.append(row)
+        if is_last:
+            break
+    raise NotATraceError(_why_not(head, seen, name), source.name)
 
 
-def _sample(name: str, head: bytes, whole: bool) -> Iterator[Record]:
-    try:
-        for count, (_, value, _) in enumerate(json_rows(Source(name, iter([head])))):
-            if isinstance(value, dict):
-                yield value
-            if count > 10_000:
-                return
-    except InputError:
-        if whole or len(head) > MAX_RECORD_BYTES:
-            raise
+def _sample(name: str, head: bytes, is_last: bool) -> Iterator[Row]:
+    if head.lstrip().startswith(b"{") and not _opens_with_a_whole_line(head) and is_cut_short(head):
+        # One long document. Its sign may come late, so settle for its start only when there is no more.
+        if is_last:
+            try:
+                yield loads(close_torn(head[: _SAMPLE_SIZES[1]]))
+            except (ValueError, RecursionError):
+                _refuse_if_too_large(name, head)
+        return
+    for _, value, _ in islice(json_rows(Source(name, iter([head]))), _SAMPLE_ROWS):
+        if isinstance(value, dict):
+            yield value
 
 
-def _why_not(head: bytes, objects: bool, name: str | None) -> str:
+def _opens_with_a_whole_line(head: bytes) -> bool:
+    return head[: head.find(b"\n") + 1].rstrip().endswith(b"}")
+
+
+def _refuse_if_too_large(name: str, head: bytes) -> None:
+    if len(head) > MAX_RECORD_BYTES:
+        raise InputError("the record is larger than the limit of 64 MiB", name, 1)
+
+
+def _why_not(head: bytes, rows: list[Row], wanted: str | None) -> str:
     if not head.strip():
         return "the file is empty"
-    if not objects and b"\0" in head[:8192]:
+    if not rows and b"\0" in head[:8192]:
         return "the file is binary, not a trace"
-    if name:
-        return f"the file is not in the format {name}"
+    if actual := next((each.name for row in rows for each in FORMATS if each.matches(row)), None):
+        return f"the file is not in the format {wanted}, but in {actual}"
+    if any("hook_event_name" in row for row in rows):
+        return "the file is a hook's input, not a trace; check the file at its `transcript_path`"
+    if not rows and head.lstrip().startswith((b"{", b"[")):
+        return "the file holds no whole JSON record"
     known = ", ".join(each.name for each in FORMATS)
-    return f"the file is {'in no known trace format' if objects else 'not a JSON trace'}; the formats are: {known}"
+    return f"the file is {'in no known trace format' if rows else 'not a JSON trace'}; the formats are: {known}"

@@ -46,14 +46,14 @@ class Source:
         """Each line without its LF. Nothing else ends a line: U+2028 is legal inside a JSON string."""
         return chain.from_iterable(self._batches())
 
-    def text(self) -> str:
+    def whole(self) -> bytes:
         """The whole input, for a format that is one JSON document."""
         data = bytearray()
         for chunk in self._rest():
             data += chunk
             if len(data) > MAX_DOCUMENT_BYTES:
                 raise InputError("the document is larger than the limit of 1 GiB", self.name)
-        return data.decode(errors="replace")
+        return bytes(data)
 
     def _rest(self) -> Iterator[bytes]:
         head, self._head = self._head, b""

@@ -1,0 +1,173 @@
+"""Events from tool calls, for the formats that log only a tool's name, arguments and result.
+
+A tool is recognised by a name and arguments that a well-known agent gives it. A name alone is not enough to take a
+stranger's tool for a file write: those are for the user's `events` mappings.
+"""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any, Final, Literal, NamedTuple
+
+from skillspec.events import AskUser, Event, EvidenceGap, SkillLoaded, ToolCall, ToolResult, loads
+from skillspec.readers.file_lengths import FileLengths, Replacement
+
+
+class FileTool(NamedTuple):
+    """The names of a file tool's arguments. With `content` it writes, with `old` it edits, and else it reads."""
+
+    path: str
+    content: str | None = None
+    old: str | None = None
+    new: str = ""
+
+
+SHELL_TOOLS: Final = frozenset(
+    {"bash", "shell", "sh", "terminal", "powershell", "execute_bash", "bash_command", "shell_command", "local_shell"}
+    | {"exec_command", "run_command", "execute_command", "run_shell", "run_shell_command", "run_terminal_cmd"}
+)
+WELL_KNOWN_FILE_TOOLS: Final = {
+    "Read": FileTool("file_path"),
+    "Write": FileTool("file_path", content="content"),
+    "Edit": FileTool("file_path", old="old_string", new="new_string"),
+    "MultiEdit": FileTool("file_path", old="old_string", new="new_string"),
+}
+_EDITORS: Final = ("str_replace_editor", "str_replace_based_edit_tool", "file_editor")
+_EDITOR_COMMANDS: Final = {
+    "view": FileTool("path"),
+    "create": FileTool("path", content="file_text"),
+    "str_replace": FileTool("path", old="old_str", new="new_str"),
+}
+_ASKS: Final[dict[str, Literal["question", "plan"]]] = {
+    **dict.fromkeys(("AskUserQuestion", "ask_user", "request_user_input", "request_user_input_async"), "question"),
+    **dict.fromkeys(("ask_followup_question", "ask_user_question"), "question"),
+    **dict.fromkeys(("ExitPlanMode", "EnterPlanMode", "exit_plan_mode", "enter_plan_mode"), "plan"),
+}
+_SKILL_FILE: Final = re.compile(r"([^/\\]+)[/\\]SKILL\.md$")
+
+
+class AgentTools:
+    """One session's calls. Each method returns the events to yield, with their place and time filled in."""
+
+    def __init__(
+        self,
+        file: str,
+        session: str,
+        *,
+        cwd: str | None = None,
+        files: FileLengths | None = None,
+        file_tools: Mapping[str, FileTool] = WELL_KNOWN_FILE_TOOLS,
+    ) -> None:
+        self.file = file
+        self.session = session
+        self.cwd = cwd
+        self.files = files or FileLengths()
+        self.file_tools = file_tools
+        self.open: list[ToolCall] = []
+
+    def stamp(self, event: Event, line: int, ts: Any = None) -> Event:
+        event.ts, event.session, event.file, event.line = ts, self.session, self.file, line
+        return event
+
+    def call(self, line: int, ts: Any, tool: str, id: str | None, args: Any, command: str | None = None) -> list[Event]:
+        """`args` may be JSON in a string. Give `command` where the format has its own way to say that it is one."""
+        call = ToolCall(tool=tool, id=id, args=_decoded(args))
+        call.command = command if command is not None or tool.lower() not in SHELL_TOOLS else command_of(call.args)
+        if call.command is not None:
+            call.cwd = self.cwd
+        self.open.append(call)
+        events = [call, AskUser(kind=_ASKS[tool])] if tool in _ASKS else [call]
+        return [self.stamp(event, line, ts) for event in events]
+
+    def result(
+        self, line: int, ts: Any, id: str | None, ok: bool | None, output: str | None = None, *, denied: bool = False
+    ) -> list[Event]:
+        """Ids get reused, so a result answers the latest open call that has its id; with no id, the oldest call."""
+        order = range(len(self.open)) if id is None else range(len(self.open) - 1, -1, -1)
+        index = next((at for at in order if id in (None, self.open[at].id)), None)
+        call = None if index is None else self.open.pop(index)
+        result = ToolResult(id=call.id if call else id, ok=False if denied else ok, denied=denied or None)
+        events = [self.stamp(result, line, ts)]
+        if call is None or denied:
+            return events
+        if call.command is not None:
+            result.output = output
+            self.files.ran(call.command)
+        elif ok is not False:
+            events += [self.stamp(event, call.line, ts) for event in self._file_events(call)]
+        return events
+
+    def finish(self) -> list[Event]:
+        """A write that has no result may still have happened."""
+        gaps = []
+        for call in self.open:
+            tool = self._file_tool(call)
+            if (tool and (tool.content or tool.old)) or call.tool == "apply_patch":
+                reason = f"a call of {call.tool} has no result, so it may have written a file"
+                gaps.append(self.stamp(EvidenceGap(events=["file_write"], reason=reason), call.line))
+        self.open.clear()
+        return gaps
+
+    def resolve(self, path: str) -> str:
+        is_absolute = path.startswith(("/", "~")) or path[1:2] == ":"
+        return path if is_absolute or not self.cwd else posixpath.normpath(f"{self.cwd}/{path}")
+
+    def _file_tool(self, call: ToolCall) -> FileTool | None:
+        if not isinstance(call.args, dict):
+            return None
+        if call.tool in _EDITORS:
+            # Its other commands, `insert` and `undo_edit`, are edits whose size we don't work out.
+            tool: FileTool | None = _EDITOR_COMMANDS.get(str(call.args.get("command")), FileTool("path", old="\0"))
+        else:
+            tool = self.file_tools.get(call.tool)
+        return tool if tool and isinstance(call.args.get(tool.path), str) else None
+
+    def _file_events(self, call: ToolCall) -> list[Event]:
+        if call.tool == "apply_patch":
+            from skillspec.readers.patches import writes_of_patch
+
+            texts = call.args.values() if isinstance(call.args, dict) else [call.args]
+            patch = next((text for text in texts if isinstance(text, str) and "*** Begin Patch" in text), "")
+            return list(writes_of_patch(self.files, patch, self.resolve))
+        tool = self._file_tool(call)
+        if tool is None:
+            return []
+        args, path = call.args, self.resolve(call.args[tool.path])
+        if tool.content and isinstance(args.get(tool.content), str):
+            return [self.files.write(path, args[tool.content])]
+        if tool.content or tool.old:
+            return [self.files.edit(path, _replacements(tool, args))]
+        skill = _SKILL_FILE.search(path)
+        return [self.files.read(path), *([SkillLoaded(name=skill[1])] if skill else [])]
+
+
+def command_of(args: Any) -> str | None:
+    """The command line in a shell tool's arguments."""
+    if isinstance(args, dict):
+        args = next((args[key] for key in ("command", "cmd", "keystrokes", "script") if key in args), None)
+    if isinstance(args, list) and all(isinstance(word, str) for word in args):
+        return shlex.join(args)
+    return args if isinstance(args, str) else None
+
+
+def _decoded(args: Any) -> Any:
+    if isinstance(args, str) and args.lstrip().startswith("{"):
+        try:
+            return loads(args)
+        except (ValueError, RecursionError):
+            pass
+    return args
+
+
+def _replacements(tool: FileTool, args: dict[str, Any]) -> list[Replacement]:
+    """Empty unless every edit is understood."""
+    edits = args["edits"] if isinstance(args.get("edits"), list) else [args]
+    replacements = []
+    for edit in edits:
+        old, new = (edit.get(tool.old), edit.get(tool.new) or "") if isinstance(edit, dict) else (None, None)
+        if not isinstance(old, str) or not isinstance(new, str):
+            return []
+        everywhere = edit.get("replace_all") or edit.get("allow_multiple") or edit.get("expected_replacements", 1) != 1
+        replacements.append(Replacement(old, new, bool(everywhere)))
+    return replacements
