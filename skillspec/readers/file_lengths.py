@@ -127,6 +127,13 @@ class FileLengths:
             self.forget(path)
         return event
 
+    def move(self, path: str, target: str) -> None:
+        known = self._get(path)
+        self.forget(path)
+        self.forget(target)
+        if known:
+            self._set(target, known)
+
     def forget(self, path: str) -> None:
         self._by_name.get(name_in_commands(path), {}).pop(path, None)
 

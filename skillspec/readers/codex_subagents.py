@@ -1,0 +1,103 @@
+"""The rollouts of a Codex thread's subagents, and their rows merged with the thread's own."""
+
+import heapq
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+from skillspec.errors import InputError
+from skillspec.readers.codex_rows import fields, header_of
+from skillspec.readers.rows import Row, json_rows
+from skillspec.readers.source import Source
+from skillspec.times import seconds_or_none
+
+_SUFFIXES: Final = (".jsonl", ".jsonl.gz", ".jsonl.zst")
+_SIGNS_OF_A_CHILD: Final = (b"spawn_agent", b'agent_id\\"', b"_thread_id", b"entered_review_mode", b"EnteredReviewMode")
+_NAMES_A_CHILD: Final = re.compile(rb'(?:agent_id|agent_thread_id|new_thread_id|receiver_thread_ids)[\\":\[ ]+([\w-]+)')
+_STARTS_A_CHILD: Final = re.compile(rb'"spawn_agent", ?"(?:namespace|arguments)"|"entered_review_mode"|"EnteredReview')
+_ID_LENGTH: Final = 36
+
+
+class Opening(NamedTuple):
+    id: str
+    parent: str | None
+    seconds: float
+
+
+def subagent_files(path: Path) -> list[Path]:
+    """The rollouts that are read together with this one: its children, theirs, and so on."""
+    own = opening(path) if path.is_file() else None
+    if own is None:
+        return []
+    found, waiting = {own.id: path}, [own.id]
+    while waiting:
+        parent = waiting.pop()
+        for candidate in _candidates(found[parent]):
+            if (child := opening(candidate)) and child.parent == parent and child.id not in found:
+                found[child.id] = candidate
+                waiting.append(child.id)
+    return sorted(each for each in found.values() if each != path)
+
+
+def opening(path: Path) -> Opening | None:
+    """None if the file can't be read, or doesn't start as a rollout."""
+    try:
+        status = path.stat()
+        return _opening(path, status.st_mtime_ns, status.st_size)
+    except (OSError, InputError):
+        return None
+
+
+def rows_of(source: Source) -> Iterator[Row]:
+    return json_rows(source, sign="payload")
+
+
+def merged_rows(main: Source, subagents: dict[Path, Opening]) -> Iterator[tuple[Path | None, int, Any]]:
+    """`(a subagent's file or None, line, row)` by time. A file is opened only when its time comes."""
+    heap: list[tuple[float, int, Path | None, Iterator[Row], tuple[int, Any] | None]]
+    heap = [(-math.inf, 0, None, rows_of(main), None)]
+    for rank, (child, start) in enumerate(subagents.items(), 1):
+        heapq.heappush(heap, (start.seconds, rank, child, rows_of(Source.open(child)), None))
+    while heap:
+        _, rank, path, rows, waiting = heapq.heappop(heap)
+        if waiting:
+            yield path, *waiting
+        for line, row, _ in rows:
+            seconds = seconds_or_none(fields(row).get("timestamp")) if heap else None
+            if seconds is not None and (seconds, rank) > heap[0][:2]:
+                heapq.heappush(heap, (seconds, rank, path, rows, (line, row)))
+                break
+            yield path, line, row
+
+
+def _candidates(path: Path) -> list[Path]:
+    """The files that are named after a child, and the neighbours, since not every child is named."""
+    named: set[str] = set()
+    has_children = False
+    try:
+        for line in Source.open(path).lines():
+            if any(sign in line for sign in _SIGNS_OF_A_CHILD):
+                named.update(each.decode() for each in _NAMES_A_CHILD.findall(line))
+                has_children = has_children or bool(named or _STARTS_A_CHILD.search(line))
+    except InputError:
+        return []  # Reading the file reports it.
+    if not has_children:
+        return []
+    files, dated = list(path.parent.glob("*.jsonl*")), path.absolute().parents
+    if named and len(dated) > 3 and all(dated[level].name.isdigit() for level in range(3)):
+        others = dated[3].glob("*/*/*/rollout-*")
+        files += [each for each in others if each.name.partition(".jsonl")[0][-_ID_LENGTH:] in named]
+    return [each for each in files if each.name.endswith(_SUFFIXES) and each.is_file()]
+
+
+@lru_cache(maxsize=1 << 14)
+def _opening(path: Path, modified: int, size: int) -> Opening | None:
+    for _, row, _ in rows_of(Source.open(path)):
+        header = header_of(fields(fields(row).get("payload")))
+        if header.id is None or header.is_housekeeping or row.get("type") != "session_meta":
+            break
+        return Opening(header.id, header.parent, seconds_or_none(row.get("timestamp")) or math.inf)
+    return None
