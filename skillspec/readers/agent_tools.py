@@ -21,6 +21,7 @@ class FileTool(NamedTuple):
     content: str | None = None
     old: str | None = None
     new: str = ""
+    former_path: str = ""  # What earlier versions called `path`.
 
 
 SHELL_TOOLS: Final = frozenset(
@@ -44,6 +45,8 @@ _ASKS: Final[dict[str, Literal["question", "plan"]]] = {
     **dict.fromkeys(("ask_followup_question", "ask_user_question"), "question"),
     **dict.fromkeys(("ExitPlanMode", "EnterPlanMode", "exit_plan_mode", "enter_plan_mode"), "plan"),
 }
+_SKILL_ARGUMENTS: Final = {"Skill": "skill", "activate_skill": "name"}
+_FOLDER_ARGUMENTS: Final = ("workdir", "cwd", "dir_path", "directory", "working_directory")
 _SKILL_FILE: Final = re.compile(r"([^/\\]+)[/\\]SKILL\.md$")
 
 
@@ -65,6 +68,7 @@ class AgentTools:
         self.files = files or FileLengths()
         self.file_tools = file_tools
         self.open: list[ToolCall] = []
+        self._spellings: dict[str, set[str]] = {}
 
     def stamp(self, event: Event, line: int, ts: Any = None) -> Event:
         event.ts, event.session, event.file, event.line = ts, self.session, self.file, line
@@ -75,17 +79,26 @@ class AgentTools:
         call = ToolCall(tool=tool, id=id, args=_decoded(args))
         call.command = command if command is not None or tool.lower() not in SHELL_TOOLS else command_of(call.args)
         if call.command is not None:
-            call.cwd = self.cwd
+            folders = map(call.args.get, _FOLDER_ARGUMENTS) if isinstance(call.args, dict) else ()
+            call.cwd = next((self.resolve(each) for each in folders if each and isinstance(each, str)), self.cwd)
         self.open.append(call)
         events = [call, AskUser(kind=_ASKS[tool])] if tool in _ASKS else [call]
         return [self.stamp(event, line, ts) for event in events]
 
     def result(
-        self, line: int, ts: Any, id: str | None, ok: bool | None, output: str | None = None, *, denied: bool = False
+        self,
+        line: int,
+        ts: Any,
+        id: str | None,
+        ok: bool | None,
+        output: str | None = None,
+        *,
+        denied: bool = False,
+        text: str | None = None,
+        before: str | None = None,
     ) -> list[Event]:
-        """Ids get reused, so a result answers the latest open call that has its id; with no id, the oldest call."""
-        order = range(len(self.open)) if id is None else range(len(self.open) - 1, -1, -1)
-        index = next((at for at in order if id in (None, self.open[at].id)), None)
+        """`text` is the whole file after a file tool's call, and `before` the whole file before it, if shown."""
+        index = self._index(id)
         call = None if index is None else self.open.pop(index)
         result = ToolResult(id=call.id if call else id, ok=False if denied else ok, denied=denied or None)
         events = [self.stamp(result, line, ts)]
@@ -95,8 +108,16 @@ class AgentTools:
             result.output = output
             self.files.ran(call.command)
         elif ok is not False:
-            events += [self.stamp(event, call.line, ts) for event in self._file_events(call)]
+            events += [self.stamp(event, call.line, ts) for event in self._file_events(call, text, before)]
+            if ok and call.tool in self.file_tools and not self._file_tool(call):
+                gap = EvidenceGap(events=["file_read", "file_write"], reason=f"a call of {call.tool} names no file")
+                events.append(self.stamp(gap, call.line, ts))
         return events
+
+    def awaiting(self, id: str | None) -> ToolCall | None:
+        """The call that a result with this id would answer."""
+        index = self._index(id)
+        return None if index is None else self.open[index]
 
     def finish(self) -> list[Event]:
         """A write that has no result may still have happened."""
@@ -113,6 +134,21 @@ class AgentTools:
         is_absolute = path.startswith(("/", "~")) or path[1:2] == ":"
         return path if is_absolute or not self.cwd else posixpath.normpath(f"{self.cwd}/{path}")
 
+    def _index(self, id: str | None) -> int | None:
+        """Ids get reused, so a result answers the latest open call that has its id; with no id, the oldest call."""
+        order = range(len(self.open)) if id is None else range(len(self.open) - 1, -1, -1)
+        return next((at for at in order if id in (None, self.open[at].id)), None)
+
+    def _forget_other_spellings(self, path: str) -> None:
+        """With no working directory, `a.py` and `/work/a.py` may be one file."""
+        tail = "/" + posixpath.normpath(path).lstrip("/")
+        spellings = self._spellings.setdefault(posixpath.basename(tail), set())
+        for other in spellings - {path}:
+            other_tail = "/" + posixpath.normpath(other).lstrip("/")
+            if tail.endswith(other_tail) or other_tail.endswith(tail):
+                self.files.forget(other)
+        spellings.add(path)
+
     def _file_tool(self, call: ToolCall) -> FileTool | None:
         if not isinstance(call.args, dict):
             return None
@@ -121,25 +157,36 @@ class AgentTools:
             tool: FileTool | None = _EDITOR_COMMANDS.get(str(call.args.get("command")), FileTool("path", old="\0"))
         else:
             tool = self.file_tools.get(call.tool)
+        if tool and tool.former_path and tool.path not in call.args:
+            tool = tool._replace(path=tool.former_path)
         return tool if tool and isinstance(call.args.get(tool.path), str) else None
 
-    def _file_events(self, call: ToolCall) -> list[Event]:
+    def _file_events(self, call: ToolCall, text: str | None, before: str | None) -> list[Event]:
+        if call.tool in _SKILL_ARGUMENTS and isinstance(call.args, dict):
+            name = call.args.get(_SKILL_ARGUMENTS[call.tool])
+            return [SkillLoaded(name=name)] if isinstance(name, str) else []
         if call.tool == "apply_patch":
             from skillspec.readers.patches import writes_of_patch
 
             texts = call.args.values() if isinstance(call.args, dict) else [call.args]
-            patch = next((text for text in texts if isinstance(text, str) and "*** Begin Patch" in text), "")
+            patch = next((each for each in texts if isinstance(each, str) and "*** Begin Patch" in each), "")
             return list(writes_of_patch(self.files, patch, self.resolve))
         tool = self._file_tool(call)
         if tool is None:
             return []
-        args, path = call.args, self.resolve(call.args[tool.path])
-        if tool.content and isinstance(args.get(tool.content), str):
-            return [self.files.write(path, args[tool.content])]
+        args: dict[Any, Any] = call.args
+        path = self.resolve(args[tool.path])
         if tool.content or tool.old:
+            if not self.cwd:
+                self._forget_other_spellings(path)
+            written = args.get(tool.content) if text is None else text
+            if isinstance(written, str):
+                return [self.files.write(path, written, before=before)]
             return [self.files.edit(path, _replacements(tool, args))]
         skill = _SKILL_FILE.search(path)
-        return [self.files.read(path), *([SkillLoaded(name=skill[1])] if skill else [])]
+        if not self.cwd:
+            self._spellings.setdefault(posixpath.basename(path), set()).add(path)
+        return [self.files.read(path, text, to_end=True), *([SkillLoaded(name=skill[1])] if skill else [])]
 
 
 def command_of(args: Any) -> str | None:
@@ -165,7 +212,7 @@ def _replacements(tool: FileTool, args: dict[str, Any]) -> list[Replacement]:
     edits = args["edits"] if isinstance(args.get("edits"), list) else [args]
     replacements = []
     for edit in edits:
-        old, new = (edit.get(tool.old), edit.get(tool.new) or "") if isinstance(edit, dict) else (None, None)
+        old, new = (edit.get(tool.old or ""), edit.get(tool.new) or "") if isinstance(edit, dict) else (None, None)
         if not isinstance(old, str) or not isinstance(new, str):
             return []
         everywhere = edit.get("replace_all") or edit.get("allow_multiple") or edit.get("expected_replacements", 1) != 1
