@@ -1,0 +1,163 @@
+"""mini-swe-agent's trajectories: a bare message list, or from v1 on an object with `messages`.
+
+The agent has only a shell, so it records no file events.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Final
+
+from skillspec.events import (
+    TRACE_VERSION,
+    Event,
+    EvidenceGap,
+    HumanInput,
+    Message,
+    Round,
+    SessionStart,
+    TraceDamage,
+    TraceStart,
+)
+from skillspec.readers.agent_tools import AgentTools
+from skillspec.readers.document import Document
+from skillspec.readers.run_logs import (
+    Fields,
+    as_count,
+    as_dict,
+    as_id,
+    as_list,
+    as_str,
+    first_of,
+    invalid,
+    is_one_object,
+    rows_under,
+    session_name,
+    text_of,
+)
+from skillspec.readers.source import Source
+from skillspec.times import seconds_or_none
+
+RECORDS: Final = ("session_start", "round", "tool_call", "tool_result", "message", "ask_user")
+
+_BLOCKS: Final = (("```mswea_bash_command", "\n```"), ("<mswea_bash_command>", "</mswea_bash_command>"))
+_OLD_BLOCK: Final = ("```bash", "\n```")
+_RETURN_CODE: Final = re.compile(r'(?:<returncode>|^\{\s*"returncode": )(-?\d{1,9})')
+_REJECTED: Final = ("Command not executed", "Commands not executed")
+_FROM_A_PERSON: Final = (*_REJECTED, "Interrupted by user", "The user added a new task")
+
+
+def read(source: Source) -> Iterator[Event]:
+    info: Fields = {}
+    if is_one_object(source):
+        document = Document(source)
+        info = as_dict(as_dict(document.value).get("info"))
+        rows = document.items("messages") + [(damage.line, damage) for damage in document.damage]
+        if not isinstance(as_dict(document.value).get("messages"), list):
+            rows.insert(0, (1, invalid(source.name, 1, "the trajectory has no list of `messages`")))
+    else:
+        rows = list(rows_under(source, "messages", "role"))
+    run = _Run(source, info)
+    yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
+    start = next((ts for _, row in rows if (ts := _time(as_dict(row))) is not None), None)
+    yield run.tools.stamp(SessionStart(session=run.tools.session), 1, start)
+    for line, row in rows:
+        yield from [row] if isinstance(row, TraceDamage) else run.feed(line, as_dict(row))
+    if (calls := as_count(as_dict(info.get("model_stats")).get("api_calls")) or 0) > run.rounds:
+        reason = f"the model was called {calls} times, and the trajectory shows {run.rounds}"
+        yield run.tools.stamp(EvidenceGap(events=["round"], reason=reason), rows[-1][0] if rows else 1)
+
+
+class _Run:
+    def __init__(self, source: Source, info: Fields) -> None:
+        cwd = as_str(as_dict(as_dict(info.get("config")).get("environment")).get("cwd"))
+        self.tools = AgentTools(source.name, session_name(source), cwd=cwd or None)
+        self.rounds = 0
+        self._source = source
+
+    def feed(self, line: int, row: Fields) -> Iterator[Event]:
+        role, extra, ts = row.get("role"), as_dict(row.get("extra")), _time(row)
+        if role == "assistant" or row.get("object") == "response":
+            yield from self._response(line, ts, row, extra)
+        elif extra.get("interrupt_type") == "FormatError":  # v2 keeps the complaint, and drops the response.
+            yield self._round(line, ts, as_dict(extra.get("response")))
+        elif role in ("user", "tool") or row.get("type") == "function_call_output":
+            yield from self._reply(line, ts, row, extra)
+        elif role == "exit":
+            if self.tools.open and extra.get("exit_status") == "Submitted":
+                yield from self.tools.result(line, ts, None, True, text_of(row.get("content")))
+        elif not isinstance(role or row.get("type"), str):
+            yield invalid(self.tools.file, line, "the message has no `role`")
+        elif role != "system":
+            self._source.unknown_records += 1
+
+    def _round(self, line: int, ts: float | None, response: Fields) -> Event:
+        self.rounds += 1
+        usage = as_dict(response.get("usage"))
+        event = Round(
+            input_tokens=as_count(first_of(usage, "prompt_tokens", "input_tokens")),
+            output_tokens=as_count(first_of(usage, "completion_tokens", "output_tokens")),
+        )
+        return self.tools.stamp(event, line, ts)
+
+    def _response(self, line: int, ts: float | None, row: Fields, extra: Fields) -> Iterator[Event]:
+        self.tools.open.clear()
+        yield self._round(line, ts, as_dict(extra.get("response")) or row)
+        output = [as_dict(item) for item in as_list(row.get("output"))]
+        text = "".join(text_of(item.get("content")) for item in [row, *output] if item.get("type") != "reasoning")
+        if text:
+            yield self.tools.stamp(Message(text=text), line, ts)
+        for number, (id, args) in enumerate(_actions(row, extra, text), 1):
+            yield from self.tools.call(line, ts, "bash", id or f"step-{self.rounds}.{number}", args)
+            if self.tools.open[-1].command is None:
+                yield invalid(self.tools.file, line, "the action has no `command` text")
+
+    def _reply(self, line: int, ts: float | None, row: Fields, extra: Fields) -> Iterator[Event]:
+        text = text_of(first_of(row, "content", "output"))
+        interruption = as_str(extra.get("interrupt_type")) or ""
+        if interruption.startswith("User") or text.startswith(_FROM_A_PERSON) or extra.get("actions"):
+            yield self.tools.stamp(HumanInput(source="human"), line, ts)
+            while self.tools.open and (interruption == "UserRejection" or text.startswith(_REJECTED)):
+                yield from self.tools.result(line, ts, None, False, denied=True)
+        elif self.tools.open:
+            id = as_id(first_of(row, "tool_call_id", "call_id"))
+            id = id if any(call.id == id for call in self.tools.open) else None
+            stated = _RETURN_CODE.search(text[:2000])
+            code = extra.get("returncode", int(stated[1]) if stated else None)
+            denied = extra.get("exception_info") == "action was not executed"
+            # The command that submits is cut off by the exit, and is padded with this same notice.
+            command = self.tools.open[0].command or ""
+            if denied and "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT" in command:
+                denied, code = False, None
+            ok = code == 0 if type(code) is int else None
+            yield from self.tools.result(line, ts, id, ok, _output(text, extra), denied=denied)
+
+
+def _time(row: Fields) -> float | None:
+    return seconds_or_none(as_dict(row.get("extra")).get("timestamp", row.get("timestamp")))
+
+
+def _actions(row: Fields, extra: Fields, text: str) -> list[tuple[str | None, Any]]:
+    """Each command's call id and arguments."""
+    if isinstance(extra.get("actions"), list):
+        actions = [as_dict(action) for action in extra["actions"]]
+        return [(as_id(action.get("tool_call_id")), {"command": action.get("command")}) for action in actions]
+    if calls := [as_dict(call) for call in as_list(row.get("tool_calls"))]:
+        return [(as_id(call.get("id")), as_dict(call.get("function")).get("arguments")) for call in calls]
+    commands = [each for marks in _BLOCKS for each in _between(text, *marks)] or _between(text, *_OLD_BLOCK)
+    # With any other number of blocks the agent runs none, and asks again.
+    return [(None, {"command": commands[0]})] if len(commands) == 1 else []
+
+
+def _between(text: str, opening: str, closing: str) -> list[str]:
+    found, at = [], 0
+    while (start := text.find(opening, at)) >= 0 and (at := text.find(closing, start + len(opening))) >= 0:
+        found.append(text[start + len(opening) : at].strip())
+        at += len(closing)
+    return found
+
+
+def _output(text: str, extra: Fields) -> str:
+    if (raw := as_str(extra.get("raw_output"))) is not None:
+        return raw
+    _, opened, rest = text.partition("<output>\n")
+    return rest.rsplit("</output>", 1)[0] if opened else text

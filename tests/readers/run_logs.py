@@ -1,0 +1,27 @@
+"""Reading a JSON value as a trace file."""
+
+import json
+
+from skillspec.readers.formats import detect
+from skillspec.readers.source import Source
+
+
+def read_source(source):
+    return list(detect(source).read(source))
+
+
+def read_text(text):
+    return read_source(Source("run.json", iter([text.encode()])))
+
+
+def read_document(value):
+    return read_text(json.dumps(value, indent=2))
+
+
+def read_rows(rows):
+    return read_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def fields(events, name, *keys):
+    values = [tuple(getattr(event, key) for key in keys) for event in events if event.event == name]
+    return [value[0] for value in values] if len(keys) == 1 else values
