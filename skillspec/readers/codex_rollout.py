@@ -77,7 +77,7 @@ class Transcript:
 
     def _release(self) -> list[Event]:
         events = self._shared.events
-        unsettled = {id(each) for one in self._threads.values() for each in (one.last_text, one.rounds.awaiting_usage)}
+        unsettled = {id(each) for thread in self._threads.values() for each in thread.unsettled()}
         count = next((at for at, event in enumerate(events) if id(event) in unsettled), len(events))
         count = max(count, len(events) - _MOST_HELD)
         self._shared.events = events[count:]

@@ -56,10 +56,14 @@ class Thread:
         self._takes_one_prompt = self._in_turn = self._turn_has_text = self._has_goal = self._has_ended_a_turn = False
         self._spawned: set[str] = set()
         self._launches = 0
+        self._unprompted: list[ev.Event] | None = None  # The turn's first event, until a prompt or a call comes.
+        self._was_compacted = False
 
     def emit(self, event: ev.Event) -> None:
         event.ts, event.session, event.file, event.line = self._ts, self.session, self.file, event.line or self._line
         self.shared.events.append(event)
+        if self._unprompted == []:
+            self._unprompted.append(event)
 
     def feed(self, line: int, row: Fields) -> None:
         self._line, self._ts = line, seconds_or_none(row.get("timestamp"))
@@ -85,12 +89,16 @@ class Thread:
         elif kind == "turn_context":
             self._set_folder(fields(payload))
         elif kind == "compacted":
-            self.last_text = None  # It was the summary.
+            self.last_text, self._was_compacted = None, True  # The text was the summary.
             self.rounds.boundary()
         elif kind is None:
             self._invalid("the row has no type")
         elif kind != "session_meta" and kind not in _BOOKKEEPING:
             self.shared.unknown_records += 1
+
+    def unsettled(self) -> list[ev.Event | None]:
+        """The events that later rows may change, or come before."""
+        return [self.last_text, self.rounds.awaiting_usage, *(self._unprompted or ())]
 
     def finish(self) -> None:
         self._ts = None  # Nothing happened at the time of the last row, which may be long after the work.
@@ -126,7 +134,7 @@ class Thread:
         elif kind == "reasoning" or kind in _CALLS or kind in _SERVER_CALLS:
             self.rounds.model_item()
             if kind != "reasoning":
-                self.last_text = None
+                self.last_text = self._unprompted = None
                 self._call(kind, id, item)
         elif kind not in _BOOKKEEPING:
             self.shared.unknown_records += 1
@@ -171,9 +179,12 @@ class Thread:
             self._prompt()
         elif kind in ("task_started", "turn_started"):
             self._in_turn, self._turn_has_text, self.last_text = True, False, None
+            self._unprompted, self._was_compacted = [], False
             self.rounds.new_turn()
         elif kind in ("task_complete", "turn_complete", "turn_aborted"):
-            if not self._turn_has_text and (text := string(event.get("last_agent_message"))):
+            if self._unprompted and self._was_compacted and not self.last_text:
+                self._person(ev.HumanInput(source="human", kind="operational"))  # /compact
+            elif not self._turn_has_text and (text := string(event.get("last_agent_message"))):
                 self.last_text = ev.Message(text=text)
                 self.emit(self.last_text)
             self._end_turn(completed=kind != "turn_aborted" and not event.get("error"))
@@ -190,8 +201,7 @@ class Thread:
                 self._child(string(child))
 
     def _prompt(self) -> None:
-        if not self._header.is_subagent:
-            self.emit(ev.HumanInput(source="human", kind=None if self._has_goal else "goal"))
+        self._person(ev.HumanInput(source="human", kind=None if self._has_goal else "goal"))
         if not self._in_turn and self._has_goal:  # Old clients mark no turns.
             self._end_turn(completed=True)
         if self._takes_one_prompt and self._has_goal and self._has_ended_a_turn:
@@ -199,10 +209,22 @@ class Thread:
         self._has_goal, self._has_ended_a_turn = True, False
         self.rounds.boundary()
 
+    def _person(self, event: ev.HumanInput) -> None:
+        """A compaction is written before the prompt that set it off, but the person's wait ended before it."""
+        first, self._unprompted = self._unprompted, None
+        if self._header.is_subagent:
+            return
+        self.emit(event)
+        events = self.shared.events
+        if first and (held := [at for at, each in enumerate(events) if each is first[0]]):
+            event.ts = first[0].ts
+            events.insert(held[0], events.pop())
+
     def _end_turn(self, *, completed: bool) -> None:
         if self.last_text and completed and not self._header.is_housekeeping:
             self.last_text.final = True
         self.last_text, self._in_turn, self._has_ended_a_turn = None, False, True
+        self._unprompted = None
         self.rounds.new_turn()
         self.tools.end_turn()
 

@@ -71,7 +71,7 @@ class Tools:
             self._running[outcome.process] = opened
         else:
             if not outcome.denied:
-                self._unrecorded(opened, failed=outcome.ok is False)
+                self._unrecorded(opened, error=text if outcome.ok is False else None)
             self._end(opened, outcome)
         return call
 
@@ -179,7 +179,8 @@ class Tools:
                 opened.script.remove(min(matching, key=lambda each: each.text is None))
                 return
 
-    def _unrecorded(self, opened: _Open, *, failed: bool) -> None:
+    def _unrecorded(self, opened: _Open, *, error: str | None) -> None:
+        failed = error is not None
         for number, (tool, text, is_certain) in enumerate(opened.script):
             id, is_command = f"{opened.call.id}.{number}", tool in (*_SHELL_TOOLS, "write_stdin")
             if tool == "apply_patch":
@@ -190,6 +191,8 @@ class Tools:
             elif (is_command and text is None) or (failed and number) or not is_certain:
                 unseen = ["ask_user"] if tool.startswith("request_user_input") else ["file_write"] * is_command
                 self._gap(f"a script may have called {tool} unrecorded", "tool_call", "tool_result", *unseen)
+            elif tool in _SHELL_TOOLS and "blocked by PreToolUse hook" in (error or ""):
+                self._end(self._start(tool, id, {"cmd": text}), Outcome(False, denied=True))
             elif tool in _SHELL_TOOLS:
                 self._spelled_out.append(self._start(tool, id, {"cmd": text}))
             else:
@@ -202,7 +205,7 @@ class Tools:
         elif opened.call.tool == "apply_patch" or _patch_of(opened.call):
             reason = "a patch has no result, so it may have been applied"
             self.emit(EvidenceGap(events=["file_write"], reason=reason, line=opened.call.line))
-        self._unrecorded(opened, failed=False)
+        self._unrecorded(opened, error=None)
 
     def _person(self, event: HumanInput) -> None:
         if self.is_attended:
