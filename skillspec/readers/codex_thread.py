@@ -52,6 +52,7 @@ class Thread:
         self._copied: CopiedHistory | None = None
         self._line = 1
         self._ts: float | None = None
+        self._last_event_ts: float | None = None
         self._phase: Any = None
         self._takes_one_prompt = self._in_turn = self._turn_has_text = self._has_goal = self._has_ended_a_turn = False
         self._spawned: set[str] = set()
@@ -62,6 +63,7 @@ class Thread:
     def emit(self, event: ev.Event) -> None:
         event.ts, event.session, event.file, event.line = self._ts, self.session, self.file, event.line or self._line
         self.shared.events.append(event)
+        self._last_event_ts = self._ts
         if self._unprompted == []:
             self._unprompted.append(event)
 
@@ -101,7 +103,7 @@ class Thread:
         return [self.last_text, self.rounds.awaiting_usage, *(self._unprompted or ())]
 
     def finish(self) -> None:
-        self._ts = None  # Nothing happened at the time of the last row, which may be long after the work.
+        self._ts = self._last_event_ts  # The last row may be bookkeeping, from long after the work.
         self._end_turn(completed=self._phase == "final_answer" or not self._in_turn)
         self.tools.finish()
 

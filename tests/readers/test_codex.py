@@ -126,6 +126,12 @@ def test_a_patch_through_the_shell(read, command, path):
     assert pick(events, "file_write", "path", "lines") == [(path, 2)]
 
 
+def test_a_command_that_never_exits_keeps_the_session_timed(read):
+    running = output("Process running with session ID 7\nOutput:\n")
+    events = read(meta(), call("exec_command", {"cmd": "serve"}), running, event("thread_name_updated", 50))
+    assert pick(events, "tool_result", "ok", "ts") == [(None, events[1].ts)]
+
+
 def test_a_refused_patch_writes_nothing(read):
     events = read(meta(), call("apply_patch", ADD), output("patch rejected by user"))
     assert (pick(events, "tool_result", "denied"), pick(events, "file_write", "path")) == ([True], [])
