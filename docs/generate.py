@@ -4,10 +4,20 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
+from skillspec.derive.stage import Deriver
+from skillspec.engine.run import Run
+from skillspec.events import TraceStart
 from skillspec.plan import make_plan
+from skillspec.readers.formats import FORMATS
 from skillspec.rules import ALWAYS_ON, GROUPS, manual
 
 DOCS = Path(__file__).parent
+# These formats record the events of these rules, but with no times or no lengths.
+LACKS_THE_FIELDS = {
+    "codex-exec-json": ("time-cap", "file-lines", "large-files", "citation-check", "citations-settled"),
+    "swe-agent": ("time-cap",),
+    "messages": ("time-cap",),
+}
 
 
 def rules_page() -> Iterator[str]:
@@ -27,8 +37,31 @@ def rules_page() -> Iterator[str]:
                 yield "- Parameters: " + ", ".join(f"`{name}: {value}`" for name, value in values.items())
 
 
+def formats_table() -> Iterator[str]:
+    """The rules that a trace of each format can pass, with the bundled derived events and no others."""
+    plan = make_plan()
+    rows: dict[tuple[str, ...], list[str]] = {}
+    for each in FORMATS[1:]:
+        header = TraceStart(version=1, records=list(each.reader().RECORDS))
+        run = Run(plan.checks, [])
+        run.feed(Deriver().run([header]))
+        passed = [rule for rule, result in run.finish()[0].items() if result.verdict == "pass"]
+        decided = tuple(rule for rule in passed if rule not in LACKS_THE_FIELDS.get(each.name, ()))
+        rows.setdefault(decided, []).append(f"`{each.name}`")
+    yield "| Formats | Rules that they can decide |"
+    yield "| --- | --- |"
+    yield "| `native` | all, as far as it records their events |"
+    for rules, names in rows.items():
+        yield f"| {', '.join(names)} | {', '.join(rules)} |"
+
+
+def with_table(name: str, table: Iterator[str]) -> str:
+    before, marker, rest = (DOCS / name).read_text(encoding="utf-8").partition("<!-- Generated table. -->\n\n")
+    return before + marker + "\n".join(table) + "\n\n" + rest.partition("\n\n")[2]
+
+
 def pages() -> dict[str, str]:
-    return {"rules.md": "\n".join(rules_page()) + "\n"}
+    return {"rules.md": "\n".join(rules_page()) + "\n", "formats.md": with_table("formats.md", formats_table())}
 
 
 if __name__ == "__main__":

@@ -1,10 +1,14 @@
 """The pipeline: read a trace, run the engine over it, and make the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Final, NamedTuple
 
+from skillspec.derive.stage import Deriver
 from skillspec.engine.run import Run
 from skillspec.errors import InputError, NotATraceError
+from skillspec.events import Event
+from skillspec.folders import find_traces
 from skillspec.plan import Plan
 from skillspec.readers.traces import Trace, open_trace
 from skillspec.report import REPORT_VERSION, Report, RuleResult, TraceReport, Unusable, Verdict, worst
@@ -13,9 +17,31 @@ from skillspec.rules.integrity import StateConsistent
 from skillspec.wording import listed
 
 
-def check_trace(trace: Trace, plan: Plan, *, live: bool = False) -> TraceReport:
-    run = Run(plan.checks, plan.always_on, live=live)
-    run.feed(trace.events)
+class Reading(NamedTuple):
+    """How to find and read traces."""
+
+    live: bool = False
+    input_format: str | None = None
+    transcripts: Path | None = None
+    exclude: Sequence[str] = ()
+
+
+_AS_FOUND: Final = Reading()
+
+
+def events_of(trace: Trace, plan: Plan, reading: Reading) -> tuple[Iterator[Event], list[str] | None]:
+    """What the engine is to see, and the transcripts that were joined, if any were asked for."""
+    if reading.transcripts and trace.format == "task-directory":
+        from skillspec.joining import join
+
+        return join(trace, reading.transcripts, plan.mappings)
+    return Deriver(plan.mappings).run(trace.events), None
+
+
+def check_trace(trace: Trace, plan: Plan, reading: Reading = _AS_FOUND) -> TraceReport:
+    events, transcripts = events_of(trace, plan, reading)
+    run = Run(plan.checks, plan.always_on, live=reading.live)
+    run.feed(events)
     rules, findings = run.finish()
     stats = run.stats()
     if not stats.events and not findings:
@@ -38,18 +64,27 @@ def check_trace(trace: Trace, plan: Plan, *, live: bool = False) -> TraceReport:
         rules=rules,
         findings=findings,
         undecided=undecided,
+        transcripts=transcripts,
     )
 
 
-def check_paths(paths: Sequence[Path], plan: Plan, *, live: bool = False, input_format: str | None = None) -> Report:
-    """Check each path. One that can't be used is listed in the report, and doesn't stop the rest."""
+def check_paths(paths: Sequence[Path], plan: Plan, reading: Reading = _AS_FOUND) -> Report:
+    """Check each trace that the paths name. One that can't be used is listed, and doesn't stop the rest."""
+    found, skipped = find_traces(paths, reading.exclude, reading.input_format)
     traces, errors = [], []
-    for path in paths:
+    for path, is_named in found.items():
         try:
-            traces.append(check_trace(open_trace(path, input_format), plan, live=live))
+            traces.append(check_trace(open_trace(path, reading.input_format), plan, reading))
         except InputError as error:
-            errors.append(Unusable(path=str(path), message=str(error)))
-    return make_report(plan, traces, errors)
+            if isinstance(error, NotATraceError) and not is_named and len(found) > 1:
+                skipped += 1
+            else:
+                errors.append(Unusable(path=str(path), message=str(error)))
+    if not traces and not errors:
+        errors.append(Unusable(path=str(paths[0]), message=f"{paths[0]}: the folder holds no trace with events"))
+    if reading.transcripts and traces and all(trace.transcripts is None for trace in traces):
+        raise InputError("--transcripts joins transcripts to a task directory, and no path is one")
+    return make_report(plan, traces, errors, skipped)
 
 
 def make_report(plan: Plan, traces: list[TraceReport], errors: Sequence[Unusable] = (), skipped: int = 0) -> Report:

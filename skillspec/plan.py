@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillspec.engine.monitor import Monitor
 from skillspec.engine.tally import Check
@@ -13,12 +13,16 @@ from skillspec.skills import Skill, bundled_skill, load_skill
 from skillspec.spec import Rule, Source
 from skillspec.wording import suggestion
 
+if TYPE_CHECKING:
+    from skillspec.derive.mappings import Mapping
+
 
 class Plan(NamedTuple):
     skills: list[Skill]
     checks: list[Check]
     always_on: list[Check]
     required: frozenset[str]
+    mappings: list["Mapping"]
 
 
 def make_plan(
@@ -49,7 +53,21 @@ def make_plan(
         raise InputError(f"`{min(switched_off)}` is required, but --select or --ignore switches it off")
     if "all" in require:
         required |= {check.key for check in checks}
-    return Plan(skills, checks, always_on, frozenset(required))
+    return Plan(skills, checks, always_on, frozenset(required), _mappings(skills))
+
+
+def _mappings(skills: list[Skill]) -> list["Mapping"]:
+    mappings = {}
+    for skill in skills:
+        for written in skill.spec.events:
+            from skillspec.derive.mappings import Mapping
+
+            try:
+                mapping = Mapping(written)
+            except ValueError as error:
+                raise InputError(f"in `events`: {error}", skill.origin) from None
+            mappings[mapping.key] = mapping
+    return list(mappings.values())
 
 
 def _checks_of(skill: Skill, uses: Counter[str], several: bool) -> list[Check]:

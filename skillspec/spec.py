@@ -2,7 +2,7 @@
 
 from typing import Any, Final, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 SPEC_VERSION: Final = 1
 
@@ -39,8 +39,17 @@ class Unchecked(Struct, kw_only=True, omit_defaults=True):
     suggestion: dict[str, Any] | None = None  # An explicit rule, as it would be written in a `skillspec` block.
 
 
+class EventMapping(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Derives an event from each one that matches."""
+
+    when: Any
+    emit: str
+    fields: dict[str, Any] | None = field(default=None, name="with")
+
+
 class Spec(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     version: int
     name: str
     rules: list[Rule]
     unchecked: list[Unchecked]
+    events: list[EventMapping] = []

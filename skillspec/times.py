@@ -50,6 +50,14 @@ def seconds_or_none(value: object) -> float | None:
     return seconds if has_clock else None
 
 
+def rfc3339(ts: datetime | float) -> str | float:
+    """The time in UTC, or the number itself if no calendar reaches it."""
+    try:
+        return datetime.fromtimestamp(to_seconds(ts), UTC).isoformat().replace("+00:00", "Z")
+    except (ValueError, OverflowError, OSError):
+        return to_seconds(ts)
+
+
 def _parse_spelling(text: str) -> datetime:
     from dateutil import parser
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from functools import cache
 
-from skillspec.checker import check_trace
+from skillspec.checker import Reading, check_trace
 from skillspec.plan import make_plan
 from skillspec.readers.native import read_records
 from skillspec.readers.traces import Trace
@@ -47,7 +47,7 @@ def run(events, *, records="all", live=False, skill=None):
     for event in parsed:
         event.line -= records is not None
     plan = make_plan([skill]) if skill else _bundled_plan()
-    return check_trace(Trace("t", "native", iter(parsed)), plan, live=live)
+    return check_trace(Trace("t", "native", iter(parsed)), plan, Reading(live=live))
 
 
 def outcome(rule, events, **options):

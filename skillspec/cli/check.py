@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
-from skillspec.checker import check_paths
+from skillspec.checker import Reading, check_paths
 from skillspec.cli import options
 from skillspec.cli.output import complain, refuse_to_overwrite, wants_colour, write
 from skillspec.plan import make_plan
-from skillspec.readers.formats import FORMATS
 from skillspec.report import Report
 
 
@@ -19,9 +18,9 @@ from skillspec.report import Report
 @options.ignore
 @options.require
 @click.option("--live/--no-live", help="The run is still going, so an open duty is undecided and not a breach.")
-@click.option(
-    "--input-format", type=click.Choice([each.name for each in FORMATS]), metavar="NAME", help="Default: by content."
-)
+@options.input_format
+@options.transcripts
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the paths that match; repeatable.")
 @click.option("--format", type=click.Choice(["text", "json"]), default="text", help="How to print the report.")
 @options.output
 @options.config
@@ -33,13 +32,15 @@ def command(
     require: list[str],
     live: bool,
     input_format: str | None,
+    transcripts: Path | None,
+    exclude: tuple[str, ...],
     format: str,
     output: Path | None,
 ) -> int:
     """Check traces, task directories, folders of either, or - for standard input."""
     plan = make_plan(skill, select, ignore, require)
     refuse_to_overwrite(output, [*paths, *skill])
-    report = check_paths(paths, plan, live=live, input_format=input_format)
+    report = check_paths(paths, plan, Reading(live, input_format, transcripts, exclude))
     if report.traces:
         write(_render(report, format, wants_colour(output)), output)
     for error in report.errors:

@@ -38,3 +38,5 @@ require = click.option(
     "--require", metavar="IDS|all", multiple=True, callback=_split_ids, help="Exit 3 if one of these is undecided."
 )
 output = click.option("--output", "-o", type=PATH, help="Write to this file instead of standard output.")
+input_format = click.option("--input-format", metavar="NAME", help="Refuse any other format. Default: by content.")
+transcripts = click.option("--transcripts", type=PATH, help="Join the transcripts in this folder to a task directory.")

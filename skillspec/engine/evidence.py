@@ -24,6 +24,7 @@ class Evidence:
         self.inferred: set[str] = set()
         self.extra: set[str] = set()
         self.first_gap: dict[str, EvidenceGap] = {}
+        self.unmapped: list[EvidenceGap] = []
         self.last_gap: dict[str, _Gap] = {}
         self._before_damage: tuple[TraceDamage | None, _Gap | None] = (None, None)
 
@@ -41,6 +42,8 @@ class Evidence:
 
     def on_evidence_gap(self, event: EvidenceGap) -> None:
         until = math.inf if event.ongoing else event.order
+        if event.tool and all(gap.tool != event.tool for gap in self.unmapped[:10]):
+            self.unmapped.append(event)
         for name in event.events:
             self.first_gap.setdefault(name, event)
             if name not in self.last_gap or self.last_gap[name][0] < until:

@@ -72,10 +72,14 @@ class Tally:
         needs = list(dict.fromkeys([*needs, "skill_loaded"] if self.check.when_loaded else needs))
         if missing := tuple(name for name in needs if not evidence.records(name)):
             reason = f"the trace doesn't record {listed(missing, 'or')}"
+            # Where a tool only lacks a mapping, that is the quickest way to the evidence.
+            hints = [gap.reason for name in missing for gap in evidence.unmapped if name in gap.events]
+            reason = "; ".join([reason, *hints[:_MAX_DOUBTS]])
             return RuleResult(verdict="unknown", checked=self.checked, reason=reason, missing=missing), []
         for name in needs:
-            if gap := evidence.first_gap.get(name):
-                self.doubt(gap, gap.reason)
+            for gap in [evidence.first_gap.get(name), *evidence.unmapped]:
+                if gap and name in gap.events:
+                    self.doubt(gap, gap.reason)
         if self.doubts:
             reason = "; ".join([*self.doubts.values(), *["and more"] * self.more_doubts])
             return RuleResult(verdict="unknown", checked=self.checked, reason=reason), []

@@ -96,7 +96,8 @@ class Document:
         data, at = self._data, 0
         part: Any = data
         for step in path:
-            part = msgspec.json.decode(part, type=dict[str, msgspec.Raw] | list[msgspec.Raw])[step]
+            members: Any = msgspec.json.decode(part, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
+            part = members[step]
             at = data.index(memoryview(part), at)
         line, counted = 1, 0
         for item in msgspec.json.decode(part, type=list[msgspec.Raw]):

@@ -104,17 +104,23 @@ FORMATS: Final = (
         ),
     ),
     Format("openhands", "openhands", lambda row: _is_openhands(row) or _is_openhands(_first(row, "history"))),
-    Format("messages", "messages", lambda row: _is_message(row) or _is_message(_first(row, "messages"))),
+    Format(
+        "messages", "messages", lambda row: any(map(_is_message, (row, _first(row, "messages"), _first(row, "input"))))
+    ),
 )
+_NAMES: Final = ", ".join(each.name for each in FORMATS)
 
 
 def detect(source: Source, name: str | None = None) -> Format:
     """The format of the first record that shows one: a transcript often opens with bookkeeping."""
     wanted = [each for each in FORMATS if name in (None, each.name)]
+    if not wanted:
+        raise InputError(f"--input-format: unknown format `{name}`; the formats are: {_NAMES}")
     seen: list[Row] = []
     for size in _SAMPLE_SIZES:
         head = source.peek(size)
-        is_last = len(head) < size or size == _SAMPLE_SIZES[-1] or b"{" not in head
+        may_be_json = head.lstrip(b" \t\r\n\0")[:1] in (b"", b"{", b"[") or (b'{"' in head and size == _SAMPLE_SIZES[0])
+        is_last = len(head) < size or size == _SAMPLE_SIZES[-1] or not may_be_json
         seen = []
         for row in _sample(source.name, head, is_last):
             if found := next((each for each in wanted if each.matches(row)), None):
@@ -160,5 +166,4 @@ def _why_not(head: bytes, rows: list[Row], wanted: str | None) -> str:
         return "the file is a hook's input, not a trace; check the file at its `transcript_path`"
     if not rows and head.lstrip().startswith((b"{", b"[")):
         return "the file holds no whole JSON record"
-    known = ", ".join(each.name for each in FORMATS)
-    return f"the file is {'in no known trace format' if rows else 'not a JSON trace'}; the formats are: {known}"
+    return f"the file is {'in no known trace format' if rows else 'not a JSON trace'}; the formats are: {_NAMES}"

@@ -1,19 +1,19 @@
 """Events from native records that may be loose or wrong, and native records from events."""
 
 import math
-from datetime import datetime
 from functools import cache
 from typing import Any
 
 import msgspec
 
 from skillspec.events import EVENT_TYPES, TRACE_VERSION, UNNUMBERED, Custom, Event, EvidenceGap, TraceDamage
-from skillspec.times import parse_time, seconds_or_none
+from skillspec.times import parse_time, rfc3339, seconds_or_none
 
 # An event is still of use without these required fields.
 _STAND_INS: dict[str, Any] = {"iteration": UNNUMBERED, "status": "unknown", "version": TRACE_VERSION}
 # Names that are ours only when the type fits; otherwise they are the user's own fields.
 _OPTIONAL_EXTRAS = {"derived", "cwd", "denied", "output", "content", "content_before", "added", "removed"}
+_OPTIONAL_EXTRAS |= {"lines_at_least", "lines_gained"}
 # Absent, these would mean "no" or "the default" to a rule. A bad value must not be taken for that.
 _MEANINGFUL_WHEN_ABSENT = {"task", "final", "resumed", "role", "metric", "lines_before", "regressions", "command"}
 _MEANINGFUL_WHEN_ABSENT |= {"verified", "failed", "source", "root"}
@@ -51,7 +51,7 @@ def parse_record(record: dict[str, Any]) -> tuple[Event | None, list[str], bool]
     values: dict[str, Any] = {"label": name} if cls is Custom else {}
     faults: list[str] = []
     usable, lost = True, False
-    for field in _fields(cls):
+    for field in declared_fields(cls):
         value = record.get(field.name)
         if value is None and not field.required:
             continue
@@ -79,10 +79,10 @@ def parse_record(record: dict[str, Any]) -> tuple[Event | None, list[str], bool]
 def to_record(event: Event) -> dict[str, Any]:
     """The event as a native record, with the undeclared fields that it was read with."""
     record: dict[str, Any] = {"event": event.event}
-    declared = [field.name for field in _fields(type(event))]
+    declared = [field.name for field in declared_fields(type(event))]
     for name in declared:
         if (value := getattr(event, name)) is not None:
-            record[name] = value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else value
+            record[name] = rfc3339(value) if name == "ts" else value
     for name, value in event.original().items():
         if name not in record and (name not in declared or name in _OPTIONAL_EXTRAS):
             record[name] = value
@@ -90,7 +90,7 @@ def to_record(event: Event) -> dict[str, Any]:
 
 
 @cache
-def _fields(cls: type[Event]) -> tuple[msgspec.structs.FieldInfo, ...]:
+def declared_fields(cls: type[Event]) -> tuple[msgspec.structs.FieldInfo, ...]:
     return tuple(field for field in msgspec.structs.fields(cls) if field.name == field.encode_name)
 
 

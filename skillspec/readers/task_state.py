@@ -46,7 +46,7 @@ class Progress:
         self.lines: dict[str, int] = {}
         self.damage: list[TraceDamage] = []
         if path.is_file():
-            self._parse(Source.open(path).text())
+            self._parse(Source.open(path).whole().decode(errors="replace"))
 
     def ending(self) -> TaskEnd | None:
         status = self.fields.get("status")

@@ -78,7 +78,7 @@ def _undecided(rules: dict[str, RuleResult]) -> Iterator[str]:
     by_family: dict[tuple[str, ...], list[str]] = {}
     by_reason: dict[str, list[str]] = {}
     for rule, result in rules.items():
-        if result.missing:
+        if result.missing and ";" not in (result.reason or ""):
             by_family.setdefault(family_of(result.missing[0]), []).append(rule)
         elif result.verdict == "unknown":
             by_reason.setdefault(result.reason or "", []).append(rule)
@@ -97,6 +97,9 @@ def _undecided(rules: dict[str, RuleResult]) -> Iterator[str]:
 
 def _notes(report: Report) -> Iterator[str]:
     notes = [f"{trace.path}: {trace.undecided}" for trace in report.traces if trace.undecided]
+    for trace in report.traces:
+        if trace.transcripts is not None:
+            notes.append(f"{trace.path}: joined with {plural(len(trace.transcripts), 'transcript')}.")
     if unknown := sum(trace.stats.unknown_records for trace in report.traces):
         notes.append(f"Passed over {plural(unknown, 'record')} of an unknown type.")
     if report.skipped:

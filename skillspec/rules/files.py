@@ -58,8 +58,8 @@ class FileLines(_WriteMonitor):
         if event.lines is not None:
             lines, grew = event.lines, event.lines > self.task.lines_before
         else:
-            gained = event.lines_gained or 0
-            lines, grew = max(event.lines_at_least or 0, gained), gained > 0
+            lines = max(event.lines_at_least or 0, event.lines_gained or 0)
+            grew = lines > self.task.lines_before if event.lines_gained is None else event.lines_gained > 0
             if lines <= limit or not grew:
                 self.doubt_size(event)
                 return

@@ -91,6 +91,8 @@ class TimeCap(Monitor):
             self._extend(session, event, now)
 
     def _is_own(self, event: ev.Event, session: Session) -> bool:
+        if event.derived and type(event) is ev.SessionEnd:
+            return False  # It only marks where a joined transcript stops.
         if event.source == "orchestrator":
             # What the orchestrator says about a session afterwards doesn't lengthen it.
             return session.id in self.task.open_sessions or type(event) is ev.SessionEnd

@@ -1,0 +1,46 @@
+"""`skillcheck convert`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from skillspec.checker import Reading, events_of
+from skillspec.cli import options
+from skillspec.cli.output import refuse_to_overwrite, write
+from skillspec.derive.stage import Deriver
+from skillspec.events import TRACE_VERSION, Event, TraceStart
+from skillspec.plan import make_plan
+from skillspec.readers.records import to_record
+from skillspec.readers.traces import open_trace
+from skillspec.reporters.json_report import to_json
+
+
+@click.command("convert")
+@click.argument("path", type=options.PATH)
+@options.skill
+@options.input_format
+@options.transcripts
+@click.option("--output", "-o", "target", type=options.PATH, help="Write to this file instead of standard output.")
+@options.config
+def command(
+    path: Path, skill: tuple[Path, ...], input_format: str | None, transcripts: Path | None, target: Path | None
+) -> int:
+    """Print any trace as native events, with the derived ones."""
+    refuse_to_overwrite(target, [path])
+    plan = make_plan(skill)
+    events, _ = events_of(open_trace(path, input_format), plan, Reading(transcripts=transcripts))
+    write(_lines(events, Deriver(plan.mappings).applied()), target)
+    return 0
+
+
+def _lines(events: Iterator[Event], derivations: list[str]) -> Iterator[str]:
+    for count, event in enumerate(events):
+        if isinstance(event, TraceStart):
+            event = replace(event, derivations=list(dict.fromkeys([*(event.derivations or ()), *derivations])))
+        elif count == 0:
+            yield to_json(to_record(TraceStart(version=TRACE_VERSION, derivations=derivations)), indent=None)
+        record = to_record(event)
+        record.setdefault("origin", {"file": event.file, "line": event.line})
+        yield to_json(record, indent=None)

@@ -1,0 +1,52 @@
+"""`skillcheck emit`."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import click
+
+from skillspec.cli import options
+from skillspec.cli.output import complain, write
+from skillspec.emitting import append, now, record_of_words
+from skillspec.errors import InputError
+from skillspec.events import EVENT_TYPES, TRACE_VERSION, Event
+from skillspec.readers.records import declared_fields, parse_record
+from skillspec.reporters.json_report import to_json
+
+
+@click.command("emit")
+@click.argument("trace", type=options.PATH)
+@click.argument("event")
+@click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
+def command(trace: Path, event: str, pairs: tuple[str, ...]) -> int:
+    """Append one event to a native trace, with the time. Many writers may do so at once.
+
+    A list is JSON, or its items with commas between.
+
+    Example: skillcheck emit logs/trace.jsonl pivot kind=structural constraint="a new corpus"
+    """
+    try:
+        record = record_of_words(event, pairs)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if "=" in event:
+        raise InputError(f"`{event}` is no event name; the order is TRACE EVENT key=value...")
+    if event == "trace_start" and record.setdefault("version", TRACE_VERSION) != TRACE_VERSION:
+        raise InputError(f"`version` must be {TRACE_VERSION}")
+    if faults := parse_record(record)[1]:
+        raise InputError("; ".join(faults))
+    _warn_of_near_misses(event, record)
+    if str(trace) == "-":
+        write(to_json({"ts": now(), **record}, indent=None))
+    else:
+        append(trace, record)
+    return 0
+
+
+def _warn_of_near_misses(event: str, record: dict[str, Any]) -> None:
+    """Other names are allowed, so a misspelt one would be kept and never read."""
+    fields = ["event", *(field.name for field in declared_fields(EVENT_TYPES.get(event, Event)))]
+    for name, known in [(event, list(EVENT_TYPES)), *((key, fields) for key in record)]:
+        if name not in known and (close := get_close_matches(name, known, n=1, cutoff=0.75)):
+            complain(f"no protocol rule reads `{name}`; did you mean `{close[0]}`?", "warning")

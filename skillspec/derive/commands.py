@@ -1,0 +1,116 @@
+"""The events that a shell call stands for."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Final
+
+from skillspec.derive import shell_writes, validation
+from skillspec.engine.paths import is_absolute
+from skillspec.events import (
+    ABOUT_THE_TRACE,
+    Event,
+    EvidenceGap,
+    FileWrite,
+    ToolCall,
+    ToolResult,
+    Validation,
+    count_lines,
+    keeps_text,
+)
+from skillspec.readers.records import parse_record
+from skillspec.shell.command import UNKNOWN, Command, shown
+from skillspec.shell.parsing import parse
+from skillspec.wording import shorten
+
+_PROGRAMS: Final = frozenset(validation.PROGRAMS | shell_writes.PROGRAMS)
+_WORD: Final = re.compile(r"[\w.+-]+")
+_SIGNS: Final = re.compile(rf">(?!&\d|\s*/dev/null)|{shell_writes.SIGNS}")
+
+
+@lru_cache(maxsize=2048)
+def _is_of_interest(line: str) -> bool:
+    return not _PROGRAMS.isdisjoint(_WORD.findall(line)) or _SIGNS.search(line) is not None
+
+
+def may_derive_from(line: str) -> bool:
+    """A quick test that spares most lines the parser."""
+    return len(line) > 2000 or _is_of_interest(line)
+
+
+def events_of_call(call: ToolCall, result: ToolResult | None, is_transcript: bool) -> Iterator[tuple[int, Event, bool]]:
+    """Each event with the index of its command, and whether it comes from `skillcheck emit`."""
+    line = parse(call.command or "")
+    ok = result.ok if result else None
+    validations: list[tuple[int, Event, bool]] = []
+    for at, command in enumerate(line.commands):
+        yield from ((at, event, False) for event in _writes(command, call.cwd, command.ok(ok)))
+        subcommand = command.words[1:2] if command.program in ("skillcheck", "skillspec") else ()
+        if validation.validates(command):
+            validations.append((at, Validation(ok=command.ok(ok)), False))
+        elif subcommand == ("emit",) and command.ok(ok) is not False:
+            yield from ((at, event, True) for event in _emitted(command, None if is_transcript else call.file))
+        elif subcommand == ("cite",) and "--help" not in command.words:
+            yield from ((at, event, False) for event in _citations_checked(result))
+        # In `pytest | tee log`, the log is no change that needs validating.
+        if at + 1 == len(line.commands) or line.commands[at + 1].pipeline != command.pipeline:
+            yield from validations
+            validations = []
+    if not line.exact and _SIGNS.search(call.command or ""):
+        yield 0, EvidenceGap(events=["file_write"], reason="a command that may write a file can't be parsed"), False
+
+
+def _writes(command: Command, cwd: str | None, ok: bool | None) -> Iterator[Event]:
+    for path, text, appends in shell_writes.writes_of(command):
+        for base in (command.folder, cwd):
+            if base and not is_absolute(path) and not path.startswith(UNKNOWN):
+                path = posixpath.normpath(posixpath.join(base, path))
+        event = FileWrite(path=shown(path))
+        # The text is certain only if the command ran to its end.
+        if text is not None and ok is not False:
+            event.lines_at_least = count_lines(text)
+            event.lines_gained = event.lines_at_least if appends else None
+            if keeps_text(path):
+                event.added, event.content = (text, None) if appends else (None, text)
+        yield event
+        if UNKNOWN in path and "state/" not in path:
+            yield EvidenceGap(events=["file_write"], reason=f"a command writes to {shown(path)}")
+    if hint := shell_writes.may_write_unseen(command):
+        hidden = {"file_write": "", "citations_added": ".bib", "iteration_end": "iteration_log.jsonl"}
+        reason = f"`{shorten(shown(hint), 50)}` may write files"
+        yield EvidenceGap(events=[name for name, sign in hidden.items() if sign in hint], reason=reason)
+
+
+def _emitted(command: Command, this_trace: str | None) -> Iterator[Event]:
+    from skillspec.emitting import record_of_words
+
+    args = [word for word in command.words[2:] if word != "--"]
+    if len(args) < 2 or "--help" in args or "-h" in args:
+        return
+    trace, name, *pairs = args
+    if this_trace and posixpath.basename(trace) == posixpath.basename(this_trace):
+        return  # The event is in this trace already.
+    known = [pair for pair in pairs if UNKNOWN not in pair]
+    try:
+        event, faults, _ = parse_record(record_of_words(name, known))
+    except ValueError:
+        return
+    if len(known) == len(pairs) and faults:
+        return  # The command refused it.
+    if event is None:
+        yield EvidenceGap(events=[name], reason=f"an emitted {name} takes a field from a shell variable")
+    elif not isinstance(event, ABOUT_THE_TRACE) and UNKNOWN not in name:
+        yield event
+
+
+def _citations_checked(result: ToolResult | None) -> Iterator[Event]:
+    from skillspec.derive.citations import checked_in
+
+    checked, whole = checked_in(result.output or "" if result else "")
+    if checked:
+        yield checked
+    if not whole:
+        yield EvidenceGap(
+            events=["citations_checked"], reason="the results of a `skillcheck cite` call aren't all shown"
+        )

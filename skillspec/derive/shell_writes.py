@@ -1,0 +1,70 @@
+"""The files that a shell command writes."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Final, NamedTuple
+
+from skillspec.shell.command import Command, program_name
+
+_COPIES: Final = ("cp", "mv", "install", "rsync")
+_OUTPUT_FLAGS: Final = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document"), "sort": ("-o",)}
+_EDITS_IN_PLACE: Final = ("sed", "perl")
+_INTERPRETERS: Final = ("python", "node", "ruby", "perl")
+_CODE_THAT_WRITES: Final = (
+    r"""open\([^\n]*,\s*(?:mode=)?['"][wax]|write_text|write_bytes|(?:write|append)File|File\.write"""
+)
+# fmt: off
+_ONLY_READ: Final = frozenset({
+    "cat", "head", "tail", "wc", "grep", "rg", "ls", "stat", "file", "diff", "cmp", "nl", "echo", "printf", "test",
+    "cd", "jq", "sed", "awk", "find", "git", "mkdir", "tee", "sort", "cut", "less", "du", "tree", "bibtex", "biber",
+    "chmod", "skillcheck", "skillspec", "bash", "sh", "zsh", "eval", "json.tool",
+})
+# fmt: on
+
+PROGRAMS: Final = {*_COPIES, *_OUTPUT_FLAGS, *_EDITS_IN_PLACE, "tee", "sponge", "dd", "patch", "apply"}
+SIGNS: Final = r"state/|\.bib|open\(|write_|File"  # Text without which `may_write_unseen` is false.
+
+
+class Write(NamedTuple):
+    path: str
+    text: str | None = None
+    appends: bool = False
+
+
+def writes_of(command: Command) -> Iterator[Write]:
+    program, args = command.program, command.words[1:]
+    operands = [word for word in args if not word.startswith("-")]
+    found = [Write(each.path, command.printed() if each.is_stdout else None, each.appends) for each in command.outputs]
+    if program in ("tee", "sponge"):
+        found += [Write(path, command.stdin, "-a" in args or "--append" in args) for path in operands]
+    elif program in _COPIES and len(operands) > 1:
+        *sources, target = operands
+        names = [source.rstrip("/").rpartition("/")[2] for source in sources]
+        into_folder = target.endswith(("/", ".")) or len(sources) > 1
+        found += [Write(f"{target.rstrip('/')}/{name}") for name in names] if into_folder else [Write(target)]
+    elif program in _OUTPUT_FLAGS:
+        found += [Write(path) for flag, path in pairwise(args) if flag in _OUTPUT_FLAGS[program]]
+    elif program == "dd":
+        found += [Write(word[3:]) for word in args if word.startswith("of=")]
+    for form in command.forms:
+        if program_name(form[0]) in _EDITS_IN_PLACE and any(re.match(r"-[a-zE]*i|--in-place", word) for word in form):
+            found += map(Write, _edited_files(form[1:]))
+    return (write for write in found if write.path not in ("", "-", "NUL") and not write.path.startswith("/dev/"))
+
+
+def _edited_files(args: tuple[str, ...]) -> list[str]:
+    scripts = {at + 1 for at, word in enumerate(args) if re.fullmatch(r"-[a-zE]*[ef]|--expression", word)}
+    operands = [word for at, word in enumerate(args) if word and not word.startswith("-") and at not in scripts]
+    return operands if scripts else operands[1:]
+
+
+def may_write_unseen(command: Command) -> str | None:
+    """The text that hints at a write whose file or size the line doesn't show: a script's, or a patch's."""
+    program, text = command.program, " ".join((*command.words, command.stdin or ""))
+    if program == "patch" or (command.words[:2] == ("git", "apply") and "--check" not in command.words):
+        return text
+    if program in _INTERPRETERS:
+        return text if re.search(_CODE_THAT_WRITES, text) else None
+    opaque = program not in _ONLY_READ and program not in PROGRAMS and program != "apply_patch"
+    return text if opaque and re.search(r"\bstate/|\.bib\b", text) else None

@@ -1,0 +1,212 @@
+"""The stage between reader and engine. It passes every event on, and adds those that follow from it."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Final
+
+from skillspec import events as ev
+from skillspec.derive.commands import events_of_call, may_derive_from
+from skillspec.derive.unmapped import Unmapped, looks_like_a_write
+
+if TYPE_CHECKING:
+    from skillspec.derive.mappings import Mapping
+
+BUNDLED: Final = "bundled"
+_WATCHED: Final = frozenset({ev.TraceStart, ev.ToolCall, ev.FileRead, ev.FileWrite, ev.IterationEnd, ev.EvidenceGap})
+_MOST_WAITING: Final = 256
+
+
+class Deriver:
+    """`feed` may be called many times, then `finish` once."""
+
+    def __init__(self, mappings: Sequence["Mapping"] = (), *, leave_out: Collection[str] = ()) -> None:
+        self.mappings = list(mappings)
+        self.leave_out = leave_out  # "emit" and "iteration_log", where another file has those events.
+        self.bundled = True
+        self.is_transcript = False
+        self.waiting: list[ev.ToolCall] = []  # What a call stands for is placed at its result, which may refuse it.
+        self.unmapped = Unmapped()
+        self.recorded: set[str] = set()
+        self.tasks: list[str] = []
+        self.texts: dict[bool, Any] = {}  # The followers of .bib files and of iteration logs, made on first use.
+
+    def applied(self) -> list[str]:
+        """For `trace_start.derivations`, so that a converted trace doesn't get its events twice."""
+        return [BUNDLED, *(mapping.key for mapping in self.mappings)]
+
+    def run(self, events: Iterable[ev.Event]) -> Iterator[ev.Event]:
+        return chain(self.feed(events), self.finish())
+
+    def feed(self, events: Iterable[ev.Event]) -> Iterator[ev.Event]:
+        waiting, has_mappings = self.waiting, bool(self.mappings)
+        for event in events:
+            if waiting or has_mappings or type(event) in _WATCHED:
+                yield from self._handle(event)
+            else:
+                yield event
+
+    def finish(self) -> Iterator[ev.Event]:
+        yield from self._stop_waiting(list(self.waiting))
+        yield from self._unmapped_gaps()
+
+    def _handle(self, event: ev.Event) -> list[ev.Event]:
+        if type(event) is ev.ToolResult:
+            return [event, *self._answered(event), *self._mapped(event, None)]
+        out = self._stop_waiting(self._overtaken_by(event)) if self.waiting else []
+        if type(event) is ev.ToolCall:
+            if self.mappings or (self.bundled and _may_stand_for_more(event)):
+                self.waiting.append(event)
+            return [*out, event]
+        if type(event) is ev.TraceStart:
+            return [*out, event, *self._start(event)]
+        if type(event) is ev.EvidenceGap and event.tool and self._maps(event.tool):
+            return out
+        if type(event) is ev.IterationEnd:
+            out += self._unmapped_gaps()
+        out.append(event)
+        if isinstance(event, ev.FileRead | ev.FileWrite) and self.bundled:
+            out += self._file_used(event)
+        if self.mappings:
+            out += self._mapped(event, None)
+        return out
+
+    def _start(self, header: ev.TraceStart) -> list[ev.Event]:
+        done = header.derivations or ()
+        self.bundled = BUNDLED not in done
+        self.mappings = [mapping for mapping in self.mappings if mapping.key not in done]
+        records = list(ev.EVENT_TYPES) if header.records == "all" else header.records or ()
+        # A native trace says for itself what it records. A reader can't speak for this stage.
+        self.is_transcript = header.record is None and "tool_call" in records
+        names = ["validation"] if self.is_transcript else []
+        if self.is_transcript and "file_write" in records:
+            names += ev.FAMILIES["citations"]
+        names += [each.emit for each in self.mappings if each.when.events and each.when.events <= set(records)]
+        return self._record(names, header)
+
+    def _overtaken_by(self, event: ev.Event) -> list[ev.ToolCall]:
+        """The calls whose results, by this event, are not coming."""
+        if len(self.waiting) > _MOST_WAITING:
+            return self.waiting[:1]
+        if self.is_transcript:
+            is_next_step = isinstance(event, ev.Round | ev.SessionEnd)
+            return [call for call in self.waiting if is_next_step and call.session == event.session]
+        if type(event) is ev.ToolCall:
+            return [call for call in self.waiting if call.id is None]
+        return [call for call in self.waiting if event.task in (None, call.task) or call.task is None]
+
+    def _stop_waiting(self, calls: list[ev.ToolCall]) -> list[ev.Event]:
+        if calls:
+            self.waiting[:] = [call for call in self.waiting if not any(call is each for each in calls)]
+        return [event for call in calls for event in self._call_ended(call, None)]
+
+    def _answered(self, result: ev.ToolResult) -> list[ev.Event]:
+        for at in range(len(self.waiting) - 1, -1, -1):
+            call = self.waiting[at]
+            if call.id == result.id and (call.session == result.session or None in (call.session, result.session)):
+                del self.waiting[at]
+                return [] if result.denied else self._call_ended(call, result)
+        return []
+
+    def _call_ended(self, call: ev.ToolCall, result: ev.ToolResult | None) -> list[ev.Event]:
+        ok = result.ok if result else None
+        found: list[tuple[int, ev.Event, bool]] = []
+        if self.bundled and call.command and may_derive_from(call.command):
+            found += events_of_call(call, result, self.is_transcript)
+        found += self._matches(call, ok)
+        if self.bundled and ok is not False and looks_like_a_write(call) and not self._maps(call.tool):
+            self.unmapped.called(call)
+        out = self._record([each.emit for each in self.mappings if each.when.events == frozenset({"tool_call"})], call)
+        for index, event, emitted in sorted(found, key=lambda each: each[0]) if self.mappings else found:
+            if emitted and "emit" in self.leave_out:
+                continue
+            out += self._from_emit(event, call) if emitted else []
+            out += self._derived(event, call, index, result.ts if result else None)
+        return out
+
+    def _matches(self, event: ev.Event, ok: bool | None) -> list[tuple[int, ev.Event, bool]]:
+        return [
+            (subject.position, derived, False)
+            for mapping in self.mappings
+            for subject in mapping.subjects(event, ok)
+            for derived in mapping.events_for(subject)
+        ]
+
+    def _mapped(self, event: ev.Event, ok: bool | None) -> list[ev.Event]:
+        out: list[ev.Event] = []
+        for _, derived, _ in self._matches(event, ok) if not isinstance(event, ev.ABOUT_THE_TRACE) else ():
+            out += self._record([derived.event], event) + self._derived(derived, event)
+        return out
+
+    def _maps(self, tool: str) -> bool:
+        tests = (leaf.tests.get("tool") for mapping in self.mappings for leaf in mapping.when.leaves())
+        return any(test and test.passes_for(ev.ToolCall(tool=tool)) for test in tests)
+
+    def _derived(self, event: ev.Event, origin: ev.Event, index: int = 0, ts: Any = None) -> list[ev.Event]:
+        """The event, marked and placed, with what follows from it in turn."""
+        event.derived, event.file, event.line, event.command_index = True, origin.file, origin.line, index
+        event.ts = ts or origin.ts
+        event.task, event.session = event.task or origin.task, event.session or origin.session
+        if origin.source == "guardian":
+            event.source = event.source or origin.source
+        if isinstance(event, ev.FileWrite):
+            return [event, *self._file_used(event)]
+        return [*self._unmapped_gaps(), event] if isinstance(event, ev.IterationEnd) else [event]
+
+    def _from_emit(self, event: ev.Event, call: ev.ToolCall) -> list[ev.Event]:
+        """An agent that emits one event of a family has been told to emit them all."""
+        out = [] if isinstance(event, ev.EvidenceGap) else self._record(ev.family_of(event.event), call)
+        if not self.is_transcript or event.task is None:
+            return out
+        if event.task not in self.tasks:
+            self.tasks.append(event.task)
+            if len(self.tasks) == 2:
+                reason = "the transcript serves several tasks, and doesn't say which one each call is for"
+                out += self._derived(ev.TaskStart(), call)
+                out += self._derived(
+                    ev.EvidenceGap(events=["file_write", "validation"], reason=reason, ongoing=True), call
+                )
+        if event.task == self.tasks[0]:
+            event.task = None  # The transcript's own events name no task, and belong with the first one.
+        return out
+
+    def _file_used(self, event: ev.FileRead | ev.FileWrite) -> list[ev.Event]:
+        if isinstance(event, ev.FileWrite) and not event.derived:
+            self.unmapped.written(event)
+        if not ev.keeps_text(event.path):
+            return []
+        is_log = event.path.endswith(".jsonl")
+        if is_log and "iteration_log" in self.leave_out:
+            return []
+        follower = self.texts.get(is_log) or self.texts.setdefault(is_log, _follower(is_log))
+        if isinstance(event, ev.FileRead):
+            follower.read(event)
+            return []
+        found: list[ev.Event] = list(follower.written(event))
+        if event.content is None and event.added is None and self.is_transcript:
+            reason = f"what was written to {event.path} isn't shown"
+            found = [ev.EvidenceGap(events=["iteration_end" if is_log else "citations_added"], reason=reason)]
+        out: list[ev.Event] = []
+        for each in found:
+            if not isinstance(each, ev.EvidenceGap):
+                out += self._record([each.event] if is_log else ev.FAMILIES["citations"], event)
+            out += self._derived(each, event, event.command_index)
+        return out
+
+    def _unmapped_gaps(self) -> list[ev.Event]:
+        return [event for gap, call in self.unmapped.gaps() for event in self._derived(gap, call)]
+
+    def _record(self, names: Iterable[str], origin: ev.Event) -> list[ev.Event]:
+        new = [name for name in dict.fromkeys(names) if name not in self.recorded]
+        self.recorded.update(new)
+        return [ev.EvidenceRecorded(events=new, derived=True, file=origin.file, line=origin.line)] if new else []
+
+
+def _may_stand_for_more(call: ev.ToolCall) -> bool:
+    return may_derive_from(call.command) if call.command else looks_like_a_write(call)
+
+
+def _follower(is_log: bool) -> Any:
+    from skillspec.derive.citations import Bibliographies
+    from skillspec.derive.iterations import IterationLogs
+
+    return IterationLogs() if is_log else Bibliographies()

@@ -1,0 +1,72 @@
+"""Tools that look like file writes, and that neither the reader nor a mapping has turned into any."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Final
+
+from skillspec.events import EvidenceGap, FileWrite, ToolCall
+
+_VERBS: Final = {"write", "save", "create", "edit", "patch", "append", "replace", "insert", "overwrite", "update"} | {
+    "modify", "put", "store", "editor", "apply", "make", "new", "add", "dump",
+}  # fmt: skip
+_NOUNS: Final = {"file", "files", "fs", "notebook", "code", "disk"}
+_PATH_KEYS: Final = r"(?:target_?|file_?|relative_?|output_?|notebook_?)?(?:path|file|filename|fname)|dest(?:ination)?"
+_TEXT_KEYS: Final = r"(?:file_?|new_?)?(?:contents?|text|body|data|code|source|string|str)"
+
+
+@lru_cache(maxsize=1024)
+def _verb_and_noun(tool: str) -> tuple[bool, bool]:
+    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool).lower()))
+    glued = any(verb + "file" in words for verb in _VERBS)
+    return glued or not words.isdisjoint(_VERBS), glued or not words.isdisjoint(_NOUNS)
+
+
+def _key(args: Any, pattern: str) -> str | None:
+    keys = args if isinstance(args, dict) else ()
+    return next((key for key in keys if re.fullmatch(pattern, str(key).lower()) and isinstance(args[key], str)), None)
+
+
+def looks_like_a_write(call: ToolCall) -> bool:
+    has_verb, has_noun = _verb_and_noun(call.tool)
+    if not has_verb or call.command is not None:
+        return False
+    if isinstance(call.args, dict) and call.args.get("command") == "view":
+        return False
+    has_path = _key(call.args, _PATH_KEYS) is not None
+    return has_noun or (has_path and not re.search(r"dir|folder", call.tool.lower()))
+
+
+class Unmapped:
+    """Holds such calls until a write of their file shows that they are accounted for."""
+
+    def __init__(self) -> None:
+        self.calls: dict[str | None, ToolCall] = {}  # By the name of the file.
+        self.last_written: str | None = None
+
+    def called(self, call: ToolCall) -> None:
+        key = _key(call.args, _PATH_KEYS)
+        name = _file_name(call.args[key]) if key else None
+        # A producer may log the write before the call's end.
+        if name is None or name != self.last_written:
+            self.calls.setdefault(name, call)
+        self.last_written = None
+
+    def written(self, event: FileWrite) -> None:
+        name = _file_name(event.path)
+        accounted = self.calls.pop(name, None) or self.calls.pop(None, None)
+        self.last_written = None if accounted else name
+
+    def gaps(self) -> Iterator[tuple[EvidenceGap, ToolCall]]:
+        calls, self.calls = {call.tool: call for call in reversed(self.calls.values())}, {}
+        for tool, call in calls.items():
+            path, text = _key(call.args, _PATH_KEYS) or "PATH", _key(call.args, _TEXT_KEYS) or "TEXT"
+            reason = (
+                f"the tool {tool} looks like a file write; if it is one, add to the skill's `events`: "
+                f"{{when: {{tool: {tool}}}, emit: file_write, with: {{path: args.{path}, content: args.{text}}}}}"
+            )
+            yield EvidenceGap(events=["file_write"], reason=reason, tool=tool), call
+
+
+def _file_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]

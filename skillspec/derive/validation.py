@@ -1,0 +1,44 @@
+"""The usual test, build and lint commands."""
+
+import re
+from typing import Final
+
+from skillspec.shell.command import Command, program_name
+
+# fmt: off
+_ALWAYS: Final = frozenset({
+    "pytest", "py.test", "unittest", "tox", "nox", "mypy", "pyright", "flake8", "pylint", "py_compile", "compileall",
+    "jest", "vitest", "mocha", "tsc", "eslint", "rspec", "rubocop", "phpunit", "ctest", "shellcheck", "golangci-lint",
+    "gotestsum", "staticcheck", "pdflatex", "xelatex", "lualatex", "latexmk", "tectonic", "chktex", "gcc", "g++",
+    "clang", "clang++", "javac", "rustc", "xcodebuild", "ninja",
+})
+_WITH_A_TARGET: Final = frozenset({
+    "npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "make", "just", "mvn", "mvnw", "gradle", "gradlew", "dotnet",
+    "swift", "bazel", "mix", "sbt", "rake", "lake", "zig", "ruff", "biome", "playwright", "next", "vite", "meson",
+    "flutter", "dart", "terraform", "manage.py",
+})
+# fmt: on
+_TARGET: Final = (
+    r"(?:tests?|check|lint|build|compile|verify|validate|typecheck|type-check|clippy|vet|nextest)(?:[:_-].*)?"
+)
+_ASKS_ONLY: Final = ("--version", "--help", "-h", "--collect-only", "--init")
+_OTHER_SUBCOMMANDS: Final = ("install", "i", "add", "remove", "new", "init", "get", "help")
+
+PROGRAMS: Final = _ALWAYS | _WITH_A_TARGET | {"pre-commit", "cmake", "skillcheck", "skillspec"}
+
+
+def validates(command: Command) -> bool:
+    return any(_validates(program_name(form[0]), form[1:]) for form in command.forms)
+
+
+def _validates(program: str, args: tuple[str, ...]) -> bool:
+    if program not in PROGRAMS or any(flag in args for flag in _ASKS_ONLY):
+        return False
+    if program in _ALWAYS:
+        return not (program == "latexmk" and ("-c" in args or "-C" in args))
+    words = [word for word in args if not word.startswith("-")]
+    if program in _WITH_A_TARGET:
+        if program == "make" and all(word == "all" or word.isdigit() for word in words):
+            return True
+        return bool(words) and words[0] not in _OTHER_SUBCOMMANDS and any(re.fullmatch(_TARGET, w) for w in words[:3])
+    return "--build" in args if program == "cmake" else words[:1] == ["run" if program == "pre-commit" else "paper"]

@@ -1,0 +1,240 @@
+"""Matchers: the mappings of event fields that rules and event mappings select events with.
+
+A match has three values. None means that the trace doesn't show whether the event matches.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, Final, NamedTuple
+
+from skillspec.events import EVENT_TYPES, Event, ToolCall
+from skillspec.globs import compile_glob
+from skillspec.shell.command import Command
+from skillspec.shell.parsing import parse
+from skillspec.shell.patterns import CommandPattern
+from skillspec.wording import suggestion
+
+Truth = bool | None
+
+_CALL_FIELDS: Final = ("tool", "command", "args")
+_OPERATORS: Final = ("not", "regex", "gt", "lt")
+
+
+class Subject(NamedTuple):
+    """What a matcher looks at: an event, or one command of a shell call."""
+
+    event: Event
+    command: Command | None = None
+    position: int = 0  # The command's place in its line.
+    ok: bool | None = None  # Of a call or a command.
+    path: str | None = None  # Relative to the task's root, where there is one.
+    exact: bool = True
+
+
+def subjects_of_call(call: ToolCall, ok: bool | None) -> list[Subject]:
+    """One for each command of the line, in order; at least one."""
+    line = parse(call.command) if call.command else None
+    if line is None or not line.commands:
+        return [Subject(call, ok=ok, exact=line is None or line.exact)]
+    return [Subject(call, each, at, each.ok(ok), exact=line.exact) for at, each in enumerate(line.commands)]
+
+
+def all_of(truths: Iterable[Truth]) -> Truth:
+    result: Truth = True
+    for truth in truths:
+        if truth is False:
+            return False
+        result = result and truth
+    return result
+
+
+def any_of(truths: Iterable[Truth]) -> Truth:
+    return negate(all_of(map(negate, truths)))
+
+
+def negate(truth: Truth) -> Truth:
+    return None if truth is None else not truth
+
+
+def field_value(event: Event, name: str) -> Any:
+    """The value at a dotted name, or None."""
+    first, *rest = name.split(".")
+    value = event.get(first)
+    if value is None and rest:
+        return event.get(name)
+    for step in rest:
+        if isinstance(value, list) and step.isdecimal():
+            value = value[int(step)] if int(step) < len(value) else None
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+class Matcher:
+    """Raises ValueError if what is written is no matcher."""
+
+    def __init__(self, written: Any) -> None:
+        self.written = written
+        self.alternatives: list[Matcher] = []
+        self.tests: dict[str, _Test] = {}
+        self.excluded: Matcher | None = None
+        if isinstance(written, list) and written:
+            self.alternatives = [Matcher(each) for each in written]
+        elif isinstance(written, dict) and written:
+            self.excluded = Matcher(written["not"]) if "not" in written else None
+            self.tests = {name: _Test(name, value) for name, value in _dotted(written) if name != "not"}
+        else:
+            raise ValueError("a matcher is a mapping of event fields, such as {tool: Bash}, or a list of them")
+        inner = [*self.alternatives, *([self.excluded] if self.excluded else [])]
+        self.fields: frozenset[str] = frozenset(self.tests).union(*(each.fields for each in inner))
+        self.events = self._events()  # The names of the events that it can match; None for any.
+
+    def matches(self, subject: Subject) -> Truth:
+        if self.alternatives:
+            return any_of(each.matches(subject) for each in self.alternatives)
+        if self.events is not None and subject.event.event not in self.events:
+            return False
+        if subject.position and "command" not in self.fields:
+            return False  # A call matches once, however many commands it has.
+        return self._holds(subject)
+
+    def leaves(self) -> Iterator["Matcher"]:
+        """Each mapping in it, negated ones too."""
+        if self.tests:
+            yield self
+        for each in [*self.alternatives, *([self.excluded] if self.excluded else [])]:
+            yield from each.leaves()
+
+    def _holds(self, subject: Subject) -> Truth:
+        if self.alternatives:
+            return any_of(each._holds(subject) for each in self.alternatives)
+        result = all_of(test.passes(subject) for test in self.tests.values())
+        return (
+            result if result is False or not self.excluded else all_of((result, negate(self.excluded._holds(subject))))
+        )
+
+    def _events(self) -> frozenset[str] | None:
+        if self.alternatives:
+            each = [alternative.events for alternative in self.alternatives]
+            return None if None in each else frozenset(name for names in each for name in names or ())
+        if "event" in self.tests:
+            return frozenset(map(str, names)) if (names := self.tests["event"].literals()) else None
+        if any(name.partition(".")[0] in _CALL_FIELDS for name in self.fields):
+            return frozenset({"tool_call"})
+        return frozenset({"file_read", "file_write"}) if "path" in self.tests else None
+
+
+def _dotted(written: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """`args: {url: x}` is `args.url: x`."""
+    for name, value in written.items():
+        if not isinstance(name, str) or not name:
+            raise ValueError(f"{name!r} is not a field name; put it in quotes")
+        if name != "not" and isinstance(value, dict) and value and not value.keys() & set(_OPERATORS):
+            if prefix + name in ("event", "tool", "command", "path", "text", "lines", "ok"):
+                raise _unknown_operator(next(iter(value)))
+            yield from _dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _unknown_operator(name: Any) -> ValueError:
+    return ValueError(f"unknown operator `{name}`{suggestion(str(name), _OPERATORS) or '; use not, regex, gt or lt'}")
+
+
+class _Test:
+    """What one field must be."""
+
+    def __init__(self, name: str, written: Any) -> None:
+        self.name = name
+        self.written = written
+        self.parts: list[_Test] = []
+        self.pattern: CommandPattern | re.Pattern[str] | None = None
+        if isinstance(written, list):
+            if not written:
+                raise ValueError(f"the list for `{name}` is empty, so nothing matches")
+            self.parts = [_Test(name, each) for each in written]
+        elif isinstance(written, dict):
+            self._compile_operators(written)
+        elif name in ("command", "path", "event", "tool") and not (isinstance(written, str) and written.strip()):
+            raise ValueError(f"`{name}` must be text")
+        elif name == "ok" and not isinstance(written, bool):
+            raise ValueError("`ok` must be true or false")
+        elif name == "command":
+            self.pattern = CommandPattern(written)
+        elif name == "path":
+            self.pattern = compile_glob(written)
+
+    def _compile_operators(self, written: dict[Any, Any]) -> None:
+        if not written:
+            raise ValueError(f"`{self.name}` has no value to match")
+        for operator, operand in written.items():
+            if operator == "not":
+                self.parts = [_Test(self.name, operand)]
+            elif operator == "regex":
+                try:
+                    self.pattern = re.compile(operand)
+                except (re.error, TypeError, OverflowError) as error:
+                    raise ValueError(f"the regex for `{self.name}` is invalid: {error}") from None
+            elif operator not in _OPERATORS:
+                raise _unknown_operator(operator)
+            elif not _is_number(operand):
+                raise ValueError(f"`{operator}` needs a number")
+
+    def literals(self) -> list[Any]:
+        """The values that pass, if it names them all."""
+        if isinstance(self.written, list):
+            each = [part.literals() for part in self.parts]
+            return [value for values in each for value in values] if all(each) else []
+        return [] if isinstance(self.written, dict) else [self.written]
+
+    def passes_for(self, event: Event) -> bool:
+        return bool(self.passes(Subject(event)))
+
+    def passes(self, subject: Subject) -> Truth:
+        if isinstance(self.written, list):
+            return any_of(part.passes(subject) for part in self.parts)
+        event = subject.event
+        if isinstance(self.pattern, CommandPattern):
+            found = self.pattern.matches(subject.command) if subject.command else False
+            unparsed = not subject.exact and self.pattern.parts.program in (event.get("command") or "")
+            return None if found is False and unparsed else found
+        value = subject.ok if self.name == "ok" and type(event) is ToolCall else field_value(event, self.name)
+        if value is None and self.written is not None and _is_a_measurement(event, self.name):
+            return None
+        if self.name == "path" and isinstance(value, str):
+            value = subject.path or value.replace("\\", "/").removeprefix("./")
+        if isinstance(self.written, dict):
+            return all_of(self._applies(operator, subject, value) for operator in self.written)
+        if self.pattern:
+            return isinstance(value, str) and any(self.pattern.fullmatch(path) for path in (value, event.get("path")))
+        return any(_equal(each, self.written) for each in (value if isinstance(value, list) else [value]))
+
+    def _applies(self, operator: str, subject: Subject, value: Any) -> Truth:
+        if operator == "not":
+            return negate(self.parts[0].passes(subject))
+        if isinstance(self.pattern, re.Pattern) and operator == "regex":
+            if self.name == "command" and subject.position:
+                return False  # A regex sees the whole line, once.
+            values = value if isinstance(value, list) else [value]
+            return any(each is not None and self.pattern.search(str(each)) for each in values)
+        if not _is_number(value):
+            return False
+        return bool(value > self.written["gt"] if operator == "gt" else value < self.written["lt"])
+
+
+def _is_a_measurement(event: Event, name: str) -> bool:
+    """Whether the field has a value even when the trace leaves it out."""
+    measured = ("ok", "lines", "lines_before", "new_findings", "metric", "stale_count", "input_tokens", "output_tokens")
+    return name in measured and (name == "ok" or event.event in EVENT_TYPES)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _equal(value: Any, wanted: Any) -> bool:
+    if wanted is False:
+        return value is False or value is None
+    if isinstance(value, str) and _is_number(wanted):
+        return value == str(wanted)
+    return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)

@@ -1,0 +1,1 @@
+"""Shell command lines, parsed and matched. Nothing here runs them."""

@@ -1,0 +1,87 @@
+"""What a command line is parsed into."""
+
+import re
+from typing import Final, NamedTuple
+
+# Stands in a word for whatever only the running shell knew: a variable's value, or a command's output.
+UNKNOWN: Final = "\ufff0"
+
+Words = tuple[str, ...]
+
+
+class Output(NamedTuple):
+    path: str
+    appends: bool
+    is_stdout: bool = True
+
+
+class Command(NamedTuple):
+    """One simple command of a line."""
+
+    forms: tuple[Words, ...]  # As written, then without each launcher: `uv run pytest`, `pytest`.
+    outputs: tuple[Output, ...] = ()  # Its redirections to files.
+    stdin: str | None = None  # Text that the line itself feeds it.
+    folder: str = ""  # Where an earlier `cd` has led.
+    pipeline: int = 0  # Shared by the commands of one pipeline.
+    ok_if_line_ok: bool = True
+    fails_if_line_fails: bool = True
+    requires: frozenset[int] = frozenset()  # The earlier commands, by index, that must succeed for it to run.
+
+    @property
+    def words(self) -> Words:
+        """The innermost form."""
+        return self.forms[-1] if self.forms else ()
+
+    @property
+    def program(self) -> str:
+        return program_name(self.words[0]) if self.words else ""
+
+    def ok(self, line_ok: bool | None) -> bool | None:
+        """Whether it succeeded, given whether the line did. None where a pipe, `;` or `|| true` hides that."""
+        if line_ok is None:
+            return None
+        return line_ok if (self.ok_if_line_ok if line_ok else self.fails_if_line_fails) else None
+
+    def printed(self) -> str | None:
+        """What it writes to its standard output, where the line alone shows that."""
+        program, args = self.program, self.words[1:]
+        if program == "tee" or (program == "cat" and args in ((), ("-",))):
+            return self.stdin
+        if program == "echo":
+            flags = args[0] if args and re.fullmatch(r"-[neE]+", args[0]) else ""
+            text = " ".join(args[1:] if flags else args) + ("" if "n" in flags else "\n")
+            return unescape(text) if "e" in flags else text
+        if program == "printf" and args:
+            return _printf(unescape(args[0]), list(args[1:]))
+        return None
+
+
+class Line(NamedTuple):
+    commands: tuple[Command, ...]
+    exact: bool = True  # False if some of it could not be parsed, so that a command may be missing.
+
+
+def program_name(word: str) -> str:
+    """`python` for `/usr/bin/python3.12`."""
+    name = word.rpartition("/")[2].removesuffix(".exe")
+    return name.rstrip("0123456789.") if name.startswith(("python", "pip")) else name
+
+
+def unescape(text: str) -> str:
+    return re.sub(r"\\([nt\\'\"])", lambda match: {"n": "\n", "t": "\t"}.get(match[1], match[1]), text)
+
+
+def _printf(template: str, args: list[str]) -> str:
+    pieces = re.split(r"(%[-\d.]*[a-zA-Z%])", template)
+    takes_args = any(piece != "%%" for piece in pieces[1::2])
+    args.reverse()
+    text: list[str] = []
+    # The template repeats until the arguments are used up.
+    while not text or (args and takes_args):
+        for index, piece in enumerate(pieces):
+            text.append(piece if index % 2 == 0 else "%" if piece == "%%" else args.pop() if args else "")
+    return "".join(text)
+
+
+def shown(word: str) -> str:
+    return word.replace(UNKNOWN, "$…")

@@ -1,0 +1,87 @@
+"""Programs that run another program."""
+
+import re
+from typing import Final, NamedTuple
+
+from skillspec.shell.command import Words, program_name
+
+
+class _Launcher(NamedTuple):
+    takes_value: str = ""  # Its options that are followed by a value.
+    operands: int = 0  # Its own words before the program.
+
+
+_UV_OPTIONS = "--with --with-requirements --python -p --project --directory --extra --group --package --env-file --from"
+_LAUNCHERS: Final = {
+    **dict.fromkeys(("nohup", "exec", "builtin", "command", "setsid", "stdbuf", "chronic", "bunx"), _Launcher()),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run"), _Launcher()),
+    **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "npm exec", "bundle exec"), _Launcher()),
+    **dict.fromkeys(("uv run", "uvx", "pipx run"), _Launcher(_UV_OPTIONS)),
+    **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _Launcher("-n --name -p --prefix --cwd")),
+    **dict.fromkeys(("sudo", "doas"), _Launcher("-u -g -C -D -h -p --user --group")),
+    "env": _Launcher("-u -C --unset --chdir"),
+    "time": _Launcher("-f -o"),
+    "nice": _Launcher("-n"),
+    "timeout": _Launcher("-k -s --kill-after --signal", operands=1),
+    "flock": _Launcher("-w", operands=1),
+    "watch": _Launcher("-n"),
+    "xargs": _Launcher("-I -n -P -L -d -a -E -s"),
+    "npx": _Launcher("-p --package"),
+    "coverage run": _Launcher("--source --rcfile"),
+    # An interpreter runs its module or its script.
+    "python": _Launcher("-W -X"),
+    **dict.fromkeys(("node", "ruby", "perl", "tsx"), _Launcher("-r --require -I")),
+    **dict.fromkeys(("bash", "sh", "zsh", "dash", "source", "."), _Launcher("-o -O")),
+}
+SHELLS: Final = ("bash", "sh", "zsh", "dash")
+_RUNS_NO_PROGRAM: Final = {
+    "python": "-c",
+    "node": "-e -p --eval",
+    "ruby": "-e",
+    "perl": "-e -pe -ne",
+    "command": "-v -V",
+}
+
+
+def forms_of(words: Words) -> tuple[Words, ...]:
+    forms = [words] if words else []
+    while forms and len(forms) < 8 and (inner := _launched(forms[-1])):
+        forms.append(inner)
+    return tuple(forms)
+
+
+def script_of(words: Words, stdin: str | None) -> str | None:
+    """The shell text that `bash -c`, `eval` or a shell that reads its input is given."""
+    program = program_name(words[0]) if words else ""
+    if program == "eval":
+        return " ".join(words[1:])
+    if program not in SHELLS:
+        return None
+    for at, word in enumerate(words):
+        if re.fullmatch(r"-[a-z]*c[a-z]*", word):
+            return next((each for each in words[at + 1 :] if not each.startswith("-")), None)
+    return stdin if all(word.startswith("-") for word in words[1:]) else None
+
+
+def _launched(words: Words) -> Words:
+    program = program_name(words[0])
+    if program == "find" and "-exec" in words:
+        return tuple(word for word in words[words.index("-exec") + 1 :] if word not in (";", "+"))
+    if program == "mise" and words[1:2] in (("exec",), ("x",)) and "--" in words:
+        return words[words.index("--") + 1 :]
+    at = 1 if program in _LAUNCHERS else 2
+    launcher = _LAUNCHERS.get(" ".join((program, *words[1:at])))
+    if launcher is None or script_of(words, None) is not None:
+        return ()
+    operands = launcher.operands
+    for _ in words:
+        word = words[at] if at < len(words) else "-"
+        if word == "-" or word in _RUNS_NO_PROGRAM.get(program, "").split():
+            break
+        if word.startswith("-") or re.match(r"\w+=", word):
+            at += 1 + (word in launcher.takes_value.split())
+        elif operands:
+            at, operands = at + 1, operands - 1
+        else:
+            return words[at:]
+    return ()

@@ -1,0 +1,113 @@
+"""Match a command against a pattern: the program, its other words in order, and its flags in any order."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Final, NamedTuple
+
+from skillspec.shell.command import UNKNOWN, Command, Words, program_name
+from skillspec.shell.parsing import parse
+
+# For these, the pattern's first word must be the subcommand: `git stash push` is no `git push`.
+_HAVE_SUBCOMMANDS: Final = frozenset({"git", "gh", "cargo", "go", "kubectl", "helm", "terraform", "pip", "brew"})
+_TAKE_PROSE: Final = ("-m", "--message", "--title", "--body", "--grep")
+_SYNONYMS: Final = {
+    ("git", "push"): {"-f": "--force", "-d": "--delete"},
+    ("git", "commit"): {"-n": "--no-verify", "-a": "--all"},
+    ("git", "add"): {"-A": "--all", "-f": "--force"},
+    ("git", "clean"): {"-f": "--force"},
+    ("rm",): {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
+}
+
+
+class _Parts(NamedTuple):
+    program: str
+    words: list[tuple[str, bool]]  # Each with whether it may be the value of the flag before it.
+    flags: set[str]
+
+
+class CommandPattern:
+    def __init__(self, text: str) -> None:
+        """Raises ValueError unless `text` is one simple command."""
+        line = parse(text.strip())
+        if not line.exact or len(line.commands) != 1 or not line.commands[0].forms or line.commands[0].outputs:
+            raise ValueError(f"`{text}` is not one simple command; give a list for any of several, or a regex")
+        self.text = text
+        self.parts = _split(line.commands[0].forms[0], is_pattern=True)
+
+    def matches(self, command: Command) -> bool | None:
+        """None if it depends on the value of a variable."""
+        results = [self._matches_form(form) for form in command.forms]
+        return True if True in results else None if None in results else False
+
+    def _matches_form(self, form: Words) -> bool | None:
+        wanted = self.parts
+        if form[0].endswith(UNKNOWN):
+            # The program is in a variable, and only the rest of the line can suggest that it is this one.
+            rest = (wanted.words or wanted.flags) and self._matches_form((wanted.program, *form[1:]))
+            return None if rest else False
+        if not _same_program(wanted.program, form[0]):
+            return False
+        given = _split(form)
+        if not wanted.flags <= given.flags:
+            return False
+        return _in_order([word for word, _ in wanted.words], given, program_name(form[0]) in _HAVE_SUBCOMMANDS)
+
+
+def _split(form: Words, *, is_pattern: bool = False) -> _Parts:
+    words: list[tuple[str, bool]] = []
+    flags: set[str] = set()
+    previous, options_over = "", False
+    for word in form[1:]:
+        if word == "--" and not options_over:
+            options_over = True
+        elif previous in _TAKE_PROSE and program_name(form[0]) in ("git", "gh"):
+            word = ""
+        elif word.startswith("-") and len(word) > 1 and not options_over:
+            flag, equals, value = word.partition("=")
+            # `-rf` is two flags, and `-auto-approve` one. A command gets both readings, since we can't tell.
+            is_cluster = re.fullmatch(r"-[A-Za-z]{2,4}", flag) is not None and program_name(form[0]) not in (
+                "find",
+                "go",
+            )
+            flags.update(f"-{letter}" for letter in flag[1:] if is_cluster)
+            if not (is_cluster and is_pattern):
+                flags.add(flag)
+            if equals:
+                words.append((value, True))
+        else:
+            words.append((word, previous.startswith("-") and "=" not in previous and not options_over))
+        previous = word
+    for (program, *subcommand), synonyms in _SYNONYMS.items():
+        if program == program_name(form[0]) and all(any(word == each for word, _ in words) for each in subcommand):
+            flags = {synonyms.get(flag, flag) for flag in flags}
+    return _Parts(form[0], words, flags)
+
+
+def _in_order(wanted: list[str], given: _Parts, anchored: bool) -> bool | None:
+    at, unsure = 0, False
+    for word, may_be_value in given.words:
+        if at == len(wanted):
+            break
+        if _same_word(wanted[at], word):
+            at += 1
+        elif word == UNKNOWN and not (may_be_value and anchored and at == 0):
+            unsure = True
+        elif anchored and at == 0 and not may_be_value and not word.startswith("+"):
+            break
+    return True if at == len(wanted) else None if unsure and at + 1 == len(wanted) else False
+
+
+def _same_program(wanted: str, given: str) -> bool:
+    if "/" in wanted.removeprefix("./"):
+        return _same_word(wanted, given)
+    return fnmatchcase(program_name(given), program_name(wanted))
+
+
+def _same_word(wanted: str, given: str) -> bool:
+    if wanted == given:
+        return True
+    if "*" in wanted or UNKNOWN in wanted:
+        return wanted != "*" and fnmatchcase(given, wanted.replace(UNKNOWN, "*"))
+    # A relative path in a skill is run from wherever the skill is installed.
+    path = wanted.removeprefix("./")
+    return bool(re.search(r"\w[./]\w", path)) and (given == path or given.endswith("/" + path))

@@ -1,0 +1,217 @@
+"""From tree-sitter's syntax tree of a line to its commands, in the order that they run."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from skillspec.shell.command import Command, Line, Output, Words
+from skillspec.shell.launchers import forms_of, script_of
+from skillspec.shell.words import here_document, source_of, word_of
+
+_BASH = Language(tree_sitter_bash.language())
+_SEQUENCES = ("program", "subshell", "compound_statement", "command_substitution", "process_substitution")
+_STATEMENTS = ("command", "list", "pipeline", "redirected_statement", "negated_command", "subshell")
+_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_MAX_NESTED_SHELLS = 8
+
+
+class _Unit(NamedTuple):
+    """A command or a group, with the operator before it."""
+
+    operator: str
+    node: Node | None
+    redirects: list[Node]
+
+
+class _Context(NamedTuple):
+    ok_if_line_ok: bool
+    fails_if_line_fails: bool
+    requires: frozenset[int]
+
+    def hidden(self) -> "_Context":
+        return _Context(False, False, self.requires)
+
+
+def parse_with_grammar(text: str) -> Line:
+    walker = _Walker()
+    try:
+        walker.script(text, _Context(True, True, frozenset()))
+    except RecursionError:
+        walker.exact = False
+    return Line(tuple(walker.commands), walker.exact)
+
+
+def _units(node: Node, operator: str) -> Iterator[_Unit]:
+    """Flatten `a && b | c`. The grammar nests these wrongly around redirections, so precedence is applied later."""
+    if node.type in ("list", "pipeline"):
+        yield from _joined(node.children, operator)
+    elif node.type == "redirected_statement":
+        body = node.child_by_field_name("body")
+        units = list(_units(body, operator)) if body else [_Unit(operator, None, [])]
+        redirects = [child for child in node.children if child.type in _REDIRECTS]
+        units[-1].redirects.extend(redirects)
+        yield from units
+        for redirect in redirects:
+            if redirect.type == "heredoc_redirect":
+                # The rest of the line that opens a here-document is inside its node.
+                yield from _joined([part for part in redirect.children if part.type in (*_STATEMENTS, "&&", "||")], "")
+    else:
+        yield _Unit(operator, node, [])
+
+
+def _joined(parts: list[Node], operator: str) -> Iterator[_Unit]:
+    for part in parts:
+        if not part.is_named:
+            operator = "|" if part.type == "|&" else part.type
+        elif part.type != "comment":
+            yield from _units(part, operator)
+
+
+class _Walker:
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.exact = True
+        self.folder = ""
+        self.pipeline = 0
+        self.stdin: str | None = None
+        self.depth = 0
+        self.stops_on_error = self.pipe_fails = False
+
+    def script(self, text: str, context: _Context) -> set[int]:
+        self.depth += 1
+        root = Parser(_BASH).parse(text.encode(errors="replace")).root_node
+        self.exact = self.exact and not root.has_error and self.depth <= _MAX_NESTED_SHELLS
+        succeeded = self.sequence(root, context) if self.depth <= _MAX_NESTED_SHELLS else set()
+        self.depth -= 1
+        return succeeded
+
+    # Each of these returns the commands that have succeeded if the node has.
+
+    def sequence(self, node: Node, context: _Context) -> set[int]:
+        statements = [child for child in node.named_children if child.type != "comment"]
+        folder, succeeded = self.folder, set[int]()
+        for statement in statements:
+            after = statement.next_sibling
+            if after is not None and after.type == "&":
+                self.statement(statement, context.hidden())
+            elif statement == statements[-1] or self.stops_on_error:
+                fails = context.fails_if_line_fails and statement == statements[-1]
+                succeeded |= self.statement(
+                    statement, _Context(context.ok_if_line_ok, fails, context.requires | succeeded)
+                )
+            else:
+                self.statement(statement, context.hidden())
+        if node.type != "compound_statement":
+            self.folder = folder
+        return succeeded
+
+    def statement(self, node: Node, context: _Context) -> set[int]:
+        pipelines: list[list[_Unit]] = []
+        for unit in _units(node, ""):
+            if unit.operator == "|" and pipelines:
+                pipelines[-1].append(unit)
+            else:
+                pipelines.append([unit])
+        operators = [units[0].operator for units in pipelines]
+        last_or = max((at for at, operator in enumerate(operators) if operator == "||"), default=-1)
+        succeeded: set[int] = set()
+        for at, units in enumerate(pipelines):
+            if operators[at] == "||":
+                succeeded = set()
+            fails = context.fails_if_line_fails and at == len(pipelines) - 1
+            done = self.pipe(
+                units, _Context(context.ok_if_line_ok and at > last_or, fails, context.requires | succeeded)
+            )
+            if operators[at] != "||" and len(succeeded) < 64:
+                succeeded |= done
+        return succeeded
+
+    def pipe(self, units: list[_Unit], context: _Context) -> set[int]:
+        self.pipeline = pipeline = len(self.commands)
+        succeeded: set[int] = set()
+        piped = None
+        for unit in units:
+            counts = unit is units[-1] or self.pipe_fails
+            own = context._replace(fails_if_line_fails=False) if self.pipe_fails and len(units) > 1 else context
+            count, self.stdin, self.pipeline = len(self.commands), piped, pipeline
+            done = self.unit(unit, own if counts else context.hidden())
+            succeeded |= done if counts else set()
+            piped = self.commands[-1].printed() if len(self.commands) > count and unit is not units[-1] else None
+        return succeeded
+
+    def unit(self, unit: _Unit, context: _Context) -> set[int]:
+        node = unit.node
+        if node is not None and node.type == "command":
+            return self.command(node, unit.redirects, context)
+        succeeded: set[int] = set()
+        if node is not None and node.type in _SEQUENCES:
+            succeeded = self.sequence(node, context)
+        elif node is not None:
+            self.inside(node, context)
+        if unit.redirects:
+            self.command(None, unit.redirects, context.hidden())
+        return succeeded
+
+    def inside(self, node: Node, context: _Context) -> None:
+        """The commands in a branch, a loop or a substitution. The line's status says nothing of them."""
+        for child in node.named_children:
+            if child.type in _STATEMENTS or child.type in _SEQUENCES:
+                if node.type != "heredoc_redirect":
+                    self.statement(child, context.hidden())
+            elif child.named_child_count:
+                self.inside(child, context)
+
+    def command(self, node: Node | None, redirects: list[Node], context: _Context) -> set[int]:
+        stdin, pipeline = self.stdin, self.pipeline
+        words: list[str] = []
+        for part in [node, *redirects]:
+            if part is not None and re.search(rb"[`(]", part.text or b""):
+                self.inside(part, context)
+        for child in node.named_children if node else ():
+            if child.type in _REDIRECTS:
+                redirects = [*redirects, child]
+            elif child.type not in ("variable_assignment", "comment"):
+                words.append(word_of(child))
+        outputs: list[Output] = []
+        for redirect in redirects:
+            stdin = _redirected(redirect, words, outputs) or stdin
+
+        forms, index = forms_of(tuple(words)), len(self.commands)
+        self.commands.append(Command(forms, tuple(outputs), stdin, self.folder, pipeline, *context))
+        innermost = forms[-1] if forms else ()
+        self.note_settings(innermost)
+        script = script_of(innermost, stdin)
+        return {index} if script is None else {index} | self.script(script, context)
+
+    def note_settings(self, words: Words) -> None:
+        if words[:1] in (("cd",), ("pushd",)):
+            self.folder = posixpath.join(self.folder, words[-1] if len(words) > 1 else "~")
+        elif words[:1] == ("set",):
+            self.pipe_fails = self.pipe_fails or "pipefail" in words
+            for word in words:
+                if re.fullmatch(r"[-+][a-z]*e[a-z]*", word):
+                    self.stops_on_error = word.startswith("-")
+
+
+def _redirected(redirect: Node, words: list[str], outputs: list[Output]) -> str | None:
+    """Note what the redirection writes to, and return any text that it feeds in."""
+    if redirect.type == "herestring_redirect":
+        return "".join(map(word_of, redirect.named_children[-1:])) + "\n"
+    if redirect.type == "heredoc_redirect":
+        words += map(word_of, redirect.children_by_field_name("argument"))
+        for inner in redirect.children_by_field_name("redirect"):
+            _redirected(inner, words, outputs)
+        return here_document(redirect)
+    operator = next((child.type for child in redirect.children if not child.is_named), "")
+    destinations = redirect.children_by_field_name("destination")
+    # The grammar takes the arguments that follow a redirection for more destinations.
+    words += map(word_of, destinations[1:])
+    if ">" in operator and destinations and destinations[0].type != "process_substitution":
+        path, descriptor = word_of(destinations[0]), redirect.child_by_field_name("descriptor")
+        if not (operator.endswith("&") and re.fullmatch(r"\d+-?|-", path)):
+            outputs.append(Output(path, ">>" in operator, descriptor is None or source_of(descriptor) == "1"))
+    return None
