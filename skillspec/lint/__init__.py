@@ -1,0 +1,81 @@
+"""Lint skills: the specification, what keeps a host from loading them, dead links, and rules that disagree."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Final
+
+from skillspec.errors import InputError
+from skillspec.globs import compile_glob
+from skillspec.lint.codes import CODES, codes_in_force
+from skillspec.lint.skill import Outcome, lint_skill
+from skillspec.report import Finding
+from skillspec.skills import skills_named_by
+
+__all__ = ["CODES", "Linted", "lint_paths"]
+
+_SKILLS_PER_PROCESS: Final = 24  # With fewer, starting a process costs more than it saves.
+
+
+@dataclass(frozen=True)
+class Linted:
+    files: list[Path]  # Each skill's SKILL.md.
+    findings: list[Finding]
+    fixed: list[Finding]  # As they stood before the fix.
+    fixable: int  # How many of `findings` a fix would remove.
+
+    @property
+    def exit_status(self) -> int:
+        return int(any(finding.severity == "error" for finding in self.findings))
+
+
+def lint_paths(
+    paths: Iterable[str | Path],
+    *,
+    fix: bool = False,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    exclude: Sequence[str] = (),
+) -> Linted:
+    """Lint the skills that the paths name, hold or lie in. Raises InputError if there is none, or for a bad code."""
+    in_force = codes_in_force(select, ignore)
+    named = [Path(path) for path in paths]
+    if not (files := skills_named_by(named)):
+        raise InputError("no SKILL.md was found")
+    files = [file for file in files if not _is_excluded(file, named, exclude)]
+    outcomes = _on_all_cores(partial(lint_skill, in_force=in_force, fix=fix), files)
+    return Linted(
+        files,
+        [finding for outcome in outcomes for finding in outcome.findings],
+        [finding for outcome in outcomes for finding in outcome.fixed],
+        sum(outcome.fixable for outcome in outcomes),
+    )
+
+
+def _is_excluded(file: Path, tops: Sequence[Path], globs: Sequence[str]) -> bool:
+    """Whether a glob matches the file or a folder above it, seen from here or from a folder that was named."""
+    if not globs:
+        return False
+    views = [Path(os.path.relpath(file)), *(file.relative_to(top) for top in tops if top in file.parents)]
+    names = {file.as_posix(), file.parent.as_posix()} | {view.as_posix() for view in views}
+    names |= {up.as_posix() + end for view in views for up in view.parents[:-1] for end in ("", "/")}
+    return any(compile_glob(glob).fullmatch(name) for glob in globs for name in names)
+
+
+def _on_all_cores(lint: Callable[[Path], Outcome], files: Sequence[Path]) -> list[Outcome]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(cores, len(files) // _SKILLS_PER_PROCESS, 61)  # Windows allows no more.
+    if workers < 2:
+        return list(map(lint, files))
+    from concurrent.futures import ProcessPoolExecutor
+
+    try:
+        pool = ProcessPoolExecutor(workers)
+    except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
+        return list(map(lint, files))
+    try:
+        return list(pool.map(lint, files, chunksize=4))
+    finally:
+        pool.shutdown(cancel_futures=True)

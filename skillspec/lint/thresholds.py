@@ -1,0 +1,81 @@
+"""Check a skill's rules against each other."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Final
+
+from skillspec.compiler.explicit import read_explicit
+from skillspec.compiler.protocol import Statement, choose_rules, find_statements
+from skillspec.compiler.skill import Skill
+from skillspec.lint.codes import Problem
+from skillspec.rules.kinds import why_it_never_fires
+from skillspec.spec import Rule, Source
+
+_GUARDIAN_DUTIES: Final = {"restart-dead-loop": "restart", "nudge-stalled": "nudge"}
+
+
+def check_rules(skill: Skill) -> Iterator[Problem]:
+    explicit = read_explicit(skill)
+    for error in explicit.errors:
+        yield Problem("invalid-rule", error.line or 1, error.cause, file=error.file)
+    for rule in explicit.rules:
+        if reason := why_it_never_fires(rule):
+            yield _at(rule.source, "never-fires", f"`{rule.id}` can never fire: {reason}")
+    statements = find_statements(skill.sentences)
+    rules = {rule.id: rule for rule in (*choose_rules(statements), *explicit.rules)}
+    protocol = {name: rule for name, rule in rules.items() if rule.kind == "protocol"}
+    yield from _contradictions(statements, protocol, explicit.rules)
+    yield from _unreachable(protocol)
+    yield from _conflicts(protocol)
+
+
+def _at(source: Source | None, code: str, message: str, other: Source | None = None) -> Problem:
+    file, line = (source.file, source.line) if source else (None, 1)
+    return Problem(code, line, message, file=file, other=other)
+
+
+def _contradictions(
+    statements: Sequence[Statement], rules: dict[str, Rule], explicit: Sequence[Rule]
+) -> Iterator[Problem]:
+    binding = [statement for statement in statements if not statement.doubt and statement.rule in rules]
+    reported: set[tuple[Source, str, Any]] = set()  # One sentence may give two rules the same number.
+    for statement in binding:
+        rule = rules[statement.rule]
+        for name, value in statement.stated.items():
+            # Two metrics may well point in different directions, and lists of actions add up.
+            if isinstance(value, bool | list) or name not in (rule.stated or ()) or rule.params[name] == value:
+                continue
+            if (place := (statement.source, name, value)) in reported:
+                continue
+            reported.add(place)
+            winners = (s.source for s in binding if s.rule == rule.id and s.stated.get(name) == rule.params[name])
+            givers = [] if rule in explicit else list(winners)
+            other = givers[0] if givers and rule.source not in givers else rule.source
+            message = f"this gives `{name}` of `{rule.id}` as {value}, but {rule.params[name]} is what is checked"
+            yield _at(statement.source, "contradictory-threshold", message, other)
+
+
+def _unreachable(rules: dict[str, Rule]) -> Iterator[Problem]:
+    code = "unreachable-threshold"
+    if (flag := rules.get("human-flag")) and (pivot := rules.get("forced-pivot")):
+        at, first = flag.params["stale_count"], pivot.params["stale_count"]
+        if at < first:
+            message = f"a human is flagged at a stale count of {at}, before the pivot at {first} has been tried"
+            yield _at(flag.source, code, message, pivot.source)
+    if (nudge := rules.get("nudge-stalled")) and (limit := rules.get("nudge-limit")):
+        due, most = nudge.params["max_nudges"], limit.params["max_nudges"]
+        if due > most or (due < most and "max_nudges" in (nudge.stated or ())):
+            message = f"`nudge-stalled` asks for up to {due} nudges, and `nudge-limit` allows {most}"
+            yield _at(nudge.source, code, message, limit.source)
+    if (large := rules.get("large-files")) and (lines := rules.get("file-lines")):
+        size, most = large.params["large_lines"], lines.params["max_lines"]
+        if size >= most:
+            message = f"a file is large past {size} lines, and `file-lines` lets none grow past {most}"
+            yield _at(large.source, code, message, lines.source)
+
+
+def _conflicts(rules: dict[str, Rule]) -> Iterator[Problem]:
+    if separation := rules.get("guardian-separation"):
+        for name, action in _GUARDIAN_DUTIES.items():
+            if name in rules and action not in separation.params["actions"]:
+                message = f"`{name}` asks for a `{action}`, which `guardian-separation` doesn't allow"
+                yield _at(rules[name].source, "conflicting-rules", message, separation.source)
