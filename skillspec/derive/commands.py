@@ -39,13 +39,17 @@ def may_derive_from(line: str) -> bool:
     return len(line) > 2000 or _is_of_interest(line)
 
 
-def events_of_call(call: ToolCall, result: ToolResult | None, is_transcript: bool) -> Iterator[tuple[int, Event, bool]]:
+def events_of_call(
+    call: ToolCall, result: ToolResult | None, is_transcript: bool, *, patches_are_read: bool = False
+) -> Iterator[tuple[int, Event, bool]]:
     """Each event with the index of its command, and whether it comes from `skillcheck emit`."""
     line = parse(call.command or "")
     ok = result.ok if result else None
+    patches_are_read = patches_are_read and "*** Begin Patch" in (call.command or "")
     validations: list[tuple[int, Event, bool]] = []
     for at, command in enumerate(line.commands):
-        yield from ((at, event, False) for event in _writes(command, call.cwd, command.ok(ok)))
+        if not (patches_are_read and command.program in shell_writes.APPLY_PATCH):
+            yield from ((at, event, False) for event in _writes(command, call.cwd, command.ok(ok)))
         subcommand = command.words[1:2] if command.program in ("skillcheck", "skillspec") else ()
         if validation.validates(command):
             validations.append((at, Validation(ok=command.ok(ok)), False))

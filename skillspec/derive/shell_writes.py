@@ -22,7 +22,8 @@ _ONLY_READ: Final = frozenset({
 })
 # fmt: on
 
-PROGRAMS: Final = {*_COPIES, *_OUTPUT_FLAGS, *_EDITS_IN_PLACE, "tee", "sponge", "dd", "patch", "apply"}
+APPLY_PATCH: Final = ("apply_patch", "applypatch")
+PROGRAMS: Final = {*_COPIES, *_OUTPUT_FLAGS, *_EDITS_IN_PLACE, "tee", "sponge", "dd", "patch", "apply", *APPLY_PATCH}
 SIGNS: Final = r"state/|\.bib|open\(|write_|File"  # Text without which `may_write_unseen` is false.
 
 
@@ -62,9 +63,9 @@ def _edited_files(args: tuple[str, ...]) -> list[str]:
 def may_write_unseen(command: Command) -> str | None:
     """The text that hints at a write whose file or size the line doesn't show: a script's, or a patch's."""
     program, text = command.program, " ".join((*command.words, command.stdin or ""))
-    if program == "patch" or (command.words[:2] == ("git", "apply") and "--check" not in command.words):
+    if program in ("patch", *APPLY_PATCH) or (command.words[:2] == ("git", "apply") and "--check" not in command.words):
         return text
     if program in _INTERPRETERS:
         return text if re.search(_CODE_THAT_WRITES, text) else None
-    opaque = program not in _ONLY_READ and program not in PROGRAMS and program != "apply_patch"
+    opaque = program not in _ONLY_READ and program not in PROGRAMS
     return text if opaque and re.search(r"\bstate/|\.bib\b", text) else None

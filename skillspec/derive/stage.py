@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 from skillspec import events as ev
 from skillspec.derive.commands import events_of_call, may_derive_from
-from skillspec.derive.unmapped import Unmapped, looks_like_a_write
+from skillspec.derive.unmapped import Unmapped, looks_like_a_question, looks_like_a_write, question_gap
 
 if TYPE_CHECKING:
     from skillspec.derive.mappings import Mapping
@@ -24,6 +24,7 @@ class Deriver:
         self.leave_out = leave_out  # "emit" and "iteration_log", where another file has those events.
         self.bundled = True
         self.is_transcript = False
+        self.patches_are_read = False  # Whether the reader gives the writes of `apply_patch` in a shell.
         self.waiting: list[ev.ToolCall] = []  # What a call stands for is placed at its result, which may refuse it.
         self.unmapped = Unmapped()
         self.recorded: set[str] = set()
@@ -56,11 +57,16 @@ class Deriver:
         if type(event) is ev.ToolCall:
             if self.mappings or (self.bundled and _may_stand_for_more(event)):
                 self.waiting.append(event)
+            if self.is_transcript and looks_like_a_question(event.tool) and not self._maps(event.tool):
+                return [*out, event, *self._derived(question_gap(event.tool), event)]
             return [*out, event]
         if type(event) is ev.TraceStart:
             return [*out, event, *self._start(event)]
-        if type(event) is ev.EvidenceGap and event.tool and self._maps(event.tool):
-            return out
+        if type(event) is ev.EvidenceGap:
+            if event.tool and self._maps(event.tool):
+                return out
+            if self.is_transcript and "file_write" in event.events:
+                self.unmapped.explained.add((event.file, event.line))
         if type(event) is ev.IterationEnd:
             out += self._unmapped_gaps()
         out.append(event)
@@ -72,7 +78,7 @@ class Deriver:
 
     def _start(self, header: ev.TraceStart) -> list[ev.Event]:
         done = header.derivations or ()
-        self.bundled = BUNDLED not in done
+        self.bundled, self.patches_are_read = BUNDLED not in done, "apply_patch" in done
         self.mappings = [mapping for mapping in self.mappings if mapping.key not in done]
         records = list(ev.EVENT_TYPES) if header.records == "all" else header.records or ()
         # A native trace says for itself what it records. A reader can't speak for this stage.
@@ -111,7 +117,7 @@ class Deriver:
         ok = result.ok if result else None
         found: list[tuple[int, ev.Event, bool]] = []
         if self.bundled and call.command and may_derive_from(call.command):
-            found += events_of_call(call, result, self.is_transcript)
+            found += events_of_call(call, result, self.is_transcript, patches_are_read=self.patches_are_read)
         found += self._matches(call, ok)
         if self.bundled and ok is not False and looks_like_a_write(call) and not self._maps(call.tool):
             self.unmapped.called(call)

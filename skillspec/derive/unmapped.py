@@ -1,4 +1,4 @@
-"""Tools that look like file writes, and that neither the reader nor a mapping has turned into any."""
+"""Tools that look like file writes or questions, and that neither the reader nor a mapping has turned into any."""
 
 import re
 from collections.abc import Iterator
@@ -13,11 +13,38 @@ _VERBS: Final = {"write", "save", "create", "edit", "patch", "append", "replace"
 _NOUNS: Final = {"file", "files", "fs", "notebook", "code", "disk"}
 _PATH_KEYS: Final = r"(?:target_?|file_?|relative_?|output_?|notebook_?)?(?:path|file|filename|fname)|dest(?:ination)?"
 _TEXT_KEYS: Final = r"(?:file_?|new_?)?(?:contents?|text|body|data|code|source|string|str)"
+_QUESTION: Final = (
+    r"ask|question|human|clarify|(?:user|human) input|.*\bask ?(?:the |a |for )?(?:user|human|operator|follow ?up)\b.*"
+    r"|(?:.* )?(?:ask|request|get|wait|prompt)(?: for)?(?: user| human)? (?:clarification|approval|confirmation)"
+    r"|(?:.* )?(?:request|get|wait|prompt)(?: for)? (?:user|human) (?:input|help|assistance)|ask questions?|prompt user"
+)
+
+
+def _words(tool: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool).lower())
+
+
+@lru_cache(maxsize=1024)
+def looks_like_a_question(tool: str) -> bool:
+    """The well-known question tools aside: their readers have said that they ask."""
+    if len(tool) > 200 or not re.fullmatch(_QUESTION, " ".join(_words(tool))):
+        return False
+    from skillspec.readers.agent_tools import QUESTION_TOOLS
+
+    return tool not in QUESTION_TOOLS
+
+
+def question_gap(tool: str) -> EvidenceGap:
+    reason = (
+        f"the tool {tool} looks like a question to the user; if it is one, add to the skill's `events`: "
+        f"{{when: {{tool: {tool}}}, emit: ask_user}}"
+    )
+    return EvidenceGap(events=["ask_user"], reason=reason, tool=tool)
 
 
 @lru_cache(maxsize=1024)
 def _verb_and_noun(tool: str) -> tuple[bool, bool]:
-    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool).lower()))
+    words = set(_words(tool))
     glued = any(verb + "file" in words for verb in _VERBS)
     return glued or not words.isdisjoint(_VERBS), glued or not words.isdisjoint(_NOUNS)
 
@@ -43,6 +70,7 @@ class Unmapped:
     def __init__(self) -> None:
         self.calls: dict[str | None, ToolCall] = {}  # By the name of the file.
         self.last_written: str | None = None
+        self.explained: set[tuple[str, int]] = set()  # Where a reader has said why a write it knows isn't shown.
 
     def called(self, call: ToolCall) -> None:
         key = _key(call.args, _PATH_KEYS)
@@ -58,7 +86,8 @@ class Unmapped:
         self.last_written = None if accounted else name
 
     def gaps(self) -> Iterator[tuple[EvidenceGap, ToolCall]]:
-        calls, self.calls = {call.tool: call for call in reversed(self.calls.values())}, {}
+        unexplained = [call for call in reversed(self.calls.values()) if (call.file, call.line) not in self.explained]
+        calls, self.calls = {call.tool: call for call in unexplained}, {}
         for tool, call in calls.items():
             path, text = _key(call.args, _PATH_KEYS) or "PATH", _key(call.args, _TEXT_KEYS) or "TEXT"
             reason = (

@@ -40,7 +40,7 @@ _EDITOR_COMMANDS: Final = {
     "create": FileTool("path", content="file_text"),
     "str_replace": FileTool("path", old="old_str", new="new_str"),
 }
-_ASKS: Final[dict[str, Literal["question", "plan"]]] = {
+QUESTION_TOOLS: Final[dict[str, Literal["question", "plan"]]] = {
     **dict.fromkeys(("AskUserQuestion", "ask_user", "request_user_input", "request_user_input_async"), "question"),
     **dict.fromkeys(("ask_followup_question", "ask_user_question"), "question"),
     **dict.fromkeys(("ExitPlanMode", "EnterPlanMode", "exit_plan_mode", "enter_plan_mode"), "plan"),
@@ -82,7 +82,7 @@ class AgentTools:
             folders = map(call.args.get, _FOLDER_ARGUMENTS) if isinstance(call.args, dict) else ()
             call.cwd = next((self.resolve(each) for each in folders if each and isinstance(each, str)), self.cwd)
         self.open.append(call)
-        events = [call, AskUser(kind=_ASKS[tool])] if tool in _ASKS else [call]
+        events = [call, AskUser(kind=QUESTION_TOOLS[tool])] if tool in QUESTION_TOOLS else [call]
         return [self.stamp(event, line, ts) for event in events]
 
     def result(

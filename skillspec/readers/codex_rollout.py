@@ -16,7 +16,9 @@ _MOST_HELD: Final = 2048
 
 
 def read(source: Source) -> Iterator[Event]:
-    yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
+    yield TraceStart(
+        version=TRACE_VERSION, records=list(RECORDS), derivations=["apply_patch"], file=source.name, line=1
+    )
     transcript = Transcript(source.name)
     paths = subagent_files(source.path) if source.path else []
     subagents = {path: start for path in paths if (start := opening(path))}
