@@ -38,18 +38,27 @@ def find_traces(paths: Sequence[Path], exclude: Sequence[str] = (), input_format
 
 
 def _scan(folder: Path, exclude: Sequence[str], input_format: str | None) -> tuple[list[Path], int]:
-    traces: list[Path] = []
-    included: set[Path] = set()
+    traces: dict[Path, set[Path]] = {}
     skipped = 0
     for path in _walk(folder, folder, exclude):
         parts = [] if os.path.isdir(path) else _parts_of_trace(path, input_format)
         if parts is None:
             skipped += 1
         else:
-            traces.append(path)
-            included.update(part.resolve() for part in parts)
-    # A subagent's file is checked with its parent's.
-    return [path for path in traces if path.resolve() not in included], skipped
+            traces[path] = {part.resolve() for part in parts}
+    return _outermost(traces), skipped
+
+
+def _outermost(traces: dict[Path, set[Path]]) -> list[Path]:
+    """A subagent's file is checked with its parent's. Of files that take each other in, the first is kept."""
+    included = {part for parts in traces.values() for part in parts}
+    kept: set[Path] = set()
+    covered: set[Path] = set()
+    for path in sorted(traces, key=lambda path: (path.resolve() in included, -len(traces[path]))):
+        if path.resolve() not in covered:
+            kept.add(path)
+            covered |= traces[path]
+    return [path for path in traces if path in kept]
 
 
 def _walk(folder: Path, top: Path, exclude: Sequence[str]) -> Iterator[Path]:

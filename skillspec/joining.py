@@ -76,7 +76,7 @@ def _working_directory(path: Path) -> str | None:
 
 def _mentions(path: Path, folder: str) -> bool:
     pattern = re.compile(rb"(?<![\w.-])" + re.escape(folder.encode(errors="replace")) + rb"/(?:state|logs)\b")
-    return any(pattern.search(line) for line in Source.open(path).lines())
+    return any(pattern.search(line) for _, line in Source.open(path).lines())
 
 
 def _times(events: list[ev.Event]) -> list[float]:

@@ -4,6 +4,7 @@ import json
 import pytest
 import zstandard
 
+from skillspec.folders import find_traces
 from tests.derive.transcripts import bash, transcript
 from tests.traces import e, save
 
@@ -52,3 +53,10 @@ def test_one_unreadable_file_does_not_stop_the_rest(cli, runs):
 
 def test_a_folder_with_no_trace_is_refused(cli):
     assert cli(".") == (2, "", "skillcheck: error: .: the folder holds no trace, and is no task directory\n")
+
+
+@pytest.mark.parametrize("loops", [False, True])
+def test_a_continuation_is_checked_with_the_trajectory_that_leads_to_it(tmp_path, loops):
+    for name, following in (("a.json", "b.json"), ("b.json", "a.json" if loops else None)):
+        save(tmp_path / name, [{"schema_version": "ATIF-v1.6", "steps": [], "continued_trajectory_ref": following}])
+    assert find_traces([tmp_path]).paths == {tmp_path / "a.json": False}

@@ -1,6 +1,7 @@
 """The Agent Trajectory Interchange Format, with the continuations and subagents that a trajectory refers to."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Final, NamedTuple
@@ -31,23 +32,33 @@ class _Trajectory(NamedTuple):
 
 def read(source: Source) -> Iterator[Event]:
     yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
-    run = _Run(source)
-    for line, root, steps in containers(source, "steps"):
-        if isinstance(root, TraceDamage):
-            yield root
-        else:
-            yield from run.session(_Trajectory(source.name, line, root, steps), [])
-    yield from run.damage
+    yield from _Run(source).events()
+
+
+def subagent_files(path: Path) -> list[Path]:
+    """The subagents' trajectories and the continuations that are read together with this one."""
+    run = _Run(Source.open(path))
+    deque(run.events(), maxlen=0)
+    return run.read_files
 
 
 class _Run:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.damage: list[TraceDamage] = []
+        self.read_files: list[Path] = []
         self._files = FileLengths()
         self._sessions: set[str] = set()
         self._opened = {source.path.resolve()} if source.path else set()
         self._followed: set[str] = set()
+
+    def events(self) -> Iterator[Event]:
+        for line, root, steps in containers(self.source, "steps"):
+            if isinstance(root, TraceDamage):
+                yield root
+            else:
+                yield from self.session(_Trajectory(self.source.name, line, root, steps), [])
+        yield from self.damage
 
     def session(self, first: _Trajectory, parents: list[str]) -> Iterator[Event]:
         name = as_id(first.root.get("trajectory_id")) or as_id(first.root.get("session_id")) or "atif"
@@ -143,6 +154,7 @@ class _Run:
         if not isinstance(as_dict(document.value).get("steps"), list):
             return None
         self.damage += document.damage
+        self.read_files.append(path)
         return _Trajectory(str(path), 1, document.value, document.items("steps"))
 
 

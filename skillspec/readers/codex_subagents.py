@@ -78,7 +78,7 @@ def _candidates(path: Path) -> list[Path]:
     named: set[str] = set()
     has_children = False
     try:
-        for line in Source.open(path).lines():
+        for _, line in Source.open(path).lines():
             if any(sign in line for sign in _SIGNS_OF_A_CHILD):
                 named.update(each.decode() for each in _NAMES_A_CHILD.findall(line))
                 has_children = has_children or bool(named or _STARTS_A_CHILD.search(line))

@@ -10,10 +10,13 @@ import msgspec
 from skillspec.errors import InputError
 from skillspec.events import TraceDamage, loads
 from skillspec.readers.depth import SHALLOW_BYTES, STRING, check_depth, too_deep
+from skillspec.readers.salvage import syntax_fault
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
 _decode_at = json.JSONDecoder(strict=False).raw_decode
 _BETWEEN = re.compile(r"[\s,\0]*")
+# A record with one of these holds many others, so the part before a cut is worth reading.
+_ENVELOPE_KEYS = frozenset({"resourceSpans", "resource_spans", "batches", "spans", "steps", "messages"})
 
 
 def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
@@ -32,6 +35,9 @@ def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
             rest = text[at:].encode(errors="replace")
             if not is_cut_short(b"[" + rest):
                 raise _broken(source, error, line) from None
+            if envelope := _start_of_envelope(rest, source.name, line):
+                yield line, envelope, None
+                line += _last_line(rest) - 1
             yield line, TraceDamage(kind="torn", reason="the array is cut short", file=source.name, line=line), None
             return
         except RecursionError:
@@ -47,13 +53,22 @@ def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
         at = end
 
 
+def _start_of_envelope(torn: bytes, file: str, line: int) -> dict[str, Any] | None:
+    check_depth(torn, file, line)
+    try:
+        value = loads(close_torn(torn))
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) and not _ENVELOPE_KEYS.isdisjoint(value) else None
+
+
 def _skip(text: str, at: int) -> int:
     match = _BETWEEN.match(text, at)
     return match.end() if match else at
 
 
 def _broken(source: Source, error: ValueError, line: int) -> InputError:
-    cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
+    cause = syntax_fault(error)
     return InputError(f"the JSON document is broken ({cause})", source.name, getattr(error, "lineno", line))
 
 

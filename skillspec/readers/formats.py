@@ -4,7 +4,10 @@ A reader is a module with `read(source) -> Iterator[Event]`, and `RECORDS`: the 
 imported only when its format is met.
 """
 
+import json
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib import import_module
 from itertools import islice
 from types import ModuleType
@@ -14,6 +17,7 @@ from skillspec.errors import InputError, NotATraceError
 from skillspec.events import Event, loads
 from skillspec.readers.document import close_torn, is_cut_short
 from skillspec.readers.rows import json_rows
+from skillspec.readers.salvage import syntax_fault
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
 Row = dict[str, Any]
@@ -141,6 +145,10 @@ def _sample(name: str, head: bytes, is_last: bool) -> Iterator[Row]:
             except (ValueError, RecursionError):
                 _refuse_if_too_large(name, head)
         return
+    if re.match(rb'\s*\{\r?\n"', head):  # With no indentation, a document's inner objects look like records.
+        with suppress(ValueError, RecursionError):
+            yield loads(head)
+            return
     for _, value, _ in islice(json_rows(Source(name, iter([head]))), _SAMPLE_ROWS):
         if isinstance(value, dict):
             yield value
@@ -157,13 +165,29 @@ def _refuse_if_too_large(name: str, head: bytes) -> None:
 
 def _why_not(head: bytes, rows: list[Row], wanted: str | None) -> str:
     if not head.strip():
-        return "the file is empty"
+        return "the first 64 MiB of the file are blank" if len(head) > MAX_RECORD_BYTES else "the file is empty"
     if not rows and b"\0" in head[:8192]:
         return "the file is binary, not a trace"
     if actual := next((each.name for row in rows for each in FORMATS if each.matches(row)), None):
         return f"the file is not in the format {wanted}, but in {actual}"
     if any("hook_event_name" in row for row in rows):
         return "the file is a hook's input, not a trace; check the file at its `transcript_path`"
+    if re.match(rb"\s*\[\s*\[", head):
+        return "the file is a list of lists; save each trace in a file of its own"
+    if rows and len(head) <= MAX_RECORD_BYTES and is_cut_short(head):
+        return "the file is cut short before it shows a known trace format"
     if not rows and head.lstrip().startswith((b"{", b"[")):
-        return "the file holds no whole JSON record"
+        return f"the file holds no whole JSON record{_why_no_record(head)}"
     return f"the file is {'in no known trace format' if rows else 'not a JSON trace'}; the formats are: {_NAMES}"
+
+
+def _why_no_record(head: bytes) -> str:
+    if is_cut_short(head):
+        return ": it is cut short"
+    try:
+        json.loads(head.decode(errors="replace"), strict=False)
+    except json.JSONDecodeError as error:
+        return f": it is not valid JSON at line {error.lineno}, column {error.colno} ({syntax_fault(error)})"
+    except (ValueError, RecursionError):
+        pass
+    return ""

@@ -19,7 +19,7 @@ from skillspec.events import (
     TraceStart,
 )
 from skillspec.readers.agent_tools import AgentTools
-from skillspec.readers.document import Document
+from skillspec.readers.loose_json import containers
 from skillspec.readers.run_logs import (
     Fields,
     as_count,
@@ -29,8 +29,6 @@ from skillspec.readers.run_logs import (
     as_str,
     first_of,
     invalid,
-    is_one_object,
-    rows_under,
     session_name,
     text_of,
 )
@@ -47,19 +45,29 @@ _FROM_A_PERSON: Final = (*_REJECTED, "Interrupted by user", "The user added a ne
 
 
 def read(source: Source) -> Iterator[Event]:
-    info: Fields = {}
-    if is_one_object(source):
-        document = Document(source)
-        info = as_dict(as_dict(document.value).get("info"))
-        rows = document.items("messages") + [(damage.line, damage) for damage in document.damage]
-        if not isinstance(as_dict(document.value).get("messages"), list):
-            rows.insert(0, (1, invalid(source.name, 1, "the trajectory has no list of `messages`")))
-    else:
-        rows = list(rows_under(source, "messages", "role"))
-    run = _Run(source, info)
     yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
+    bare: list[tuple[int, Any]] = []  # An old file's messages, and damage.
+    runs = 0
+    for line, record, messages in containers(source, "messages"):
+        if as_dict(record).keys().isdisjoint(("messages", "trajectory_format")):
+            bare.append((line, record))
+        elif isinstance(record.get("messages"), list):
+            runs += 1
+            yield from _trajectory(source, runs, line, as_dict(record.get("info")), messages)
+        else:
+            yield invalid(source.name, line, "the trajectory has no list of `messages`")
+    if all(isinstance(row, TraceDamage) for _, row in bare):
+        yield from (row for _, row in bare)
+    else:
+        yield from _trajectory(source, runs + 1, 1, {}, bare)
+
+
+def _trajectory(
+    source: Source, number: int, first_line: int, info: Fields, rows: list[tuple[int, Any]]
+) -> Iterator[Event]:
+    run = _Run(source, info, session_name(source) + (f"#{number}" if number > 1 else ""))
     start = next((ts for _, row in rows if (ts := _time(as_dict(row))) is not None), None)
-    yield run.tools.stamp(SessionStart(session=run.tools.session), 1, start)
+    yield run.tools.stamp(SessionStart(session=run.tools.session), first_line, start)
     for line, row in rows:
         yield from [row] if isinstance(row, TraceDamage) else run.feed(line, as_dict(row))
     if (calls := as_count(as_dict(info.get("model_stats")).get("api_calls")) or 0) > run.rounds:
@@ -68,9 +76,9 @@ def read(source: Source) -> Iterator[Event]:
 
 
 class _Run:
-    def __init__(self, source: Source, info: Fields) -> None:
+    def __init__(self, source: Source, info: Fields, session: str) -> None:
         cwd = as_str(as_dict(as_dict(info.get("config")).get("environment")).get("cwd"))
-        self.tools = AgentTools(source.name, session_name(source), cwd=cwd or None)
+        self.tools = AgentTools(source.name, session, cwd=cwd or None)
         self.rounds = 0
         self._source = source
 

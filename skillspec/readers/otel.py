@@ -42,7 +42,8 @@ def read(source: Source) -> Iterator[Event]:
         cause = (
             "the file holds OpenTelemetry spans (otel), but none of a model or a tool in GenAI or OpenInference terms"
         )
-        raise NotATraceError(cause, source.name)
+        is_cut = any(each.kind == "torn" for each in damage)
+        raise NotATraceError(cause + (" before it is cut short" if is_cut else ""), source.name)
     run = _Run(source.name, steps)
     events = list(run.events())
     yield TraceStart(version=TRACE_VERSION, records=run.records(), file=source.name, line=1)

@@ -1,9 +1,9 @@
 """JSON Lines as it is found: with blank lines, indented objects, damage, or as one JSON array."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, Final
 
 import msgspec
 
@@ -14,6 +14,8 @@ from skillspec.readers.depth import SHALLOW_BYTES, check_depth, too_deep
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
 Row = tuple[int, Any, bytes | None]
+
+MAX_UNREADABLE: Final = 100_000  # Each is slow to salvage, and a small compressed file can hold billions.
 
 
 def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.decode, *, sign: str = "") -> Iterator[Row]:
@@ -28,8 +30,8 @@ def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.deco
 
         yield from array_rows(source)
         return
-    lines: Iterator[tuple[int, bytes]] = enumerate(source.lines(), 1)
-    pending = lines
+    pending = lines = source.lines()
+    unusable = 0
     while True:
         for number, line in pending:
             if len(line) > SHALLOW_BYTES:
@@ -49,43 +51,49 @@ def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.deco
         else:
             return
         rows, ahead = _difficult_rows(source, number, line, lines, sign)
-        yield from rows
+        for row in rows:
+            unusable += not row[1] or type(row[1]) is TraceDamage
+            if unusable > MAX_UNREADABLE:
+                raise InputError(
+                    f"more than the limit of {MAX_UNREADABLE:,} records can't be read", source.name, row[0]
+                )
+            yield row
         pending = chain(ahead, lines)
 
 
 def _difficult_rows(
     source: Source, number: int, line: bytes, lines: Iterator[tuple[int, bytes]], sign: str
-) -> tuple[list[Row], list[tuple[int, bytes]]]:
+) -> tuple[Iterable[Row], list[tuple[int, bytes]]]:
     """The rows that start on a line which `decode` refused, and the line that was read too far, if any."""
     if (whole := _one_object(line, source, number)) is not None:
         return [(number, whole, None)], []
-    group, ahead = [(number, line)], []
+    group, ahead, last = bytearray(line), [], number
     if salvage.opens_object(line):
-        size = len(line)
-        for following in lines:
-            if following[1].startswith(b"{") or _is_record(following[1], sign):
-                ahead = [following]
+        for at, following in lines:
+            if following.startswith(b"{") or _is_record(following, sign):
+                ahead = [(at, following)]
                 break
-            group.append(following)
-            size += len(following[1]) + 1
-            if size > MAX_RECORD_BYTES:
+            if len(group) + at - last + len(following) > MAX_RECORD_BYTES:
                 raise InputError("the record is larger than the limit of 64 MiB", source.name, number)
-            if following[1].rstrip() == b"}" and line.startswith(b"{"):
+            group += b"\n" * (at - last) + following
+            last = at
+            if following.rstrip() == b"}" and line.startswith(b"{"):
                 break
-    text = b"\n".join(part for _, part in group)
+    text = bytes(group)
     if len(text) > SHALLOW_BYTES:
         check_depth(text, source.name, number)
-    is_tail = not ahead and (source.ends_mid_line or (len(group) > 1 and salvage.opens_object(text)))
+    is_tail = not ahead and (source.ends_mid_line or (last > number and salvage.opens_object(text)))
+    return _salvaged(text, source.name, number, sign, is_tail), ahead
+
+
+def _salvaged(text: bytes, file: str, number: int, sign: str, is_tail: bool) -> Iterator[Row]:
     try:
-        found = salvage.records(text, sign, is_tail)
+        for offset, value in salvage.records(text, sign, is_tail):
+            if isinstance(value, TraceDamage):
+                value.file, value.line = file, number + offset
+            yield number + offset, value, None
     except RecursionError:
-        raise too_deep(source.name, number) from None
-    rows: list[Row] = []
-    for offset, value in found:
-        if isinstance(value, TraceDamage):
-            value.file, value.line = source.name, number + offset
-        rows.append((number + offset, value, None))
-    return rows, ahead
+        raise too_deep(file, number) from None
 
 
 def _one_object(line: bytes, source: Source, number: int) -> dict[str, Any] | None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from skillspec.events import TraceDamage
@@ -28,14 +29,11 @@ def opens_object(data: bytes) -> bool:
     return False
 
 
-def records(data: bytes, sign: str, is_tail: bool) -> list[tuple[int, Any]]:
+def records(data: bytes, sign: str, is_tail: bool) -> Iterator[tuple[int, Any]]:
     """The records and the damage in `data`, each with its line counted from 0."""
     text = data.decode(errors="replace")
-    found: list[tuple[int, Any]] = []
     if "\0" in text:
-        found.append(
-            (text.count("\n", 0, text.index("\0")), TraceDamage(kind="padding", reason="NUL bytes pad the line"))
-        )
+        yield text.count("\n", 0, text.index("\0")), TraceDamage(kind="padding", reason="NUL bytes pad the line")
         text = text.replace("\0", "")
     at = counted = line = 0
     budget = _SEARCH_BUDGET
@@ -44,21 +42,24 @@ def records(data: bytes, sign: str, is_tail: bool) -> list[tuple[int, Any]]:
         try:
             value, end = _decode_at(text, at)
             if isinstance(value, dict):
-                found.append((line, value))
+                yield line, value
                 at = _skip_space(text, end + text.startswith(",", end))
                 continue
             cause = "it is not a JSON object"
         except ValueError as error:
-            cause = f"it is not valid JSON ({getattr(error, 'msg', 'a number is too long').removesuffix(' at')})"
+            cause = f"it is not valid JSON ({syntax_fault(error)})"
         resume, budget = _next_record(text, at + 1, sign, budget)
         if is_tail and resume == len(text) and text[at] == "{":
-            found.append((line, TraceDamage(kind="torn", reason="the last record is cut short")))
+            yield line, TraceDamage(kind="torn", reason="the last record is cut short")
         else:
             named = _EVENT_NAME.search(text, at, resume)
             reason = f"the record can't be read: {cause}"
-            found.append((line, TraceDamage(kind="unreadable", reason=reason, lost=named[1] if named else None)))
+            yield line, TraceDamage(kind="unreadable", reason=reason, lost=named[1] if named else None)
         at = resume
-    return found
+
+
+def syntax_fault(error: ValueError) -> str:
+    return str(getattr(error, "msg", "a number is too long")).removesuffix(" at").removesuffix(" starting")
 
 
 def _skip_space(text: str, at: int) -> int:

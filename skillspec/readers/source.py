@@ -1,8 +1,9 @@
 """The bytes of one input, as UTF-8, whatever it was compressed or encoded with."""
 
 import codecs
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Final
@@ -12,6 +13,7 @@ from skillspec.errors import InputError
 MAX_RECORD_BYTES: Final = 64 << 20
 MAX_DOCUMENT_BYTES: Final = 1 << 30
 _CHUNK_BYTES: Final = 1 << 18
+_MOST_LINES_IN_A_CHUNK: Final = 1 << 14  # Past this many they are too short for records, and may all be blank.
 
 
 class Source:
@@ -42,41 +44,66 @@ class Source:
         self._head = b"".join(parts)
         return self._head[:size]
 
-    def lines(self) -> Iterator[bytes]:
-        """Each line without its LF. Nothing else ends a line: U+2028 is legal inside a JSON string."""
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        """Each line's number, and the line without its LF. Blank lines may be left out.
+
+        Nothing else ends a line: U+2028 is legal inside a JSON string.
+        """
         return chain.from_iterable(self._batches())
 
     def whole(self) -> bytes:
         """The whole input, for a format that is one JSON document."""
-        data = bytearray()
-        for chunk in self._rest():
-            data += chunk
-            if len(data) > MAX_DOCUMENT_BYTES:
-                raise InputError("the document is larger than the limit of 1 GiB", self.name)
-        return bytes(data)
+        # What is large waits on disk, so that the limit is met before memory runs out.
+        from tempfile import SpooledTemporaryFile
+
+        try:
+            with SpooledTemporaryFile(MAX_RECORD_BYTES) as spool:
+                for chunk in self._rest():
+                    if spool.tell() + len(chunk) > MAX_DOCUMENT_BYTES:
+                        raise InputError("the document is larger than the limit of 1 GiB", self.name)
+                    spool.write(chunk)
+                spool.seek(0)
+                return spool.read()
+        except OSError as error:
+            raise InputError(f"the document can't be buffered: {error.strerror or error}", self.name) from None
 
     def _rest(self) -> Iterator[bytes]:
         head, self._head = self._head, b""
         return chain((head[at : at + _CHUNK_BYTES] for at in range(0, len(head), _CHUNK_BYTES)), self._chunks)
 
-    def _batches(self) -> Iterator[list[bytes]]:
+    def _batches(self) -> Iterator[Iterable[tuple[int, bytes]]]:
         partial: list[bytes] = []
-        partial_size = done = 0
+        partial_size, number = 0, 1
         for chunk in self._rest():
-            batch = chunk.split(b"\n")
+            batch = chunk.split(b"\n", _MOST_LINES_IN_A_CHUNK)
             partial.append(batch[0])
             partial_size += len(batch[0])
             if partial_size > MAX_RECORD_BYTES:
-                raise InputError("the record is larger than the limit of 64 MiB", self.name, done + 1)
-            if len(batch) > 1:
-                batch[0] = b"".join(partial)
-                partial = [batch.pop()]
-                partial_size = len(partial[0])
-                done += len(batch)
-                yield batch
+                raise InputError("the record is larger than the limit of 64 MiB", self.name, number)
+            if len(batch) == 1:
+                continue
+            first = b"".join(partial)
+            if len(batch) > _MOST_LINES_IN_A_CHUNK:
+                crowded, _, last = chunk[len(batch[0]) :].rpartition(b"\n")
+                yield chain([(number, first)], _filled_lines(crowded, number))
+                number += chunk.count(b"\n")
+            else:
+                batch[0], last = first, batch.pop()
+                yield enumerate(batch, number)
+                number += len(batch)
+            partial, partial_size = [last], len(last)
         if partial_size:
             self.ends_mid_line = True
-            yield [b"".join(partial)]
+            yield [(number, b"".join(partial))]
+
+
+def _filled_lines(text: bytes, number: int) -> Iterator[tuple[int, bytes]]:
+    """The lines that aren't blank, without a step for each one that is."""
+    at = 0
+    for match in () if text.isspace() else re.finditer(rb"\S[^\n]*", text):
+        number += text.count(b"\n", at, match.start())
+        start, at = text.rfind(b"\n", at, match.start()) + 1, match.end()
+        yield number, text[start:at]
 
 
 def _read_all(stream: BinaryIO) -> Iterator[bytes]:

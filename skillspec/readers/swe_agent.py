@@ -16,13 +16,14 @@ from skillspec.events import (
     SkillLoaded,
     ToolCall,
     ToolResult,
+    TraceDamage,
     TraceStart,
     count_lines,
     keeps_text,
     loads,
 )
 from skillspec.readers.agent_tools import AgentTools
-from skillspec.readers.document import Document
+from skillspec.readers.loose_json import containers
 from skillspec.readers.run_logs import Fields, as_count, as_dict, as_str, invalid, session_name
 from skillspec.readers.source import Source
 
@@ -41,22 +42,29 @@ _RANGE_EDIT: Final = re.compile(r"edit (\d{1,9}):(\d{1,9})[^\n]*\n(.*?)^end_of_e
 
 
 def read(source: Source) -> Iterator[Event]:
-    document = Document(source)
-    tools = AgentTools(source.name, session_name(source))
     yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
-    yield tools.stamp(SessionStart(session=tools.session), 1)
-    steps = document.items("trajectory")
+    for number, (line, run, steps) in enumerate(containers(source, "trajectory"), 1):
+        if isinstance(run, TraceDamage):
+            yield run
+        elif isinstance(as_dict(run).get("trajectory"), list):
+            name = session_name(source) + (f"#{number}" if number > 1 else "")
+            yield from _run(AgentTools(source.name, name), line, run, steps)
+        else:
+            yield invalid(source.name, line, "the record has no `trajectory` list")
+
+
+def _run(tools: AgentTools, first_line: int, run: Fields, steps: list[tuple[int, Any]]) -> Iterator[Event]:
+    yield tools.stamp(SessionStart(session=tools.session), first_line)
     for number, (line, step) in enumerate(steps, 1):
         yield tools.stamp(Round(), line)
         if isinstance(as_dict(step).get("action"), str):
             yield from _step(tools, line, f"step-{number}", step)
         else:
-            yield invalid(source.name, line, "the step has no `action` text")
-    stats = as_dict(as_dict(as_dict(document.value).get("info")).get("model_stats"))
+            yield invalid(tools.file, line, "the step has no `action` text")
+    stats = as_dict(as_dict(run.get("info")).get("model_stats"))
     if (calls := as_count(stats.get("api_calls")) or 0) > len(steps):
         reason = f"the model was called {calls} times, and the trajectory shows {len(steps)}"
-        yield tools.stamp(EvidenceGap(events=["round"], reason=reason), steps[-1][0] if steps else 1)
-    yield from document.damage
+        yield tools.stamp(EvidenceGap(events=["round"], reason=reason), steps[-1][0] if steps else first_line)
 
 
 def _step(tools: AgentTools, line: int, id: str, step: Fields) -> Iterator[Event]:
