@@ -31,11 +31,11 @@ def command(
     refuse_to_overwrite(target, [path])
     plan = make_plan(skill)
     events, _ = events_of(open_trace(path, input_format), plan, Reading(transcripts=transcripts))
-    write(_lines(events, Deriver(plan.mappings).applied()), target)
+    write(native_lines(events, Deriver(plan.mappings).applied()), target)
     return 0
 
 
-def _lines(events: Iterator[Event], derivations: list[str]) -> Iterator[str]:
+def native_lines(events: Iterator[Event], derivations: list[str]) -> Iterator[str]:
     for count, event in enumerate(events):
         if isinstance(event, TraceStart):
             event = replace(event, derivations=list(dict.fromkeys([*(event.derivations or ()), *derivations])))
