@@ -11,7 +11,7 @@ from skillspec.events import Event
 from skillspec.folders import find_traces
 from skillspec.plan import Plan
 from skillspec.readers.traces import Trace, open_trace
-from skillspec.report import REPORT_VERSION, Report, RuleResult, TraceReport, Unusable, Verdict, worst
+from skillspec.report import REPORT_VERSION, Report, RuleResult, Stats, TraceReport, Unusable, Verdict, worst
 from skillspec.rules import ALWAYS_ON
 from skillspec.rules.integrity import StateConsistent
 from skillspec.wording import listed
@@ -64,6 +64,7 @@ def check_trace(trace: Trace, plan: Plan, reading: Reading = _AS_FOUND) -> Trace
         rules=rules,
         findings=findings,
         undecided=undecided,
+        warnings=tuple(_near_misses(run, stats)),
         transcripts=transcripts,
     )
 
@@ -97,6 +98,14 @@ def make_report(plan: Plan, traces: list[TraceReport], errors: Sequence[Unusable
         errors=tuple(errors),
         skipped=skipped,
     )
+
+
+def _near_misses(run: Run, stats: Stats) -> Iterator[str]:
+    for tally in run.tallies:
+        if tally.check.rule.kind != "protocol":
+            from skillspec.rules.kinds import near_misses
+
+            yield from near_misses(tally, stats.tool_calls)
 
 
 def _why_undecided(rules: dict[str, RuleResult], plan: Plan) -> str | None:

@@ -12,7 +12,7 @@ from skillspec.globs import compile_glob
 from skillspec.shell.command import Command
 from skillspec.shell.parsing import parse
 from skillspec.shell.patterns import CommandPattern
-from skillspec.wording import suggestion
+from skillspec.wording import shorten, suggestion
 
 Truth = bool | None
 
@@ -88,6 +88,19 @@ class Matcher:
         inner = [*self.alternatives, *([self.excluded] if self.excluded else [])]
         self.fields: frozenset[str] = frozenset(self.tests).union(*(each.fields for each in inner))
         self.events = self._events()  # The names of the events that it can match; None for any.
+
+    def __str__(self) -> str:
+        """For messages: "`pytest` that succeeds", "file_read with path guide.md"."""
+        if self.alternatives:
+            return " or ".join(map(str, self.alternatives))
+        tests = {name: " or ".join(map(str, test.literals())) or str(test.written) for name, test in self.tests.items()}
+        ok = {"True": " that succeeds", "False": " that fails"}.get(tests.pop("ok", ""), "")
+        if "command" in tests:
+            noun = f"`{tests.pop('command')}`"
+        else:
+            noun = f"call of {tests.pop('tool')}" if "tool" in tests else tests.pop("event", "event")
+        details = ", ".join(f"{name} {value}" for name, value in tests.items())
+        return shorten(noun + (f" with {details}" if details else "") + ok, 120)
 
     def matches(self, subject: Subject) -> Truth:
         if self.alternatives:

@@ -97,8 +97,14 @@ def _checks_of(skill: Skill, uses: Counter[str], several: bool) -> list[Check]:
 
 
 def _monitor_and_params(rule: Rule) -> tuple[type[Monitor], Any]:
-    params = protocol_params(rule.id, rule.params)
-    return PROTOCOL[rule.id], params
+    if rule.id in ALWAYS_ON:
+        raise ValueError(f"`{rule.id}` is always on, and no spec may list it")
+    if rule.kind == "protocol":
+        params = protocol_params(rule.id, rule.params)
+        return PROTOCOL[rule.id], params
+    from skillspec.rules.kinds import KINDS, settings_of
+
+    return KINDS[rule.kind].monitor, settings_of(rule.kind, rule.params)
 
 
 def _keys(names: Iterable[str], checks: list[Check], option: str) -> set[str]:

@@ -62,6 +62,7 @@ class TraceReport(Struct, kw_only=True, omit_defaults=True):
     rules: dict[str, RuleResult]
     findings: list[Finding]
     undecided: str | None = None  # Why the verdict is `unknown`.
+    warnings: tuple[str, ...] = ()  # About the rules, not the run.
     transcripts: list[str] | None = None  # Those that `--transcripts` joined to a task directory.
 
 

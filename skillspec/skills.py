@@ -1,6 +1,8 @@
 """Find the spec that `--skill` names: a SKILL.md, its folder, or a compiled spec."""
 
+import os
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -12,6 +14,7 @@ from skillspec.spec import SPEC_VERSION, Spec
 LOCK_NAME: Final = "skillspec.lock.json"
 BUNDLED: Final = Path(__file__).parent / "autoresearch"
 _MAX_SPEC_BYTES: Final = 64 << 20
+_NEVER_SKILLS: Final = (".git", "node_modules", "site-packages", "__pycache__")
 
 
 class Skill(NamedTuple):
@@ -27,7 +30,10 @@ def bundled_skill() -> Skill:
 
 def load_skill(path: Path) -> Skill:
     if path.is_dir():
-        path = skill_file(path)
+        folder, found = path, _skill_file(path)
+        if found is None:
+            raise InputError("the folder has no SKILL.md", str(folder))
+        path = found
     if _looks_like_json(path):
         return Skill(read_spec(path), path.parent, str(path))
     from skillspec.compiler import compile_skill
@@ -35,11 +41,48 @@ def load_skill(path: Path) -> Skill:
     return Skill(compile_skill(path), path.parent, str(path))
 
 
-def skill_file(folder: Path) -> Path:
-    for name in ("SKILL.md", "skill.md"):
-        if (folder / name).is_file():
-            return folder / name
-    raise InputError("the folder has no SKILL.md", str(folder))
+def skills_named_by(paths: Iterable[Path]) -> list[Path]:
+    """The SKILL.md of each skill that is under one of these folders, or that one of these files belongs to."""
+    found: dict[str, Path] = {}
+    for path in paths:
+        if not os.path.lexists(path):
+            raise InputError("no such file or folder", str(path))
+        below = list(_skills_below(path)) if os.path.isdir(path) else []
+        for skill in below or _owner(path):
+            found.setdefault(os.path.abspath(skill), skill)
+    return list(found.values())
+
+
+def _skill_file(folder: Path) -> Path | None:
+    try:
+        names = [name for name in os.listdir(folder) if name.lower() == "skill.md"]
+    except OSError:
+        return None
+    return folder / min(names) if names else None
+
+
+def _skills_below(top: Path) -> Iterator[Path]:
+    seen = set()
+    # Skills are often installed as links to their folders.
+    for folder, folders, _ in os.walk(top, followlinks=True):
+        is_new = (real := os.path.realpath(folder)) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and name not in _NEVER_SKILLS)
+        if is_new and (skill := _skill_file(Path(folder))):
+            yield skill
+
+
+def _owner(path: Path) -> list[Path]:
+    if path.name.lower() == "skill.md":
+        return [path]
+    folder = path.parent
+    for _ in path.resolve().parents:
+        if skill := _skill_file(folder):
+            return [skill]
+        if (folder / ".git").exists():
+            break
+        folder = Path(os.path.normpath(folder / ".."))
+    return []
 
 
 def read_spec(path: Path) -> Spec:

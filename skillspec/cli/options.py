@@ -40,3 +40,4 @@ require = click.option(
 output = click.option("--output", "-o", type=PATH, help="Write to this file instead of standard output.")
 input_format = click.option("--input-format", metavar="NAME", help="Refuse any other format. Default: by content.")
 transcripts = click.option("--transcripts", type=PATH, help="Join the transcripts in this folder to a task directory.")
+allow_none = click.option("--allow-none", is_flag=True, help="Exit 0 if no path belongs to a skill, as a hook needs.")

@@ -100,7 +100,7 @@ class Monitor:
         )
         self.tally.add(finding, event.order, absent)
 
-    def leave_undone(self, duty: Event, message: str, absent: tuple[str, ...]) -> None:
+    def leave_undone(self, duty: Event, message: str, absent: tuple[str, ...], since: Event | None = None) -> None:
         """For `on_close`: the duty that this event created is still open."""
         end = self.task.end
         if end is None and self.run.unfinished:
@@ -108,7 +108,7 @@ class Monitor:
         elif end is not None and end.status == "unknown":
             self.doubt(end, f"a person may have stopped the task, but {message}")
         elif end is None or end.status != "stopped":
-            self.fail(duty, message, related={"the task ends here": end}, absent=absent, since=duty)
+            self.fail(duty, message, related={"the task ends here": end}, absent=absent, since=since or duty)
 
     def doubt(self, event: Event, reason: str) -> None:
         """This event lacks the evidence for a pass."""

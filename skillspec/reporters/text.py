@@ -97,6 +97,7 @@ def _undecided(rules: dict[str, RuleResult]) -> Iterator[str]:
 
 def _notes(report: Report) -> Iterator[str]:
     notes = [f"{trace.path}: {trace.undecided}" for trace in report.traces if trace.undecided]
+    notes += dict.fromkeys(f"warning: {warning}" for trace in report.traces for warning in trace.warnings)
     for trace in report.traces:
         if trace.transcripts is not None:
             notes.append(f"{trace.path}: joined with {plural(len(trace.transcripts), 'transcript')}.")

@@ -1,0 +1,48 @@
+"""A spec for its author: line by line, what is checked and what is not."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from skillspec.reporters.escape import printable
+from skillspec.reporters.text import paint
+from skillspec.spec import Rule, Source, Spec, Unchecked
+from skillspec.wording import plural, shorten
+
+
+def render(spec: Spec, *, colour: bool = False) -> str:
+    notes: dict[Source, list[str]] = {}
+    for rule in spec.rules:
+        notes.setdefault(rule.source or Source("", 0), []).append(paint(printable(_checked(rule)), "good", colour))
+    for entry in spec.unchecked:
+        lines = [paint(printable(line), "dim", colour) for line in _unchecked(entry)]
+        notes.setdefault(Source(entry.file, entry.line, entry.text), []).extend(lines)
+    lines = [
+        printable(
+            f"{spec.name}: {plural(len(spec.rules), 'rule')}, {plural(len(spec.unchecked), 'unchecked sentence')}"
+        )
+    ]
+    for source in sorted(notes, key=lambda each: (each.file.lower() != "skill.md", each.file, each.line)):
+        lines += ["", printable(f'{source.file}:{source.line}: "{shorten(source.text, 200)}"')]
+        lines += [f"  {note}" for note in notes[source]]
+    return "\n".join(lines) + "\n"
+
+
+def _checked(rule: Rule) -> str:
+    values = [
+        f"{name}: {_flow(value)}" + " (default)" * (name in (rule.defaults or ()))
+        for name, value in rule.params.items()
+    ]
+    kind = "" if rule.kind == "protocol" else f"{rule.kind} "
+    return f"checked as {rule.id} ({rule.severity}){': ' if values else ''}{kind}{', '.join(values)}"
+
+
+def _unchecked(entry: Unchecked) -> Iterator[str]:
+    yield f"not checked: {entry.reason}" if entry.reason else "not checked"
+    if entry.suggestion:
+        yield f"  to check it, a skillspec block could say: - {_flow(entry.suggestion)}"
+
+
+def _flow(value: Any) -> str:
+    """JSON is YAML, so this can be pasted into a block."""
+    return json.dumps(value, ensure_ascii=False)

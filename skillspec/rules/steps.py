@@ -1,0 +1,228 @@
+"""What the rule kinds share: events as steps, in the order that they took effect, each with its scope."""
+
+import posixpath
+from collections.abc import Hashable, Iterator
+from typing import Any, Final, NamedTuple
+
+from skillspec import events as ev
+from skillspec.engine.monitor import Monitor
+from skillspec.engine.task import Handler
+from skillspec.matching import Matcher, Subject, field_value, subjects_of_call
+from skillspec.shell.command import UNKNOWN, shown
+from skillspec.wording import shorten
+
+UNSCOPED: Final = "unscoped"  # The scope of an event that belongs to no session.
+_BOUNDARIES: Final = {
+    "turn": ("message", "human_input"),
+    "session": (),
+    "iteration": ("iteration_start", "iteration_end"),
+    "task": (),
+}
+_READERS: Final = ("cat", "head", "tail", "sed", "less", "more", "nl", "bat")
+_MOST_HELD: Final = 2000
+
+
+class Settings(NamedTuple):
+    """The checked parameters of a rule of any kind."""
+
+    matchers: dict[str, Matcher]
+    per: str = "task"
+    by: str | None = None
+    number: int = 0  # `max` or `n`.
+    within: float | None = None
+
+    def events(self, *roles: str) -> tuple[str, ...]:
+        matchers = (self.matchers[role] for role in roles if role in self.matchers)
+        return tuple(dict.fromkeys(name for matcher in matchers for name in sorted(matcher.events or ())))
+
+
+class Step(NamedTuple):
+    subject: Subject
+    scope: Hashable  # None outside any iteration, for a rule that is per iteration.
+    now: float
+    loaded: bool
+
+    @property
+    def event(self) -> ev.Event:
+        return self.subject.event
+
+    def __str__(self) -> str:
+        event, command = self.subject.event, self.subject.command
+        if command and command.forms:
+            return f"`{shorten(shown(' '.join(command.forms[0])))}`"
+        if isinstance(event, ev.ToolCall):
+            return f"`{shorten(event.command)}`" if event.command else f"a call of {event.tool}"
+        if isinstance(event, ev.FileRead | ev.FileWrite):
+            return f"a {event.event.removeprefix('file_')} of {event.path}"
+        return f"the event {event.event}"
+
+
+class _Held:
+    """An event that waits its turn. A call also waits for its result, and for what is derived from it."""
+
+    def __init__(self, step: Step, closes: tuple[Hashable, ...] = ()) -> None:
+        self.step = step
+        self.closes = closes
+        self.result: ev.ToolResult | None = None
+        self.effects: list[Step] = []
+
+
+class StepMonitor(Monitor):
+    params: Settings
+    hears_everything = False
+
+    @classmethod
+    def needs_for(cls, params: Settings) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*params.events(*params.matchers), *_BOUNDARIES[params.per]]))
+
+    def setup(self) -> None:
+        matchers = self.params.matchers.values()
+        self.heard = set(self.params.events(*self.params.matchers))
+        self.hears_everything = self.hears_everything or any(matcher.events is None for matcher in matchers)
+        self.parses = any("command" in matcher.fields for matcher in matchers) or "file_read" in self.heard
+        self.notes_fields = any(map(_is_undeclared, (name for matcher in matchers for name in matcher.fields)))
+        self.held: list[_Held] = []
+        self.waiting: list[_Held] = []
+        self.anchor: _Held | None = None
+        self.turns: dict[Hashable, int] = {}
+        self.iteration: ev.IterationStart | None = None
+
+    def step(self, step: Step) -> None:
+        raise NotImplementedError
+
+    def scope_ended(self, scope: Hashable, step: Step) -> None:
+        """This step ends a turn, a session or an iteration."""
+
+    def handlers_for(self, name: str) -> list[Handler]:
+        return [self._receive]
+
+    def value_of(self, step: Step) -> Hashable:
+        """Which tally the step belongs to under `by`; None if it lacks the field."""
+        by = self.params.by
+        if by is None:
+            return ""
+        value = step.subject.path if by == "path" and step.subject.path else field_value(step.event, by)
+        return None if value is None else str(value)
+
+    def describe(self, scope: Hashable, value: Hashable) -> str:
+        """The end of a message: " in this session for a.py"."""
+        where = "" if self.params.per == "task" or scope == UNSCOPED else f" in this {self.params.per}"
+        return where + (f" for {self.params.by} {shorten(str(value))}" if self.params.by and value else "")
+
+    def doubt_step(self, step: Step) -> None:
+        self.doubt(
+            step.event, f"the trace doesn't show whether {step} counts: its status, size or a variable is hidden"
+        )
+
+    def on_close(self) -> None:
+        self._release()
+
+    def _receive(self, event: ev.Event) -> None:
+        kind, task = type(event), self.task
+        if self.notes_fields:
+            self.tally.shared.setdefault("fields", set()).update(_field_names(event))
+        anchor = self.anchor
+        is_effect = anchor and event.line == anchor.step.event.line and event.file == anchor.step.event.file
+        is_effect = is_effect and (event.derived or kind in (ev.FileRead, ev.FileWrite, ev.SkillLoaded))
+        if isinstance(event, ev.ToolResult):
+            self._answer(event)
+        elif not is_effect:
+            if kind is ev.Round and self.waiting:
+                self.waiting = [each for each in self.waiting if each.step.event.session != event.session]
+            if self.held and (not self.waiting or len(self.held) > _MOST_HELD):
+                self._release()
+
+        scope, closes = self._scope(event)
+        if not (closes or self.hears_everything or event.event in self.heard or (kind is ev.ToolCall and self.parses)):
+            return
+        path = task.place.path if kind in (ev.FileRead, ev.FileWrite) else None
+        held = _Held(Step(Subject(event, path=path), scope, self.run.now, self.loaded), closes)
+        if is_effect and anchor and not closes:
+            anchor.effects.append(held.step)
+            return
+        self.held.append(held)
+        if kind is ev.ToolCall:
+            self.waiting.append(held)
+            self.anchor = held
+
+    def _answer(self, result: ev.ToolResult) -> None:
+        for held in reversed(self.waiting):
+            call = held.step.event
+            same_session = call.session == result.session or None in (call.session, result.session)
+            if same_session and result.id in (None, call.get("id")):
+                self.waiting.remove(held)
+                held.result, self.anchor = result, held
+                return
+
+    def _scope(self, event: ev.Event) -> tuple[Hashable, tuple[Hashable, ...]]:
+        """The event's scope, and those that end with it."""
+        per, session = self.params.per, self.task.session
+        if per == "task":
+            return "task", ()
+        if per == "session":
+            return session or UNSCOPED, (session,) if type(event) is ev.SessionEnd else ()
+        if per == "iteration":
+            previous, ends = self.iteration, type(event) is ev.IterationEnd
+            if ends and previous is None:
+                self.doubt(event, "an iteration ends with no iteration_start")
+            self.iteration = None if ends else self.task.iteration
+            over = previous is not None and previous is not self.iteration
+            return self.task.iteration and self.task.iteration.order, (previous.order,) if previous and over else ()
+        turn = (session, self.turns.get(session, 0))
+        is_prompt = isinstance(event, ev.HumanInput) and event.kind != "approval"
+        if is_prompt or (isinstance(event, ev.Message) and event.final) or type(event) is ev.SessionEnd:
+            self.turns[session] = turn[1] + 1
+            return (session, turn[1] + 1) if is_prompt else turn, (turn,)
+        return turn, ()
+
+    def _release(self) -> None:
+        held, self.held, self.waiting, self.anchor = self.held, [], [], None
+        for each in held:
+            for step in self._steps_of(each):
+                if step.scope is not None:
+                    self.step(step)
+            for scope in each.closes:
+                self.scope_ended(scope, each.step)
+
+    def _steps_of(self, held: _Held) -> list[Step]:
+        step, call = held.step, held.step.event
+        if not isinstance(call, ev.ToolCall):
+            return [step]
+        if held.result and held.result.denied:
+            return []  # It never ran.
+        ok = held.result.ok if held.result else None
+        subjects = subjects_of_call(call, ok) if self.parses else [Subject(call, ok=ok)]
+        placed = [(*_place_of(effect.event, subjects), effect) for effect in held.effects]
+        for subject in subjects:
+            placed += [(subject.position, 0, step._replace(subject=each)) for each in (subject, *self._reads(subject))]
+        return [step for *_, step in sorted(placed, key=lambda each: each[:2])]
+
+    def _reads(self, subject: Subject) -> Iterator[Subject]:
+        """`cat guide.md` reads the guide as well as a tool does."""
+        call, command = subject.event, subject.command
+        if "file_read" in self.heard and command and command.program in _READERS and subject.ok is not False:
+            operands = [word for word in command.words[1:] if not word.startswith("-") and not word.isdigit()]
+            for word in operands[command.program == "sed" :]:
+                path = word.rpartition(UNKNOWN + "/")[2]
+                folders = [folder for folder in (call.get("cwd"), command.folder) if folder]
+                place = self.task.layout.locate(posixpath.join(*folders, path))
+                read = ev.FileRead(path=place.path, file=call.file, line=call.line, order=call.order, derived=True)
+                yield Subject(read, path=place.path)
+
+
+def _place_of(effect: ev.Event, subjects: list[Subject]) -> tuple[int, int]:
+    """The command that an effect goes with, and on which side. The log of `pytest | tee log` is opened first."""
+    command = subjects[effect.command_index].command if effect.command_index < len(subjects) else None
+    return (command.pipeline, -1) if command and type(effect) is ev.FileWrite else (effect.command_index, 1)
+
+
+def _is_undeclared(name: str) -> bool:
+    return name != "event" and not any(name in cls.__struct_fields__ for cls in ev.EVENT_TYPES.values())
+
+
+def _field_names(event: ev.Event) -> Iterator[str]:
+    fields: dict[str, Any] = {name: getattr(event, name, None) for name in event.__struct_encode_fields__}
+    for name, value in {**fields, **event.original()}.items():
+        if value is not None:
+            yield name
+            yield from (f"{name}.{key}" for key in (value if isinstance(value, dict) else ()))
