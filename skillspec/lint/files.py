@@ -28,8 +28,8 @@ _NOT_A_FILE: Final = re.compile(
 def check_storage(loaded: Loaded) -> Iterator[Problem]:
     path = loaded.path
     if path.name != "SKILL.md":
-        where = "only on disks that ignore case" if path.name.lower() == "skill.md" else "nowhere"
-        yield Problem("file-name", 1, f"hosts look for `SKILL.md`, and find `{path.name}` {where}", "rename the file")
+        message = f"hosts look for `SKILL.md`, and find `{path.name}` only on disks that ignore case"
+        yield Problem("file-name", 1, message, "rename the file")
     if path.is_symlink():
         message = "the file is a symbolic link, which Codex skips"
         yield Problem("symlink", 1, message, "link the skill's folder instead")

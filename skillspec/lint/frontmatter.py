@@ -1,8 +1,10 @@
 """Read the frontmatter with the place of each value, and as much of it as possible when it is invalid."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Final
 
@@ -40,7 +42,12 @@ class Frontmatter:
 
     def place(self, index: int) -> tuple[int, int]:
         """Line and column. YAML's own count U+2028 as a line break, and editors don't."""
-        return self.text.count("\n", 0, index) + 1, index - self.text.rfind("\n", 0, index) - 1
+        line = bisect_right(self._line_starts, index)
+        return line, index - self._line_starts[line - 1]
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.text))]
 
     def written(self, node: yaml.Node) -> str:
         return self.text[node.start_mark.index : node.end_mark.index]

@@ -38,7 +38,8 @@ def repaired(lines: Sequence[str]) -> list[str] | None:
 
 def _is_one_text(key: str, parts: Sequence[str]) -> bool:
     opener = parts[0][:1]
-    if not opener or opener in "|>":
+    # "Note: a: b" is likelier the body's prose, after a forgotten fence, than a field.
+    if not opener or opener in "|>" or not key.islower():
         return False
     if key not in PROSE:
         return len(parts) == 1 and opener not in "[{\"'&*!-" and KNOWN.get(key, "text") in ("text", "words")

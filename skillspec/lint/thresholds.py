@@ -1,6 +1,8 @@
 """Check a skill's rules against each other."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, Final
 
 from skillspec.compiler.explicit import read_explicit
@@ -14,18 +16,21 @@ _GUARDIAN_DUTIES: Final = {"restart-dead-loop": "restart", "nudge-stalled": "nud
 
 
 def check_rules(skill: Skill) -> Iterator[Problem]:
-    explicit = read_explicit(skill)
+    statements = find_statements(skill.sentences)
+    prose = choose_rules(statements)
+    explicit = read_explicit(skill, prose)
     for error in explicit.errors:
-        yield Problem("invalid-rule", error.line or 1, error.cause, file=error.file)
+        file = Path(os.path.relpath(error.file or skill.loaded.path, skill.loaded.path.parent)).as_posix()
+        yield Problem("invalid-rule", error.line or 1, error.cause, file=file)
     for rule in explicit.rules:
         if reason := why_it_never_fires(rule):
-            yield _at(rule.source, "never-fires", f"`{rule.id}` can never fire: {reason}")
-    statements = find_statements(skill.sentences)
-    rules = {rule.id: rule for rule in (*choose_rules(statements), *explicit.rules)}
+            yield _at(rule.source, "never-fires", f"`{rule.id}` doesn't check what it says: {reason}")
+    rules = {rule.id: rule for rule in (*prose, *explicit.rules)}
     protocol = {name: rule for name, rule in rules.items() if rule.kind == "protocol"}
-    yield from _contradictions(statements, protocol, explicit.rules)
+    yield from _contradictions(statements, protocol)
     yield from _unreachable(protocol)
     yield from _conflicts(protocol)
+    yield from _required_and_forbidden(explicit.rules)
 
 
 def _at(source: Source | None, code: str, message: str, other: Source | None = None) -> Problem:
@@ -33,9 +38,7 @@ def _at(source: Source | None, code: str, message: str, other: Source | None = N
     return Problem(code, line, message, file=file, other=other)
 
 
-def _contradictions(
-    statements: Sequence[Statement], rules: dict[str, Rule], explicit: Sequence[Rule]
-) -> Iterator[Problem]:
+def _contradictions(statements: Sequence[Statement], rules: dict[str, Rule]) -> Iterator[Problem]:
     binding = [statement for statement in statements if not statement.doubt and statement.rule in rules]
     reported: set[tuple[Source, str, Any]] = set()  # One sentence may give two rules the same number.
     for statement in binding:
@@ -47,8 +50,7 @@ def _contradictions(
             if (place := (statement.source, name, value)) in reported:
                 continue
             reported.add(place)
-            winners = (s.source for s in binding if s.rule == rule.id and s.stated.get(name) == rule.params[name])
-            givers = [] if rule in explicit else list(winners)
+            givers = [s.source for s in binding if s.rule == rule.id and s.stated.get(name) == rule.params[name]]
             other = givers[0] if givers and rule.source not in givers else rule.source
             message = f"this gives `{name}` of `{rule.id}` as {value}, but {rule.params[name]} is what is checked"
             yield _at(statement.source, "contradictory-threshold", message, other)
@@ -79,3 +81,12 @@ def _conflicts(rules: dict[str, Rule]) -> Iterator[Problem]:
             if name in rules and action not in separation.params["actions"]:
                 message = f"`{name}` asks for a `{action}`, which `guardian-separation` doesn't allow"
                 yield _at(rules[name].source, "conflicting-rules", message, separation.source)
+
+
+def _required_and_forbidden(rules: Sequence[Rule]) -> Iterator[Problem]:
+    bans = [rule for rule in rules if rule.kind == "forbid"]
+    for duty in (rule for rule in rules if rule.kind == "require"):
+        for ban in bans:
+            if ban.params["match"] == duty.params["match"]:
+                message = f"`{duty.id}` requires what `{ban.id}` forbids, so no run can keep both"
+                yield _at(duty.source, "conflicting-rules", message, ban.source)

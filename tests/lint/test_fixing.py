@@ -38,6 +38,7 @@ def test_a_fix_changes_only_the_value(make, before, after, newline):
         'description: "Say "bake" twice"',
         "description: Heats.\n  license: MIT",
         "description: [a, b]",
+        "description: x\n\n# Oven\n\nNote: mind this: it is hot",
         "description: x\ntags: [a, b",
         "description: x\ndescription: y",
         "description: x\nmetadata: {internal: true}",

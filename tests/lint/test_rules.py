@@ -36,6 +36,7 @@ def test_a_contradiction_quotes_the_sentence_that_wins(make):
             [("conflicting-rules", 7)],
         ),
         (block("{id: a, forbid: {command: rm}}"), []),
+        (block("{id: a, forbid: {command: rm}}", "{id: b, require: {command: rm}}"), [("conflicting-rules", 7)]),
         (block("{id: a, forbid: {command: rm}}", "{id: b, forbidd: {command: rm}}"), [("invalid-rule", 7)]),
         (block("{id: a, forbid: {command: rm, not: {command: rm}}}"), [("never-fires", 6)]),
     ],
@@ -47,3 +48,10 @@ def test_rules_against_each_other(found, body, expected):
 def test_an_error_in_the_rule_file_names_that_file(make):
     rules = make("- id: a\n  forbid: {command: rm}\n- id: b\n  forbidd: {}\n", file="skillspec.yaml")
     assert [(f.rule, f.file) for f in lint_paths([make()]).findings] == [("invalid-rule", str(rules))]
+
+
+def test_a_rule_error_keeps_a_relative_path_and_can_be_suppressed(cli, make):
+    make(body=(broken := block("{id: a, forbidd: {command: rm}}")))
+    assert cli("lint", "oven").out.startswith("oven/SKILL.md:6: error invalid-rule: ")
+    make(body="<!-- skillcheck: ignore invalid-rule: for a later version -->\n" + broken)
+    assert cli("lint", "oven").status == 0
