@@ -46,6 +46,8 @@ def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
             raise InputError("the record is larger than the limit of 64 MiB", source.name, line)
         if end - at > SHALLOW_BYTES:
             check_depth(text[at:end].encode(errors="replace"), source.name, line)
+        if not value or not isinstance(value, dict):
+            source.count_unreadable(line)
         if not isinstance(value, dict):
             reason = "the record can't be read: it is not a JSON object"
             value = TraceDamage(kind="unreadable", reason=reason, file=source.name, line=line)
@@ -76,8 +78,13 @@ class Document:
     """A whole JSON document. One that is cut short is read up to the cut, and `damage` says so."""
 
     def __init__(self, source: Source) -> None:
-        self._data = data = source.whole()
+        self._source = source
         self.damage: list[TraceDamage] = []
+        with source.in_memory():
+            self._load(source)
+
+    def _load(self, source: Source) -> None:
+        self._data = data = source.whole()
         check_depth(data, source.name, 1)
         try:
             self.value: Any = loads(data)
@@ -102,8 +109,10 @@ class Document:
             return []
         if not isinstance(value, list):
             return []
+        self._source.count_unreadable(1, sum(not item or not isinstance(item, dict | list) for item in value))
         try:
-            return list(zip(self._lines(path), value, strict=True))
+            with self._source.in_memory():
+                return list(zip(self._lines(path), value, strict=True))
         except (ValueError, LookupError):
             return [(1, item) for item in value]
 

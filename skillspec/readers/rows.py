@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any, Final
+from typing import Any
 
 import msgspec
 
@@ -14,8 +14,6 @@ from skillspec.readers.depth import SHALLOW_BYTES, check_depth, too_deep
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
 Row = tuple[int, Any, bytes | None]
-
-MAX_UNREADABLE: Final = 100_000  # Each is slow to salvage, and a small compressed file can hold billions.
 
 
 def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.decode, *, sign: str = "") -> Iterator[Row]:
@@ -28,10 +26,10 @@ def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.deco
     if re.match(rb"\s*\[\s*[{\]]", source.peek(4096)):
         from skillspec.readers.document import array_rows
 
-        yield from array_rows(source)
+        with source.in_memory():
+            yield from array_rows(source)
         return
     pending = lines = source.lines()
-    unusable = 0
     while True:
         for number, line in pending:
             if len(line) > SHALLOW_BYTES:
@@ -52,11 +50,8 @@ def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.deco
             return
         rows, ahead = _difficult_rows(source, number, line, lines, sign)
         for row in rows:
-            unusable += not row[1] or type(row[1]) is TraceDamage
-            if unusable > MAX_UNREADABLE:
-                raise InputError(
-                    f"more than the limit of {MAX_UNREADABLE:,} records can't be read", source.name, row[0]
-                )
+            if not row[1] or type(row[1]) is TraceDamage:
+                source.count_unreadable(row[0])
             yield row
         pending = chain(ahead, lines)
 

@@ -4,6 +4,7 @@ import codecs
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Final
@@ -12,6 +13,7 @@ from skillspec.errors import InputError
 
 MAX_RECORD_BYTES: Final = 64 << 20
 MAX_DOCUMENT_BYTES: Final = 1 << 30
+MAX_UNREADABLE: Final = 100_000  # Each is slow to salvage, and a small compressed file can hold billions.
 _CHUNK_BYTES: Final = 1 << 18
 _MOST_LINES_IN_A_CHUNK: Final = 1 << 14  # Past this many they are too short for records, and may all be blank.
 
@@ -24,6 +26,7 @@ class Source:
         self.path = path
         self.unknown_records = 0  # Readers count here the records of a type that they don't know.
         self.ends_mid_line = False  # Whether `lines` is at a last line that has no line end.
+        self._unreadable = 0
         self._chunks = chunks
         self._head = b""
 
@@ -57,7 +60,7 @@ class Source:
         from tempfile import SpooledTemporaryFile
 
         try:
-            with SpooledTemporaryFile(MAX_RECORD_BYTES) as spool:
+            with self.in_memory(), SpooledTemporaryFile(MAX_RECORD_BYTES) as spool:
                 for chunk in self._rest():
                     if spool.tell() + len(chunk) > MAX_DOCUMENT_BYTES:
                         raise InputError("the document is larger than the limit of 1 GiB", self.name)
@@ -66,6 +69,19 @@ class Source:
                 return spool.read()
         except OSError as error:
             raise InputError(f"the document can't be buffered: {error.strerror or error}", self.name) from None
+
+    def count_unreadable(self, line: int, count: int = 1) -> None:
+        self._unreadable += count
+        if self._unreadable > MAX_UNREADABLE:
+            raise InputError(f"more than the limit of {MAX_UNREADABLE:,} records can't be read", self.name, line)
+
+    @contextmanager
+    def in_memory(self) -> Iterator[None]:
+        """Around work on a whole document, which may be within the limit and still too much for the machine."""
+        try:
+            yield
+        except MemoryError:
+            raise InputError("there isn't enough memory to read the document", self.name) from None
 
     def _rest(self) -> Iterator[bytes]:
         head, self._head = self._head, b""

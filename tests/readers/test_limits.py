@@ -1,11 +1,12 @@
 """Past a size limit comes a refusal; up to it, the right result."""
 
 import gzip
+from unittest.mock import Mock
 
 import pytest
 import zstandard
 
-from skillspec.readers import rows, source
+from skillspec.readers import document, source
 from tests.format_samples import SAMPLES, encoded
 
 ROUND = b'{"event": "round"}\n'
@@ -65,10 +66,13 @@ def test_deeper_records(check, before, record):
     assert "deeper than the limit of 128 levels" in text
 
 
-@pytest.mark.parametrize("junk", [b"x\n", b"{}"])
-def test_endless_junk(check, monkeypatch, junk):
-    monkeypatch.setattr(rows, "MAX_UNREADABLE", 100)
-    status, text = check(ROUND, junk * 101, b"\n")
+@pytest.mark.parametrize(
+    ("start", "junk", "end"),
+    [(ROUND, b"x\n", b""), (ROUND, b"{}", b""), (b"[" + ROUND, b",1", b"]"), (b'{"trajectory": [1', b",1", b"]}")],
+)
+def test_endless_junk(check, monkeypatch, start, junk, end):
+    monkeypatch.setattr(source, "MAX_UNREADABLE", 100)
+    status, text = check(start, junk * 101, end)
     assert status == 2
     assert "limit of 100 records can't be read" in text
 
@@ -79,3 +83,10 @@ def test_a_document_past_its_limit(check, monkeypatch, data):
     status, text = check(data)
     assert status == 2
     assert "the document is larger than the limit" in text
+
+
+def test_a_document_that_exhausts_memory(check, monkeypatch):
+    monkeypatch.setattr(document, "loads", Mock(side_effect=MemoryError))
+    status, text = check(encoded(SAMPLES["atif"]))
+    assert status == 2
+    assert "isn't enough memory" in text
