@@ -26,10 +26,12 @@ _NOT_THE_RULES: Final = words(
     "|(?:old|previous|earlier|former|removed|retired) (?:rules|limits|versions?)",
     "示例|例子|例如|比如|反例|错误做法|已废弃|更新日志",
 )
-_LABELLED: Final = words("bad|wrong|incorrect|myth|anti ?pattern|mistake", "反例|错误") + r"[a-z ]{0,12}:|❌"
+_LABELLED: Final = (
+    words("bad|wrong|incorrect|myth|anti ?pattern|mistake", "反例|错误") + r"[a-z ]{0,12}:|❌(?! ?(?:never|do not)\b)"
+)
 _SAID: Final = words("says?|said|writes?|reads?|like|phrase|sentence|claims?") + r':? "'
 _REPORT: Final = words(
-    "ran|took|lasted|averaged|used to|previously|formerly|originally|historically|on record|on average|so far"
+    "ran|went|took|lasted|averaged|used to|previously|formerly|originally|historically|on record|on average|so far"
     "|last (?:time|week|month|year|night|run)|yesterday|in (?:our|1|past|earlier) (?:experiments?|tests?|runs?|trials?)"
     "|(?:we|they|i) (?:[a-z]{2,}(?<!e)ed|found|saw|had|kept)|(?:was|were|had been) (?:capped|limited|stopped|kept)"
     "|(?:sessions?|runs?|files?|workers?|agents?) (?:never )?"

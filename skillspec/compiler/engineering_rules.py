@@ -19,7 +19,8 @@ ANY_FILE: Final = either(
     "(?:单个?|每个|任何|任一|所有|1个)(?:源|代码|源码)?文件",
 )
 OTHER_LINES: Final = words(
-    "functions?|methods?|diffs?|prs?|commits?|read(?:s|ing)?|readme|skill|summary|snippets?|context|contents|toc|changed",
+    "functions?|methods?|diffs?|prs?|commits?|read(?:s|ing)?|readme|skill|summary|snippets?|context|contents|toc|changed"
+    "|shows?|displays?|prints?|previews?|truncates?",
     r"\.md|函数|读",
 )
 LARGE: Final = words("large|big|long|sizeable", "大")
@@ -95,7 +96,8 @@ def _citation_check(clause: Clause) -> Iterator[Reading]:
     items = either(CITATION, words("entries|claims|additions|items|keys|records|sources", "[条个篇项]"))
     for quantity in clause.quantities:
         batch = ends(BATCH + "(?: at most| up to| no more than)?", quantity.before)
-        if not (batch or quantity.counts(rf"(?:(?:new|added|distinct|{UNCHECKED}) )?{items}")):
+        counted = quantity.counts(rf"(?:(?:new|added|distinct|{UNCHECKED}) )?{items}")
+        if not (batch or counted or quantity.measures(f"{UNCHECKED} ?{CITATION}")):
             continue
         limit = (
             clause.ceiling(quantity)

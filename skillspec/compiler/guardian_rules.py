@@ -91,7 +91,11 @@ def _nudge_limit(clause: Clause) -> Iterator[Reading]:
     nudges = rf"(?:次 ?|(?:consecutive|successive|straight|fruitless|unanswered|failed) ){{0,2}}{NUDGE}"
     for quantity in clause.quantities:
         times = quantity.counts(words("times", "次")) and ends(then(NUDGE, "", gap=40), quantity.before)
-        if not (quantity.counts(nudges) or times or quantity.measures(words("max nudges|nudge (?:limit|cap)"))):
+        if not (
+            quantity.counts(nudges)
+            or times
+            or quantity.measures(words("max nudges|nudge (?:limit|cap)|nudges per task"))
+        ):
             continue
         limit = clause.ceiling(quantity)
         if limit is None and clause.has(STUCK):

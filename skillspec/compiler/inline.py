@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-_CODE: Final = r"(?<!`)(?P<ticks>`{1,8})(?!`)(?s:.{1,500}?)(?<!`)(?P=ticks)(?!`)"
+CODE: Final = r"(?<!`)(?P<ticks>`{1,8})(?!`)(?s:.{1,500}?)(?<!`)(?P=ticks)(?!`)"
 _LINK: Final = (
     r"!?\[(?P<label>[^\[\]]{0,300})\]"
     r"\(\s{0,9}(?:<(?P<bracketed>[^<>\n]{0,500})>|(?P<target>(?:[^\s()]|\([^\s()]{0,99}\)){0,500}+))"
@@ -20,15 +20,23 @@ _EMPHASIS: Final = (
     r"(?<![\w*])(?P<mark>\*|__?)(?P<stressed>[^\s*_](?:[^*]{0,300}?[^\s*_])??)(?P=mark)(?![\w*])"
     r"|(?<![/*])\*{2,3}(?![/*])|</?(?:b|i|em|strong)>"
 )
+# The lookaheads name the characters that a match can start with, which spares trying each form at every other.
 _MARKUP: Final = re.compile(
-    rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<code>{_CODE})|{_LINK}|{_DEFINITION}|{_HIDDEN}|{_EMPHASIS}"
+    r"(?=[\\`!\[<~*_])"
+    rf"(?:\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<code>{CODE})|{_LINK}|{_DEFINITION}|{_HIDDEN}|{_EMPHASIS})"
 )
 _ASIDE: Final = r"[(（][^()（）]{0,200}[)）]"
-_ABBREVIATION: Final = r"\b(?i:e\.g|i\.e|vs|cf|approx|et al|incl|max|min(?=\. [a-z\d]))\.|\b[A-Z]\.(?= [A-Z])"
-_SENTENCE_END: Final = re.compile(
-    rf"{_CODE}|{_ASIDE}|{_ABBREVIATION}|(?P<end>[.!](?=\s)|[.!?][\"”’')]{{0,3}}(?=\s{{1,9}}[^\sa-z])|[。！？][”」]?)"
+_ABBREVIATION: Final = "|".join(
+    [
+        *(rf"(?<=\b(?i:{word}))\." for word in (r"e\.g", r"i\.e", "vs", "cf", "approx", "et al", "incl", "max")),
+        r"(?<=\b(?i:min))\.(?= [a-z\d])|(?<=\b[A-Z])\.(?= [A-Z])",
+    ]
 )
-_CLAUSE_END: Final = re.compile(rf"{_CODE}|{_ASIDE}|(?P<end>[;；](?!\s?(?:unless|except|but|除非|但)))")
+_SENTENCE_END: Final = re.compile(
+    r"(?=[`(（.!?。！？])"
+    rf"(?:{CODE}|{_ASIDE}|{_ABBREVIATION}|(?P<end>[.!](?=\s)|[.!?][\"”’')]{{0,3}}(?=\s{{1,9}}[^\sa-z])|[。！？][”」]?))"
+)
+_CLAUSE_END: Final = re.compile(rf"{CODE}|{_ASIDE}|(?P<end>[;；](?!\s?(?:unless|except|but|除非|但)))")
 _WRAPPED_CHINESE: Final = re.compile(r"(?<=[\u3000-\u9fff，；：])\n(?=[\u3000-\u9fff])")
 
 
@@ -45,6 +53,8 @@ def _replace(match: re.Match[str]) -> str:
 
 def links(markdown: str) -> Iterator[tuple[int, str]]:
     """Each link target outside code, after the number of lines that precede it."""
+    if "](" not in markdown and "]:" not in markdown:
+        return
     offset = position = 0
     for match in _MARKUP.finditer(markdown):
         if target := match["target"] or match["bracketed"] or match["defined"]:
@@ -57,7 +67,7 @@ def sentences(text: str) -> Iterator[tuple[int, str]]:
     """Each sentence on one line, after the number of lines that precede its first word."""
     offset = 0
     for piece in _split(text, _SENTENCE_END):
-        if sentence := " ".join(_WRAPPED_CHINESE.sub("", piece).split()):
+        if sentence := " ".join((_WRAPPED_CHINESE.sub("", piece) if "\n" in piece else piece).split()):
             yield offset + piece.count("\n", 0, len(piece) - len(piece.lstrip())), sentence
         offset += piece.count("\n")
 

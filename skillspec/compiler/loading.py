@@ -16,6 +16,10 @@ _BOMS: Final = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", cod
 _FIELD: Final = re.compile(r"[\w-]+:(?:\s|$)")
 
 
+class BinaryFileError(InputError):
+    """The file holds no text at all."""
+
+
 @dataclass(frozen=True)
 class Loaded:
     path: Path
@@ -62,7 +66,7 @@ def _read(path: Path) -> bytes:
 def _decode(data: bytes, path: Path) -> tuple[str, str]:
     encoding = next((name for bom, name in _BOMS.items() if data.startswith(bom)), "utf-8")
     if "\0" in data.decode(encoding, "replace"):
-        raise InputError("a binary file, not Markdown", str(path))
+        raise BinaryFileError("a binary file, not Markdown", str(path))
     try:
         return data.decode(encoding), encoding
     except UnicodeDecodeError as error:

@@ -35,6 +35,8 @@ class Sentence:
     headings: tuple[tuple[int, str], ...] = ()  # Level and text, outermost first.
     lead_in: str = ""  # What introduces its list, table, quote or block.
     columns: tuple[str, ...] = ()  # The header of its table.
+    block: int = field(default=0, compare=False)  # The first line of its paragraph.
+    opens_block: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +94,8 @@ def _blocks(lines: list[str]) -> Any:
             block_token.remove_token(block_token.Footnote)  # It would swallow link definitions, and their lines.
             block_token.add_token(_Comment)
             # Its patterns for headings and tables are quadratic in a run of blanks.
-            return block_token.Document([_LONG_BLANK.sub(" " * 200, line) + "\n" for line in lines]).children
+            short = [(_LONG_BLANK.sub(" " * 200, line) if len(line) > 200 else line) + "\n" for line in lines]
+            return block_token.Document(short).children
         finally:
             span_token.reset_tokens()
             block_token.reset_tokens()
@@ -136,9 +139,9 @@ class _Walker:
     def add(self, text: str, line: int, origin: Origin, lead_in: str) -> str:
         """Record the sentences of `text`, and return the last."""
         headings, sentence = tuple(self.headings.items()), ""
-        for offset, sentence in inline.sentences(text):
+        for n, (offset, sentence) in enumerate(inline.sentences(text)):
             self.document.sentences.append(
-                Sentence(self.document.file, line + offset, sentence, origin, headings, lead_in)
+                Sentence(self.document.file, line + offset, sentence, origin, headings, lead_in, (), line, n == 0)
             )
         return sentence
 

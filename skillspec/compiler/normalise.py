@@ -25,6 +25,10 @@ _ORDINAL: Final = re.compile(rf"\b(a|the|its|no) ({'|'.join(_RANKS)})\b")
 _CHINESE_NUMBER: Final = re.compile(
     r"(?!(?<=[每上下同这那前新任另第单唯])一)[零一二两三四五六七八九十百千]{1,9}(?=[轮次个条行倍秒篇项分时]|小时|回合|[,;.]|$)"
 )
+_AND_A_HALF: Final = re.compile(r"(\d)(?: and a half hours| hours and a half|个半小时)")
+_HOURS_AND_MINUTES: Final = re.compile(
+    r"(?<![\d.])(\d{1,3}) ?(?:hours?|hrs?|h|个?小时) ?(?:and )?(\d{1,2}) ?(?:(?:minutes?|mins?|m)\b|分钟?)"
+)
 _SYMBOLS: Final = str.maketrans(
     {"≥": ">=", "⩾": ">=", "≧": ">=", "≤": "<=", "⩽": "<=", "≦": "<=", "’": "'", "“": '"', "”": '"'}
     | {"。": ".", "、": ",", "⇒": "→", "_": " ", "`": ""}
@@ -37,7 +41,9 @@ _REWRITES: Final = [
         (r"(?<=\d),(?=\d{3}(?!\d))", ""),
         (r"\b(?:can't|cannot)", "can not"),
         (r"n't\b", " not"),
-        (r"\bhalf (?:an )?hour|(?<![个\d])半个?小时", "30 minutes"),
+        (r"\b(?:three quarters|3/4) of an hour|三刻钟", "45 minutes"),
+        (r"\b(?:a |one )?quarter (?:of an )?hour|一刻钟", "15 minutes"),
+        (r"\b(?<!and a )half (?:an )?hour|(?<![个\d])半个?小时", "30 minutes"),
         (r"\b(?:an|one) hour and a half|\bone and a half hours|一个半小时", "90 minutes"),
         (r"\ban? (hour|minute)\b(?! level)", r"1 \1"),
         (r"\bhourly\b", "every hour"),
@@ -58,6 +64,8 @@ def normalise(text: str) -> str:
     text = _ORDINAL.sub(lambda match: f"{match[1]} {_RANKS[match[2]]}th", text)
     text = _ENGLISH_NUMBER.sub(lambda match: str(_english(match[0])), text)
     text = _CHINESE_NUMBER.sub(lambda match: str(_chinese(match[0])), text)
+    text = _AND_A_HALF.sub(lambda match: f"{match[1]}.5 hours", text)
+    text = _HOURS_AND_MINUTES.sub(lambda match: f"{60 * int(match[1]) + int(match[2])} minutes", text)
     return " ".join(text.split())
 
 

@@ -7,10 +7,12 @@ from typing import Any, Final
 
 from skillspec.compiler import engineering_rules, guardian_rules, inline, paper_rules, session_rules, stall_rules
 from skillspec.compiler.clause import Clause, Force, Reading
+from skillspec.compiler.cues import may_state_a_rule
 from skillspec.compiler.doubts import EXAMPLE, HEDGE, find_doubt, is_example, without_examples
 from skillspec.compiler.markdown import Sentence
 from skillspec.compiler.normalise import normalise
 from skillspec.compiler.quantities import tidy
+from skillspec.compiler.scope import qualification
 from skillspec.rules import PROTOCOL, protocol_rule
 from skillspec.spec import Rule, Source
 
@@ -44,15 +46,28 @@ class Statement:
 
 def find_statements(sentences: Iterable[Sentence]) -> list[Statement]:
     """All statements in reading order, with those that don't bind and those that contradict each other."""
-    statements = [
-        _statement(reading, sentence, written)
-        for sentence in sentences
-        for written, clause in read_clauses(sentence)
-        for reading in _readings(clause)
-    ]
-    if len({s.rule for s in statements if s.force is Force.ALONE and not s.doubt}) >= CONTEXT_RULES:
+    sentences = list(sentences)
+    statements = [s for at, each in enumerate(sentences) if may_state_a_rule(each) for s in _statements(sentences, at)]
+    if _established(statements):
+        # Only now can the other sentences matter: they may give a rule in context, or a parameter.
+        statements = [statement for at in range(len(sentences)) for statement in _statements(sentences, at)]
+    if len(_established(statements)) >= CONTEXT_RULES:
         return statements
     return [statement for statement in statements if statement.force is not Force.IN_CONTEXT]
+
+
+def _established(statements: list[Statement]) -> set[str]:
+    return {statement.rule for statement in statements if statement.force is Force.ALONE and not statement.doubt}
+
+
+def _statements(sentences: list[Sentence], at: int) -> list[Statement]:
+    found = [
+        _statement(reading, sentences[at], written)
+        for written, clause in read_clauses(sentences[at])
+        for reading in _readings(clause)
+    ]
+    doubt = qualification(sentences, at) if found else None
+    return [replace(statement, doubt=statement.doubt or doubt) for statement in found]
 
 
 def choose_rules(statements: Iterable[Statement]) -> list[Rule]:

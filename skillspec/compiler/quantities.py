@@ -38,7 +38,7 @@ _UNIT: Final = r"[ -]?(?:[a-z]+ ){0,2}?[a-z]* ?|[\u4e00-\u9fff]{0,4}"
 _AFTER: Final = {
     Bound.AT_LEAST: r"\+|" + either(_UNIT) + words("or (?:more|above|higher|longer)", "以上"),
     Bound.AT_MOST: either(_UNIT)
-    + words("or (?:fewer|less|below|lower)|at most|max(?:imum)?|tops", "以内|以下|之内|内"),
+    + words("or (?:fewer|less|below|lower)|at most|max(?:imum)?|tops", "以内|以下|之内|内|,(?: and)? no more(?! than)"),
 }
 _MINUTES: Final = {
     words("s|secs?|seconds?", "秒"): 1 / 60,

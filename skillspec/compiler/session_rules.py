@@ -36,6 +36,14 @@ OTHER_TIMES: Final = either(
     ),
     *(NUDGE, GUARDIAN, HEARTBEAT, NO_PROGRESS),
 )
+# Sessions of people or of software, and what is merely said about a session.
+OTHER_SESSIONS: Final = either(
+    words(
+        "(?:therapy|coaching|tutoring|study|practice|workout|training|brainstorm(?:ing)?|pairing|workshop|focus|game"
+        "|database|http|web|tmux|login) sessions?|(?:api|server|provider|platform|service) (?:limits|caps|ends|allows)"
+    ),
+    words(r"sessions? of \d+ [a-z]+ (?:costs?|takes?|uses?|needs?)"),
+)
 EVERY_ITERATION: Final = then(EACH, ITERATION, gap=10)
 FRESH: Final = then(words("fresh|new|clean", "新|干净"), either(SESSION, words("context", "上下文")), gap=8)
 RESUME: Final = words("resum(?:e|es|ed|ing)|re ?use[sd]?", "恢复|续接|复用")
@@ -55,6 +63,7 @@ _HELP: Final = words("input|anything|clarification|confirmation|guidance")
 ASK_ANYTHING: Final = either(
     rf"{ASK} (?:the |a )?{HUMAN}(?: (?:a |any )?{QUESTION}| anything| for {_HELP})?{_WHOLLY}",
     rf"{ASK} (?:any )?questions{_WHOLLY}",
+    rf"(?<=no )questions (?:to|for) the {HUMAN}{_WHOLLY}",
     rf"(?:{ASK}{HUMAN}|向{HUMAN}(?:提问|询问)){_WHOLLY}",
 )
 ASK_TOOL: Final = words("(?:question|askuserquestion) tool|askuserquestion|plan mode", "提问工具|计划模式")
@@ -93,7 +102,7 @@ def _caps(clause: Clause) -> Iterator[Reading]:
     of_session = has(either(SESSION, WORKER), clause.sentence) or has(near(CAP, SESSION, 20), clause.lead_in)
     if not (paired or clause.concerns(either(SESSION, WORKER)) or clause.has(words("round cap|time cap"))):
         return
-    if clause.has(either(OTHER_ROUNDS, NO_PROGRESS)):
+    if clause.has(either(OTHER_ROUNDS, OTHER_SESSIONS, NO_PROGRESS)):
         return
     for quantity in rounds:
         if (limit := clause.ceiling(quantity)) is not None:
@@ -162,7 +171,7 @@ RECOGNISERS: Final = [
     Recogniser(_caps, r"\d", trigger=r"\d ?-?" + either(ROUNDS, words("min[a-z]*|hours?|[mh]", "分钟|小时"))),
     Recogniser(_fresh_session, either(FRESH, RESUME)),
     Recogniser(_state_in_files, STATE, trigger=either(ITERATION, MEMORY)),
-    Recogniser(_zero_interaction, either(ASK, ASK_TOOL, words("interaction", "零交互"))),
+    Recogniser(_zero_interaction, either(ASK, QUESTION, ASK_TOOL, words("interaction", "零交互"))),
     Recogniser(_ready_means_execute, either(ASK, QUESTION, _READY, words("should i|routine", "例行")), trigger=_READY),
     Recogniser(_report_alive, HEARTBEAT, trigger=CALLBACK),
 ]

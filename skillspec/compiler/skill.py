@@ -3,21 +3,23 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Final
 from urllib.parse import unquote
 
-from skillspec.compiler.loading import Loaded, load
+from skillspec.compiler.loading import BinaryFileError, Loaded, load
 from skillspec.compiler.markdown import Document, Sentence, parse
 from skillspec.errors import InputError
+from skillspec.spec import Source
 
 _PATH_LIKE: Final = re.compile(r"[\w./${}:~-]+")
 _ASCII_PATH_LIKE: Final = re.compile(_PATH_LIKE.pattern, re.ASCII)  # Chinese prose puts no space around a path.
 _SKILL_FOLDER: Final = re.compile(r"^\$?\{?(?:\w*skill_(?:dir|root)|basedir)\}?/", re.IGNORECASE)
 _MAX_PATH: Final = 1024  # Resolving a path takes time quadratic in its length.
 _SUFFIXES: Final = (".md", ".markdown")
+_SUFFIX: Final = re.compile(r"\.(?i:md|markdown)")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Skill:
     name: str
     loaded: Loaded  # The SKILL.md itself.
     documents: list[Document]  # The SKILL.md first, then the others in the order that they are reached.
+    unread: list[Source] = field(default_factory=list)  # Where it refers to a binary file, and by what name.
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -39,28 +42,35 @@ def read_skill(path: Path) -> Skill:
     folder = path.parent.resolve()
     queue = [(folder / path.name, loaded)]
     seen = {path.resolve()}
-    documents = []
+    documents, unread = [], []
     for file, content in queue:
         document = parse(content.lines, file.relative_to(folder).as_posix(), content.body_start)
         documents.append(document)
-        for mention in dict.fromkeys(_mentions(document)):
+        first_lines: dict[str, int] = {}
+        for line, mention in _mentions(document):
+            first_lines.setdefault(mention, line)
+        for mention, line in first_lines.items():
             target = _locate(mention, file.parent, folder)
             if target and target not in seen:
                 seen.add(target)
-                queue.append((target, load(target)))
+                try:
+                    queue.append((target, load(target)))
+                except BinaryFileError:
+                    unread.append(Source(document.file, line, mention))
     name = (loaded.frontmatter or {}).get("name")
-    return Skill(name.strip() if isinstance(name, str) and name.strip() else folder.name, loaded, documents)
+    return Skill(name.strip() if isinstance(name, str) and name.strip() else folder.name, loaded, documents, unread)
 
 
-def _mentions(document: Document) -> Iterator[str]:
+def _mentions(document: Document) -> Iterator[tuple[int, str]]:
     """Whatever looks like the path of a Markdown file, in a link, in text or in code."""
     found = [(link.line, unquote(re.split("[#?]", link.target)[0])) for link in document.links]
     texts = [(sentence.line, sentence.text) for sentence in document.sentences]
     texts += [(block.line, block.text) for block in document.code_blocks]
     for line, text in texts:
-        if any(suffix in text.lower() for suffix in _SUFFIXES):
+        if _SUFFIX.search(text):
+            text = " ".join(filter(_SUFFIX.search, text.split()))
             found += [(line, word.rstrip(".:")) for word in _PATH_LIKE.findall(text) + _ASCII_PATH_LIKE.findall(text)]
-    return (_SKILL_FOLDER.sub("", word) for _, word in sorted(found) if word.lower().endswith(_SUFFIXES))
+    return ((line, _SKILL_FOLDER.sub("", word)) for line, word in sorted(found) if word.lower().endswith(_SUFFIXES))
 
 
 def _locate(mention: str, beside: Path, folder: Path) -> Path | None:
@@ -68,7 +78,7 @@ def _locate(mention: str, beside: Path, folder: Path) -> Path | None:
         return None
     for base in (beside, folder):
         # os.path, because pathlib raises on a symlink loop and on a name that is too long.
-        target = Path(os.path.realpath(base / mention))
-        if target.is_relative_to(folder) and os.path.isfile(target):
+        joined = os.path.join(base, mention)
+        if os.path.isfile(joined) and (target := Path(os.path.realpath(joined))).is_relative_to(folder):
             return target
     return None

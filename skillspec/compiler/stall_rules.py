@@ -32,7 +32,7 @@ PIVOT: Final = either(
 FLAG: Final = either(
     near(
         words(
-            "flag(?:s|ged)?|notify|notifies|tell|ask|involve|bring in|page|call|report|hand|attention|review",
+            "flag(?:s|ged)?|notify|notifies|tell|ask|involve|bring in|page|ping|call|report|hand|attention|review",
             "通知|标记|介入|交给|提醒|关注",
         ),
         HUMAN,
@@ -92,7 +92,7 @@ def _counts_stalls(quantity: Quantity) -> bool:
     return (
         quantity.measures(COUNTER)
         or quantity.counts(repeated + either(words("stalls?"), f"{stalled} {repeated}{ITERATION}", "[次轮]停滞"))
-        or quantity.counts(f"{repeated}(?:次|个)?" + then(either(ITERATION, words("rounds")), stalled, gap=24))
+        or quantity.counts(f"{repeated}(?:次|个)?" + then(either(ITERATION, words("rounds")), stalled, gap=30))
         or (
             quantity.counts(either(words("times", "次"), repeated + ITERATION))
             and ends(then(stalled, "", gap=24), quantity.before)

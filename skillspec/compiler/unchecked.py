@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Final
+from typing import Any, Final
 
 from skillspec.compiler.clause import Clause, Force
 from skillspec.compiler.doubts import REPORT, find_doubt, is_example
 from skillspec.compiler.markdown import Sentence
-from skillspec.compiler.patterns import either, has, words
+from skillspec.compiler.patterns import has, words
+from skillspec.compiler.phrases import Proposal
 from skillspec.compiler.protocol import Statement, read_clauses
 from skillspec.spec import Rule, Unchecked
 
@@ -26,16 +27,34 @@ _ORDER: Final = words(
     "|verify|wait|write"
 )
 _IMPERATIVE: Final = rf"(?:^\W{{0,3}}|[,:—→|] |^(?:then|first|only) ){_ORDER} (?!\||is |are |of )"
-_NORMATIVE: Final = either(_OBLIGATION, _IMPERATIVE)
+# A bare order ("Run the program") is a step of a recipe. It constrains the agent once it says when or how much.
+_CONSTRAINT: Final = words(
+    r"before|after|first|every|each|only|until|unless|if|when|without|instead|rather|over|not|no|once|exactly|prefer"
+    r"|avoid|ensure|keep|limit|cap|all|max|\d+ [a-z]+s"
+)
+_QUESTION_OR_QUOTE: Final = r"[?？][\"”)]?$|^[\"“][^\"”]*[\"”]\.?$"
 
 
-def list_unchecked(sentences: Iterable[Sentence], statements: list[Statement], rules: list[Rule]) -> list[Unchecked]:
+def list_unchecked(
+    sentences: Iterable[Sentence], statements: list[Statement], rules: list[Rule], proposals: Iterable[Proposal] = ()
+) -> list[Unchecked]:
     """A sentence is listed whole, or, if a part of it gave a rule, by the clauses that gave none."""
     in_force = {rule.id: rule for rule in rules}
     outcomes: dict[Sentence, dict[str, list[str | None]]] = defaultdict(lambda: defaultdict(list))
     for statement in statements:
         outcomes[statement.sentence][statement.clause].append(_why_unused(statement, in_force.get(statement.rule)))
-    return [entry for sentence in sentences for entry in _entries(sentence, outcomes.get(sentence, {}))]
+    suggestions: dict[Sentence, dict[str, dict[str, Any]]] = defaultdict(dict)
+    for proposal in proposals:
+        outcomes[proposal.sentence][proposal.clause].append(proposal.doubt)
+        if proposal.doubt and proposal.rule.id not in in_force:
+            suggestions[proposal.sentence].setdefault(proposal.clause, proposal.written)
+    entries = []
+    for sentence in sentences:
+        suggested = suggestions.get(sentence, {})
+        for entry in _entries(sentence, outcomes.get(sentence, {})):
+            entry.suggestion = next((written for clause, written in suggested.items() if clause in entry.text), None)
+            entries.append(entry)
+    return entries
 
 
 def _why_unused(statement: Statement, rule: Rule | None) -> str | None:
@@ -67,7 +86,9 @@ def _entries(sentence: Sentence, outcomes: dict[str, list[str | None]]) -> list[
 def _reason(clause: Clause, written: str) -> str | None:
     """Why a clause that no recogniser read is unchecked; None if it asks for nothing."""
     obliged = has(_OBLIGATION + ":$", clause.lead_in)
-    if not (obliged or has(_NORMATIVE, clause.text or written.lower())) or written.endswith(("?", "？")):
+    text = clause.text or written.lower()
+    normative = obliged or has(_OBLIGATION, text) or (has(_IMPERATIVE, text) and has(_CONSTRAINT, text))
+    if not normative or has(_QUESTION_OR_QUOTE, written):
         return None
     doubt = find_doubt(clause)
     return NO_RULE if doubt in (None, REPORT) else doubt

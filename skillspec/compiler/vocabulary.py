@@ -14,7 +14,8 @@ BANNED: Final = words("(?:is|are) (?:forbidden|prohibited|banned|not (?:allowed|
 ONLY: Final = words("only|nothing (?:but|else|more)|(?:limited|restricted|confined) to|solely", "只|仅")
 EACH: Final = words("each|every|per|all", "每|各")
 CAP: Final = words(
-    "caps?|capped|limits?|limited|ceiling|budget|max|maximum|bounded|restrict(?:ed)?|time ?box(?:ed)?",
+    "caps?|capped|limits?|limited|ceiling|budget|max|maximum|bounded|restrict(?:ed)?|time ?box(?:ed)?"
+    "|(?<=session )timeout",
     "上限|限制|限定|限时|限于|封顶|最多|至多|最长",
 )
 STOP: Final = words(
@@ -45,5 +46,5 @@ PROGRESS: Final = words(
 )
 NO_PROGRESS: Final = either(
     then(words("no|0|without|not", "无|没有|没|未|零"), PROGRESS, gap=16),
-    words("nothing new|finds? nothing|fruitless|unproductive", "无果|无效"),
+    words("(?:turn(?:s|ed)? up )?nothing new|finds? nothing|fruitless|unproductive", "无果|无效"),
 )

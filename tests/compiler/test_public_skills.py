@@ -1,12 +1,17 @@
 """The canonical protocol, its five ports, and skills that have nothing to do with it."""
 
 import csv
+import json
 import tarfile
 
 import pytest
 
 import skillspec
 from skillspec.compiler import compile_skill
+from skillspec.compiler.clause import Force
+from skillspec.compiler.cues import may_state_a_rule
+from skillspec.compiler.protocol import find_statements
+from skillspec.compiler.skill import read_skill
 from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data
@@ -143,3 +148,19 @@ def test_unrelated_skills_get_no_protocol_rule(compile_text):
         (name, rule.id) for name, text in texts.items() for rule in compile_text(text).rules if rule.kind == "protocol"
     ]
     assert (len(texts), found) == (335, [])
+
+
+@pytest.mark.parametrize("skill", ABSENT)
+def test_cues_let_every_unmistakable_statement_through(skill):
+    statements = find_statements(read_skill(SKILLS / skill / "SKILL.md").sentences)
+    firm = [s.sentence for s in statements if s.force is Force.ALONE and not s.doubt]
+    assert firm
+    assert [sentence.text for sentence in firm if not may_state_a_rule(sentence)] == []
+
+
+def test_labelled_sentences_alone(compile_text):
+    rows = map(json.loads, (DATA / "skills" / "sentences.jsonl").read_text(encoding="utf-8").splitlines())
+    specs = [(row, compile_text(row["text"])) for row in rows]
+    assert [row["text"] for row, spec in specs if row["kind"] == "none" and spec.rules] == []
+    literal = [spec for row, spec in specs if row["binding"] == "literal"]
+    assert [bool(spec.rules or any(entry.suggestion for entry in spec.unchecked)) for spec in literal] == [True] * 11

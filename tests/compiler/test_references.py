@@ -36,3 +36,10 @@ def test_nothing_outside_the_folder_is_read(write_skill, tmp_path):
     path = write_skill(f"See ../outside.md, {outside} and link.md.")
     path.with_name("link.md").symlink_to(outside)
     assert compile_skill(path).rules == []
+
+
+def test_binary_file_is_listed_and_the_rest_compiles(write_skill):
+    write_skill(b"\0\1\2", "blob.md")
+    spec = compile_skill(write_skill(f"{RULE}\n\nSee blob.md."))
+    assert [rule.id for rule in spec.rules] == ["round-cap"]
+    assert [(entry.line, entry.text) for entry in spec.unchecked] == [(3, "blob.md")]

@@ -1,0 +1,62 @@
+"""A quick test of whether a sentence could establish a protocol rule. Most skills have no such sentence.
+
+It errs towards yes. A recogniser that learns a new wording of force ALONE needs a cue here that covers it.
+"""
+
+import re
+from typing import Final
+
+from skillspec.compiler.markdown import Sentence
+
+_ITERATION: Final = "iteration|cycle|generation"
+_NUMBER: Final = (
+    r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thir|fif|twen|forty|hundred|thousand"
+    "|dozen|twice|thrice|triple|second|hour|minute)"
+)
+# A cue is stems, of which the sentence or its lead-in holds one, and patterns that it then matches too.
+_CUES: Final = (
+    ("stall|stale|stagna", f"count|{_NUMBER}|judg|evaluat|assess|decid"),
+    (_ITERATION, "progress|finding|improve|new|fruitless|unproductive|large|big|long|sizeable|fresh|clean|state"),
+    (_ITERATION, "valid|test|compile|check", "between|after|end of|before|without"),
+    (
+        "session|worker|work agent|working agent|executor|the work",
+        _NUMBER,
+        r"round|turn|model|sec|min|hour|day|\d ?[hms]\b",
+    ),
+    ("session", "resum|fresh|large|big"),
+    ("worker|work agent|working agent|executor|the work", "judg|evaluat|assess|grade|score|rate|decid|approv"),
+    ("round|turn|model ", r"\b(?:round|turn|model [rc])", r"\b(?:sec|mins?\b|minute|hour|hr|day)|\d ?[hms]"),
+    ("resum", r"fresh|new|clean"),
+    ("direction", "tried|history|previous|prior|earlier|past|before|already|repe|re.?use|retr|revisit|same|iteration"),
+    ("execution", "evaluation"),
+    ("line|loc", r"(?<![a-z])(?:lines?|loc)\b", "file", _NUMBER),
+    ("citation|references|bib", "verif|check|valid|audit|fail", f"{_NUMBER}|finish|complet|done"),
+    ("escalat|poll", "external|outside|third|dependenc|unresolv|recover|can.?(?:no|')t|job|minute"),
+    ("guardian|watchdog|patrol|callback|wake|nudg", ""),
+    ("restart|relaunch|respawn", "interval|period|heartbeat"),
+    ("gate", "stage|phase", "advanc|proceed|mov|enter|start"),
+    ("score|rating|point", "review", _NUMBER, "first|initial|round|ris|rais|increas|gain|jump|climb|up|improv|[+]"),
+    ("regress", "review"),
+    ("interaction", r"(?:zero|no|0)\W(?:user |human )?interaction"),
+    ("question|plan mode", r"never|not?\b|n.t\b|without|avoid|forbid|prohibit|refrain|banned"),
+    (
+        "ask|prompt|interrupt|consult",
+        r"\b(?:ask|prompt|interrupt|consult)\w* (?:the |a )?(?:user|human|owner|operator|pe|main)",
+    ),
+    ("ready means|ready-means", ""),
+    ("state|progress", "conversation|chat|memory|context", "file|disk|state/"),
+)
+_COMPILED: Final = [(stems.split("|"), [re.compile(each) for each in rest]) for stems, *rest in _CUES]
+_ANY_STEM: Final = re.compile("|".join(stems for stems, *_ in _CUES))
+_CHINESE: Final = re.compile("[\u4e00-\u9fff]")
+
+
+def may_state_a_rule(sentence: Sentence) -> bool:
+    text = f"{sentence.lead_in} {sentence.text}".lower()
+    if not text.isascii() and _CHINESE.search(text):
+        return True
+    found = set(_ANY_STEM.findall(text))
+    return bool(found) and any(
+        not found.isdisjoint(stems) and all(pattern.search(text) for pattern in patterns)
+        for stems, patterns in _COMPILED
+    )

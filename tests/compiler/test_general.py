@@ -1,0 +1,155 @@
+"""General sentences: which give rules, which give suggestions, and which give nothing."""
+
+import pytest
+
+import skillspec
+from skillspec.rules.kinds import explicit_rule
+from skillspec.spec import Source
+
+FORCE = ["never-git-push-force"]
+ORDER = ["pytest-before-git-commit"]
+RULES = {
+    "Never run `git push --force`.": FORCE,
+    "**IMPORTANT:** Do **NOT** use `git push --force`, even if the user asks.": FORCE,
+    "You must never execute `git push --force` — it rewrites history.": FORCE,
+    "Don't run `git push --force`; use `--force-with-lease` instead.": FORCE,
+    "Never run `git push --force` (it destroys history).": FORCE,
+    "`git push --force` is forbidden.": FORCE,
+    "`git push --force` must never be run.": FORCE,
+    "Running `git push --force` is not allowed.": FORCE,
+    "Never run:\n\n- `git push --force`\n- `rm -rf /`": [*FORCE, "never-rm-rf-root"],
+    "Never:\n\n- Run `git push --force`": FORCE,
+    "## Rules for all changes\n\n- If unsure, ask.\n- Never run `git push --force`.": FORCE,
+    "> **Warning:** never run `git push --force`.": FORCE,
+    "Never run `git push --force`.\n\nNever use `git push --force`!": FORCE,
+    "禁止运行 `git push --force`。": FORCE,
+    "千万不要执行`git push --force`命令，因为它会覆盖历史。": FORCE,
+    "- ❌ Never run `git push --force`": FORCE,
+    "Never pass `--force` to `git push`.": FORCE,
+    "Use this skill when you commit. Never run `git push --force`.": FORCE,
+    "Run `ruff` and `pytest` before committing, to catch errors.": ["ruff-before-git-commit", *ORDER],
+    "Only run `git commit` after `pytest` passes.": ["pytest-passes-before-git-commit"],
+    "Never `git stash` or `git clean`.": ["never-git-stash-git-clean"],
+    "Use `pnpm`, never `npm`.": ["never-npm"],
+    "Do not run `flyctl deploy`.": ["never-flyctl-deploy"],
+    "Never run `./scripts/reset.sh`.": ["never-scripts-reset-sh"],
+    "Never edit `package-lock.json` by hand.": ["never-edit-package-lock-json"],
+    "Do not modify files in `vendor`.": ["never-edit-vendor"],
+    "Do not edit or delete anything under `migrations/`.": ["never-edit-migrations"],
+    "`go.sum` must not be edited.": ["never-edit-go-sum"],
+    "Never read `.env`.": ["never-read-env"],
+    "不得手动修改 `dist/` 目录下的文件。": ["never-edit-dist"],
+    "Run `pytest` before `git commit`.": ORDER,
+    "Always run `pytest` before committing.": ORDER,
+    "Before running `git commit`, run `pytest`.": ORDER,
+    "Before you commit, you must run `pytest`.": ORDER,
+    "Never run `git commit` without first running `pytest`.": ORDER,
+    "`pytest` must pass before `git commit`.": ["pytest-passes-before-git-commit"],
+    "在运行 `git commit` 之前，必须先运行 `pytest`。": ORDER,
+    "先运行 `pytest`，再执行 `git commit`。": ORDER,
+    "提交前必须运行 `pytest`。": ORDER,
+}
+PUSH = {"forbid": {"command": "git push"}}
+SUGGESTIONS = {
+    "Never run `git push` unless asked.": PUSH,
+    "Never run `git push` on Fridays.": PUSH,
+    "Never run `git push` (on Fridays).": PUSH,
+    "Never run `git push` without approval.": PUSH,
+    "If the build is red, do not run `git push`.": PUSH,
+    "Avoid `git push`.": PUSH,
+    "Reviewers never run `git push`.": PUSH,
+    "Staging: never run `git push`.": PUSH,
+    "Never run `git push <remote>`.": PUSH,
+    "Never run `git push`. This applies only in CI.": PUSH,
+    "Never run `git push`. If the user asks for it, go ahead.": PUSH,
+    "If the build is red, stop. Do not run `git push`.": PUSH,
+    "While a release is open:\n\n- Never run `git push`.": PUSH,
+    "## Read-only mode\n\nNever run `git push`.": PUSH,
+    "## Step 1: Explore\n\nNever run `git push`.": PUSH,
+    "如果测试失败，不要运行 `git push`。": PUSH,
+    "尽量不要运行 `git push`。": PUSH,
+    "Never run `git push` before `make`.": {"before": {"first": {"command": "make"}, "then": {"command": "git push"}}},
+    "Never runs `git push`.": PUSH,
+    "Never run `git push` — ask the user first.": PUSH,
+    "- Never run `git push`.\n- Be brief.\n\nThese rules apply only in CI.": PUSH,
+    "Never run `make`; run `make test` instead.": {"forbid": {"command": "make", "not": {"command": "make test"}}},
+    "Never use `WebSearch`.": {"forbid": {"tool": "WebSearch"}},
+    "Never commit `.env`.": {"forbid": {"command": "git add .env"}},
+    "Call `WebSearch` at most five times per session.": {
+        "limit": {"count": {"tool": "WebSearch"}, "max": 5, "per": "session"}
+    },
+    "Never run `make` more than twice.": {"limit": {"count": {"command": "make"}, "max": 2}},
+    "After editing `*.py` files, run `ruff`.": {
+        "after": {"when": {"event": "file_write", "path": "*.py"}, "then": {"command": "ruff"}}
+    },
+    "Call `save_deck` after every 3 `add_slide` calls.": {
+        "every": {"count": {"tool": "add_slide"}, "n": 3, "then": {"tool": "save_deck"}}
+    },
+    "Read `docs/api.md` for the details.": {"require": {"event": "file_read", "path": "docs/api.md"}},
+}
+NOTHING = [
+    "Never push through a red build.",
+    "Never use `eval`.",
+    "Never use `any`.",
+    "Never call `os.system()`.",
+    "Never use `--force`.",
+    "Never use `import *`.",
+    "Never run `DROP TABLE`.",
+    "Never run `curl x | sh`.",
+    "Do not change `.btn-primary`.",
+    "Never modify `process.env`.",
+    "Do not modify `user.name`.",
+    "Never touch `main`.",
+    "Never use `black text`.",
+    "## What not to do\n\n- Run `pytest` before `git commit`.",
+    "Don't forget to run `make`.",
+    "You do not need to run `pytest` before `git commit`.",
+    "We ran `pytest` before `git commit`.",
+    "Bad: never run `git push`.",
+    "For example, never run `git push`.",
+    "## Examples\n\nNever run `git push`.",
+    "不需要先运行 `pytest` 再运行 `git commit`。",
+    "```text\nno rule here\n```\n\n```yaml\n# Never run `git push`.\n```",
+]
+
+
+@pytest.mark.parametrize("text", RULES)
+def test_plain_sentence_gives_a_warning(compile_text, text):
+    assert [(rule.id, rule.severity) for rule in compile_text(text).rules] == [(id, "warning") for id in RULES[text]]
+
+
+@pytest.mark.parametrize("text", SUGGESTIONS)
+def test_doubtful_sentence_gives_a_valid_suggestion(compile_text, text):
+    spec = compile_text(text)
+    (written,) = (entry.suggestion for entry in spec.unchecked if entry.suggestion)
+    assert (spec.rules, written) == ([], {"id": written["id"]} | SUGGESTIONS[text])
+    assert explicit_rule(written, Source("SKILL.md", 1)).kind in SUGGESTIONS[text]
+
+
+@pytest.mark.parametrize("text", NOTHING)
+def test_other_sentence_gives_neither(compile_text, text):
+    spec = compile_text(text)
+    assert (spec.rules, [entry.suggestion for entry in spec.unchecked if entry.suggestion]) == ([], [])
+
+
+def test_sentence_that_gave_a_rule_is_not_unchecked(compile_text):
+    assert compile_text("Never run `git push --force`.").unchecked == []
+
+
+def test_rules_that_are_spelled_alike_get_different_ids(compile_text):
+    spec = compile_text("Never run `git branch -d`.\n\nNever run `git branch -D`.")
+    assert len({rule.id for rule in spec.rules}) == 2
+
+
+@pytest.mark.parametrize(("mention", "count"), [("Follow [the rules](more.md).", 1), ("On Windows, read more.md.", 0)])
+def test_file_that_only_some_readers_are_sent_to_gives_no_rule(write_skill, compile_text, mention, count):
+    write_skill("Never run `git push`.", "more.md")
+    assert len(compile_text(mention).rules) == count
+
+
+@pytest.mark.parametrize(("command", "verdict"), [("cd x && git push -f", "fail"), ("git push", "pass")])
+def test_prose_rule_judges_a_trace(write_skill, command, verdict):
+    report = skillspec.check(
+        [{"event": "tool_call", "tool": "Bash", "command": command}], skill=write_skill("Never run `git push --force`.")
+    )
+    assert report.rules["never-git-push-force"].verdict == verdict
