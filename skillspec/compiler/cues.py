@@ -43,6 +43,7 @@ _CUES: Final = (
         "ask|prompt|interrupt|consult",
         r"\b(?:ask|prompt|interrupt|consult)\w* (?:the |a )?(?:user|human|owner|operator|pe|main)",
     ),
+    ("wait for", "input|anything|clarification|confirmation|guidance"),
     ("ready means|ready-means", ""),
     ("state|progress", "conversation|chat|memory|context", "file|disk|state/"),
 )

@@ -35,7 +35,7 @@ _REPORT: Final = words(
     "|last (?:time|week|month|year|night|run)|yesterday|in (?:our|1|past|earlier) (?:experiments?|tests?|runs?|trials?)"
     "|(?:we|they|i) (?:[a-z]{2,}(?<!e)ed|found|saw|had|kept)|(?:was|were|had been) (?:capped|limited|stopped|kept)"
     "|(?:sessions?|runs?|files?|workers?|agents?) (?:never )?"
-    "(?:ended|stopped|finished|hit|reached|used|stayed|had|were)"
+    "(?:ended|stopped|finished|hit|reached|used|stayed|exceeded|had|were)"
     "|(?:old|older|earlier|previous|original|other) (?:versions?|protocols?|frameworks?|skills?|tools?)"
     "|(?:some|many|(?<!at )most|other) (?:teams|people|projects|sessions|files|runs)"
     "|predecessor|then [a-z]{3,}(?<!e)ed",

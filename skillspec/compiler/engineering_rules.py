@@ -41,7 +41,7 @@ BETWEEN_ITERATIONS: Final = either(
 )
 
 BATCH: Final = words("(?:batch(?:es)?|groups?) of")
-ONCE: Final = words("after(?: adding)?|once")
+ONCE: Final = words("after(?: adding)?|once|(?:each|every) time")
 EVERY: Final = words("every|each|per", "每隔?|每(?:新增|添加|增加|满)")
 UNCHECKED: Final = words("unchecked|unverified", "未(?:经)?(?:核验|核查|验证|核实)")
 FAILED: Final = words("fail(?:s|ed)?|unverified|unchecked", "失败|未通过|未核验")

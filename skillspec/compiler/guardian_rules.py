@@ -90,7 +90,7 @@ def _nudge_stalled(clause: Clause) -> Iterator[Reading]:
 def _nudge_limit(clause: Clause) -> Iterator[Reading]:
     nudges = rf"(?:次 ?|(?:consecutive|successive|straight|fruitless|unanswered|failed) ){{0,2}}{NUDGE}"
     for quantity in clause.quantities:
-        times = quantity.counts(words("times", "次")) and ends(then(NUDGE, "", gap=40), quantity.before)
+        times = quantity.counts(words("times|attempts|tries", "次")) and ends(then(NUDGE, "", gap=40), quantity.before)
         if not (
             quantity.counts(nudges)
             or times

@@ -51,7 +51,7 @@ _REWRITES: Final = [
         (r"每个?一?(小时|分钟)", r"每1\1"),
         (r"\btwice\b", "2 times"),
         (r"\b(?:thrice|triple)\b", "3 times"),
-        (r"\ba dozen\b", "12"),
+        (r"\b(?:a |(?<=every ))dozen\b", "12"),
     ]
 ]
 

@@ -40,7 +40,8 @@ OTHER_TIMES: Final = either(
 OTHER_SESSIONS: Final = either(
     words(
         "(?:therapy|coaching|tutoring|study|practice|workout|training|brainstorm(?:ing)?|pairing|workshop|focus|game"
-        "|database|http|web|tmux|login) sessions?|(?:api|server|provider|platform|service) (?:limits|caps|ends|allows)"
+        "|database|http|web|tmux|login|tier|trial|guest) sessions?"
+        "|(?:api|server|provider|platform|service) (?:limits|caps|ends|allows)"
     ),
     words(r"sessions? of \d+ [a-z]+ (?:costs?|takes?|uses?|needs?)"),
 )
@@ -64,6 +65,7 @@ ASK_ANYTHING: Final = either(
     rf"{ASK} (?:the |a )?{HUMAN}(?: (?:a |any )?{QUESTION}| anything| for {_HELP})?{_WHOLLY}",
     rf"{ASK} (?:any )?questions{_WHOLLY}",
     rf"(?<=no )questions (?:to|for) the {HUMAN}{_WHOLLY}",
+    rf"wait for (?:the |a )?{HUMAN}(?:'s)? {_HELP}{_WHOLLY}",
     rf"(?:{ASK}{HUMAN}|向{HUMAN}(?:提问|询问)){_WHOLLY}",
 )
 ASK_TOOL: Final = words("(?:question|askuserquestion) tool|askuserquestion|plan mode", "提问工具|计划模式")
@@ -123,7 +125,10 @@ def _fresh_session(clause: Clause) -> Iterator[Reading]:
     elif never_resumes and (
         clause.has(near(RESUME, SESSION, 16)) or clause.has(r"(?:use|using|on|用) ?(?:--|/)?resume")
     ):
-        yield Reading("fresh-session", alone_if(clause.has(r"^never resume (?:an?|any|an old) (?:work )?session\.?$")))
+        yield Reading(
+            "fresh-session",
+            alone_if(clause.has(r"^never resume (?:an?|any|the) (?:old |previous |earlier )?(?:work )?session\.?$")),
+        )
 
 
 def _state_in_files(clause: Clause) -> Iterator[Reading]:
@@ -171,7 +176,7 @@ RECOGNISERS: Final = [
     Recogniser(_caps, r"\d", trigger=r"\d ?-?" + either(ROUNDS, words("min[a-z]*|hours?|[mh]", "分钟|小时"))),
     Recogniser(_fresh_session, either(FRESH, RESUME)),
     Recogniser(_state_in_files, STATE, trigger=either(ITERATION, MEMORY)),
-    Recogniser(_zero_interaction, either(ASK, QUESTION, ASK_TOOL, words("interaction", "零交互"))),
+    Recogniser(_zero_interaction, either(ASK, QUESTION, _HELP, ASK_TOOL, words("interaction", "零交互"))),
     Recogniser(_ready_means_execute, either(ASK, QUESTION, _READY, words("should i|routine", "例行")), trigger=_READY),
     Recogniser(_report_alive, HEARTBEAT, trigger=CALLBACK),
 ]

@@ -102,6 +102,11 @@ SENTENCES = {
     "Nudge a task at most twice.": {"nudge-limit": [2]},
     "Never repeat a direction that was already tried.": {"direction-diversity": []},
     "Workers never grade their own progress.": {"independent-evaluation": []},
+    "Verify citations after every dozen entries.": {"citation-check": [12]},
+    "Verify the bibliography each time 30 new references have been added.": {"citation-check": [30]},
+    "Never resume a previous session.": {"fresh-session": []},
+    "Never wait for user confirmation during a run.": {"zero-interaction": []},
+    "Give up nudging after 3 attempts.": {"nudge-limit": [3]},
     "每个会话不超过一个半小时。": {"time-cap": [90]},
     "每个会话最长一刻钟。": {"time-cap": [15]},
 }
@@ -125,6 +130,8 @@ DECOYS = [
     "A therapy session lasts at most 50 minutes.",
     "Sessions should probably stay under 20 rounds.",
     'A skill might say "cap each session at 15 rounds".',
+    "Free-tier sessions are limited to 30 minutes.",
+    "No file exceeded 300 lines.",
     "上一次会话跑了四十轮才结束。",
 ]
 
