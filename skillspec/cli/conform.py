@@ -1,0 +1,62 @@
+"""`skillcheck conform`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from skillspec.cli import options
+from skillspec.cli.output import write
+from skillspec.conformance.runner import run_vectors
+from skillspec.conformance.runner_summary import read_known_failures, select, summarise
+from skillspec.conformance.vectors import load_vectors
+
+
+@click.group("conform")
+def command() -> None:
+    """Test another implementation."""
+
+
+@command.command("checker", context_settings={"allow_interspersed_args": False})
+@click.argument("cmd", metavar="-- CMD...", nargs=-1, type=click.UNPROCESSED)
+@click.option("--only", metavar="PATTERN", multiple=True, help="Run a rule, a topic or a glob of ids; repeatable.")
+@click.option("--list", "list_only", is_flag=True, help="Print the ids of the vectors, and run nothing.")
+@click.option("--known-failures", type=options.PATH, help="Patterns of vectors that must fail, one a line.")
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(min=0, min_open=True),
+    default=30,
+    help="The limit for each run. Default: 30.",
+)
+@click.option("--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Runs at once. Default: one a core.")
+@click.option("--keep", metavar="DIR", type=options.PATH, help="Leave each vector's trace and spec in this folder.")
+def checker(
+    cmd: tuple[str, ...],
+    only: tuple[str, ...],
+    list_only: bool,
+    known_failures: Path | None,
+    timeout: float,
+    jobs: int | None,
+    keep: Path | None,
+) -> int:
+    """Run `CMD TRACE --skill SPEC --format json` on each vector, and compare its report and exit status.
+
+    Exit status: 0 it conforms, 1 it doesn't, 2 it can't be started.
+    """
+    suite = load_vectors()
+    vectors = select(suite, only)
+    if list_only:
+        write(f"{vector.id}\n" for vector in vectors)
+        return 0
+    if not cmd:
+        raise click.UsageError("Name the checker to test, as in `skillcheck conform checker -- ./my-checker`.")
+    known = read_known_failures(known_failures) if known_failures else {}
+    results = run_vectors(cmd, vectors, timeout=timeout, jobs=jobs or _cores(), keep=keep)
+    text, ok = summarise(results, known, suite, cmd, kept=keep is not None)
+    write(text)
+    return 0 if ok else 1
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
