@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from skillspec.api import check
     from skillspec.errors import InputError
+    from skillspec.recorder import Recorder
     from skillspec.report import Finding, Report
 
-__all__ = ["Finding", "InputError", "Report", "check"]
+__all__ = ["Finding", "InputError", "Recorder", "Report", "check"]
 __version__ = "0.1.0"
 
-_HOMES = {"check": "api", "InputError": "errors", "Finding": "report", "Report": "report"}
+_HOMES = {"check": "api", "InputError": "errors", "Finding": "report", "Report": "report", "Recorder": "recorder"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,36 +1,62 @@
 """The Python API."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from skillspec.checker import check_paths, check_trace, make_report
-from skillspec.errors import InputError
-from skillspec.plan import make_plan
-from skillspec.readers.native import read_records
+from skillspec.errors import InputError, NotATraceError
+from skillspec.events import TRACE_VERSION, Event, TraceStart
+from skillspec.plan import Plan, make_plan
+from skillspec.readers import messages, native
+from skillspec.readers.sdk_objects import as_messages, plain
 from skillspec.readers.traces import Trace
-from skillspec.report import Report
+from skillspec.report import Report, Unusable
 
 StrPath = str | os.PathLike[str]
 
 
 def check(
-    trace: StrPath | Iterable[Mapping[str, Any]],
+    trace: StrPath | Iterable[Any],
     *,
     skill: StrPath | Iterable[StrPath] | None = None,
     require: str | Iterable[str] = (),
 ) -> Report:
-    """Check a trace, given as a path or as events, against a skill. The default is the bundled protocol.
+    """Check a trace against a skill; by default, the bundled AutoResearch protocol.
 
-    Raises InputError where `skillcheck` would exit with status 2.
+    `trace` is a path, a list of chat messages, or an iterable of events such as a Recorder. Raises InputError for a
+    path, a skill or a rule id that can't be used.
     """
     skills = [skill] if isinstance(skill, str | os.PathLike) else skill or ()
-    required = require.replace(",", " ").split() if isinstance(require, str) else list(require)
-    plan = make_plan([Path(path) for path in skills], require=required)
+    plan = make_plan([Path(path) for path in skills], require=rule_ids(require))
     if not isinstance(trace, str | os.PathLike):
-        return make_report(plan, [check_trace(Trace("<events>", "native", read_records(trace, "<events>")), plan)])
+        return check_in_memory(trace, plan, "<trace>")
     report = check_paths([Path(trace)], plan)
     if not report.traces:
         raise InputError(report.errors[0].message)
     return report
+
+
+def rule_ids(names: str | Iterable[str]) -> list[str]:
+    return " ".join([names] if isinstance(names, str) else names).replace(",", " ").split()
+
+
+def check_in_memory(trace: Iterable[Any], plan: Plan, name: str) -> Report:
+    items = [plain(item) for item in ([trace] if isinstance(trace, Mapping) else trace)]
+    if items and not any(isinstance(item, dict) and "event" in item for item in items):
+        opened = Trace(name, "messages", _chat(items, name))
+    else:
+        opened = Trace(name, "native", native.read_records(items, name))
+    try:
+        return make_report(plan, [check_trace(opened, plan)])
+    except NotATraceError as error:
+        return make_report(plan, [], [Unusable(path=name, message=f"the trace is empty: {error.cause}")])
+
+
+def _chat(items: list[Any], name: str) -> Iterator[Event]:
+    yield TraceStart(version=TRACE_VERSION, records=list(messages.RECORDS), file=name, line=1)
+    chat = messages.Chat(name)
+    for line, message in enumerate(as_messages(items), 1):
+        yield from chat.add(line, message)
+    yield from chat.finish()

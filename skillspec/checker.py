@@ -1,6 +1,8 @@
 """The pipeline: read a trace, run the engine over it, and make the report."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -9,9 +11,10 @@ from skillspec.engine.run import Run
 from skillspec.errors import InputError, NotATraceError
 from skillspec.events import Event
 from skillspec.folders import find_traces
+from skillspec.parallel import map_on_all_cores
 from skillspec.plan import Plan
 from skillspec.readers.traces import Trace, open_trace
-from skillspec.report import REPORT_VERSION, Report, RuleResult, Stats, TraceReport, Unusable, Verdict, worst
+from skillspec.report import REPORT_VERSION, Report, RuleResult, Stats, TraceReport, Unusable, overall
 from skillspec.rules import ALWAYS_ON
 from skillspec.rules.integrity import StateConsistent
 from skillspec.wording import listed
@@ -24,6 +27,7 @@ class Reading(NamedTuple):
     input_format: str | None = None
     transcripts: Path | None = None
     exclude: Sequence[str] = ()
+    timeline: bool = False  # Whether the report is to hold what the HTML page draws.
 
 
 _AS_FOUND: Final = Reading()
@@ -54,33 +58,43 @@ def check_trace(trace: Trace, plan: Plan, reading: Reading = _AS_FOUND) -> Trace
         if StateConsistent.id in plan.required:
             rules[StateConsistent.id] = RuleResult(verdict="unknown", checked=0, reason="this is not a task directory")
 
-    failed = any(finding.severity == "error" for finding in findings)
-    undecided = None if failed else _why_undecided(rules, plan)
-    return TraceReport(
+    report = TraceReport(
         path=trace.path,
         format=trace.format,
-        verdict="fail" if failed else "unknown" if undecided else "pass",
+        verdict="unknown",
         stats=stats,
         rules=rules,
         findings=findings,
-        undecided=undecided,
         warnings=tuple(_near_misses(run, stats)),
         transcripts=transcripts,
     )
+    settle(report, plan)
+    return report
 
 
-def check_paths(paths: Sequence[Path], plan: Plan, reading: Reading = _AS_FOUND) -> Report:
+def settle(report: TraceReport, plan: Plan) -> None:
+    """Give the trace the verdict that its findings and its rules' verdicts add up to."""
+    failed = any(finding.severity == "error" for finding in report.findings)
+    report.undecided = None if failed else _why_undecided(report.rules, plan)
+    report.verdict = "fail" if failed else "unknown" if report.undecided else "pass"
+
+
+def check_paths(
+    paths: Sequence[Path], plan: Plan, reading: Reading = _AS_FOUND, progress: Callable[[int, int], None] | None = None
+) -> Report:
     """Check each trace that the paths name. One that can't be used is listed, and doesn't stop the rest."""
     found, skipped = find_traces(paths, reading.exclude, reading.input_format)
     traces, errors = [], []
-    for path, is_named in found.items():
-        try:
-            traces.append(check_trace(open_trace(path, reading.input_format), plan, reading))
-        except InputError as error:
-            if isinstance(error, NotATraceError) and not is_named and len(found) > 1:
-                skipped += 1
-            else:
-                errors.append(Unusable(path=str(path), message=str(error)))
+    results = map_on_all_cores(partial(_check_path, plan=plan, reading=reading), list(found), _processes_worth(found))
+    for done, ((path, is_named), result) in enumerate(zip(found.items(), results, strict=True), 1):
+        if isinstance(result, TraceReport):
+            traces.append(result)
+        elif isinstance(result, NotATraceError) and not is_named and len(found) > 1:
+            skipped += 1
+        else:
+            errors.append(Unusable(path=str(path), message=str(result)))
+        if progress:
+            progress(done, len(found))
     if not traces and not errors:
         errors.append(Unusable(path=str(paths[0]), message=f"{paths[0]}: the folder holds no trace with events"))
     if reading.transcripts and traces and all(trace.transcripts is None for trace in traces):
@@ -89,15 +103,27 @@ def check_paths(paths: Sequence[Path], plan: Plan, reading: Reading = _AS_FOUND)
 
 
 def make_report(plan: Plan, traces: list[TraceReport], errors: Sequence[Unusable] = (), skipped: int = 0) -> Report:
-    verdicts: list[Verdict] = [trace.verdict for trace in traces]
     return Report(
         version=REPORT_VERSION,
-        verdict=worst([*verdicts, "unknown"] if errors else verdicts),
+        verdict=overall(traces, errors),
         skills=[skill.spec.name for skill in plan.skills],
         traces=traces,
         errors=tuple(errors),
         skipped=skipped,
     )
+
+
+def _check_path(path: Path, plan: Plan, reading: Reading) -> TraceReport | InputError:
+    try:
+        return check_trace(open_trace(path, reading.input_format), plan, reading)
+    except InputError as error:
+        return error
+
+
+def _processes_worth(paths: Collection[Path]) -> int:
+    if len(paths) < 2 or not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):
+        return 1  # Standard input and pipes are this process's own.
+    return len(paths) // 32 + sum(map(os.path.getsize, paths)) // (2 << 20)
 
 
 def _near_misses(run: Run, stats: Stats) -> Iterator[str]:

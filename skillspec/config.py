@@ -13,14 +13,13 @@ _TEXTS = ("baseline", "input-format", "format", "output", "transcripts")
 _PATHS = ("skill", "baseline", "output", "transcripts")
 
 
-def load_settings(path: Path | None = None) -> dict[str, Any]:
-    """The settings in `path`, else in the nearest file that has some, by the name of their option."""
+def load_settings(path: Path | None = None, *, start: Path = Path()) -> dict[str, Any]:
+    """The settings in `path`, else in the nearest file at or above `start`, by the name of their option."""
     if path is not None:
         return _settings(path, _read(path))
-    folder = Path.cwd()
-    for up in range(len(folder.parts)):
+    for up in range(len(start.absolute().parts)):
         for name in ("skillspec.toml", "pyproject.toml"):
-            candidate = Path(*[".."] * up, name)
+            candidate = Path(start, *[".."] * up, name)
             if candidate.is_file():
                 text = _read(candidate)
                 # Most projects have a pyproject.toml that says nothing to us, and it needn't be parsed.

@@ -1,6 +1,6 @@
 """The report: everything that a reporter or a caller learns from a check."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -62,6 +62,7 @@ class TraceReport(Struct, kw_only=True, omit_defaults=True):
     rules: dict[str, RuleResult]
     findings: list[Finding]
     undecided: str | None = None  # Why the verdict is `unknown`.
+    baselined: int = 0  # Findings that the baseline accepts. They are not listed.
     warnings: tuple[str, ...] = ()  # About the rules, not the run.
     transcripts: list[str] | None = None  # Those that `--transcripts` joined to a task directory.
 
@@ -73,6 +74,21 @@ class Unusable(Struct, kw_only=True, omit_defaults=True):
     message: str
 
 
+class Accepted(Struct, kw_only=True, omit_defaults=True):
+    """An entry of a baseline."""
+
+    trace: str
+    rule: str
+    task: str | None = None
+    message: str
+    count: int = 1
+
+
+def overall(traces: Iterable[TraceReport], errors: Sequence[Unusable]) -> Verdict:
+    verdicts: list[Verdict] = [trace.verdict for trace in traces]
+    return worst([*verdicts, "unknown"] if errors else verdicts)
+
+
 class Report(Struct, kw_only=True, omit_defaults=True):
     version: int
     verdict: Verdict
@@ -80,6 +96,7 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     traces: list[TraceReport]
     errors: tuple[Unusable, ...] = ()
     skipped: int = 0  # Files in folders that are not traces.
+    stale: tuple[Accepted, ...] = ()  # Entries of the baseline that match no finding.
 
     @property
     def findings(self) -> list[Finding]:
@@ -104,7 +121,7 @@ class Report(Struct, kw_only=True, omit_defaults=True):
         if self.exit_status:
             from skillspec.reporters.text import render
 
-            raise AssertionError(render(self))
+            raise AssertionError("\n".join([render(self), *(error.message for error in self.errors)]))
 
 
 def _merged(results: list[RuleResult]) -> RuleResult:

@@ -6,14 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final, NamedTuple
 
-import msgspec
-
 from skillspec.errors import InputError
+from skillspec.files import read_versioned
 from skillspec.spec import SPEC_VERSION, Spec
 
 LOCK_NAME: Final = "skillspec.lock.json"
 BUNDLED: Final = Path(__file__).parent / "autoresearch"
-_MAX_SPEC_BYTES: Final = 64 << 20
 _NEVER_SKILLS: Final = (".git", "node_modules", "site-packages", "__pycache__")
 
 
@@ -86,24 +84,7 @@ def _owner(path: Path) -> list[Path]:
 
 
 def read_spec(path: Path) -> Spec:
-    import json
-
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(_MAX_SPEC_BYTES + 1)
-        if len(data) > _MAX_SPEC_BYTES:
-            raise InputError("the spec is larger than the limit of 64 MiB", str(path))
-        value = json.loads(data)
-        version = value.get("version") if isinstance(value, dict) else None
-        if version not in (None, SPEC_VERSION):
-            raise InputError(f"the spec has version {version}; this skillspec reads version {SPEC_VERSION}", str(path))
-        return msgspec.convert(value, Spec)
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
-    except json.JSONDecodeError as error:
-        raise InputError(f"the spec is not valid JSON: {error.msg}", str(path), error.lineno) from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"the file is not a spec: {error}", str(path)) from None
+    return read_versioned(path, Spec, "spec", SPEC_VERSION)
 
 
 def _looks_like_json(path: Path) -> bool:

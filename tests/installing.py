@@ -40,9 +40,9 @@ def build_wheel(repository, folder):
     return next(folder.glob("*.whl"))
 
 
-def install(requirement, folder):
+def install(requirement, folder, *others):
     """A new environment with this in it. Returns its folder of commands."""
     run(sys.executable, "-m", "venv", "--without-pip", folder / "env", cwd=folder)
     commands = folder / "env" / "bin"
-    run(sys.executable, "-m", "pip", "--python", commands / "python", "install", "-q", requirement, cwd=folder)
+    run(sys.executable, "-m", "pip", "--python", commands / "python", "install", "-q", requirement, *others, cwd=folder)
     return commands

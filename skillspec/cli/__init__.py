@@ -12,7 +12,7 @@ from skillspec.cli.output import complain
 from skillspec.errors import InputError
 
 # Each is a module of this package with a `command`, imported only when it runs.
-_COMMANDS = ("check", "compile", "conform", "convert", "emit", "lint", "rules")
+_COMMANDS = ("check", "compile", "conform", "convert", "emit", "hook", "lint", "rules")
 
 
 class _Commands(click.Group):

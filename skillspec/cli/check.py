@@ -1,12 +1,14 @@
 """`skillcheck check`."""
 
+from importlib import import_module
 from pathlib import Path
 
 import click
 
 from skillspec.checker import Reading, check_paths
 from skillspec.cli import options
-from skillspec.cli.output import complain, refuse_to_overwrite, wants_colour, write
+from skillspec.cli.output import complain, progress_bar, refuse_to_overwrite, wants_colour, write
+from skillspec.errors import InputError
 from skillspec.plan import make_plan
 from skillspec.report import Report
 
@@ -21,7 +23,9 @@ from skillspec.report import Report
 @options.input_format
 @options.transcripts
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the paths that match; repeatable.")
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", help="How to print the report.")
+@click.option("--baseline", type=options.PATH, help="Fail only on findings that this file doesn't hold.")
+@click.option("--update-baseline", is_flag=True, help="Write the present findings to the baseline.")
+@click.option("--format", type=click.Choice(["text", "json", "junit", "sarif", "github", "html"]), default="text", help="How to print the report.")
 @options.output
 @options.config
 def command(
@@ -34,13 +38,22 @@ def command(
     input_format: str | None,
     transcripts: Path | None,
     exclude: tuple[str, ...],
+    baseline: Path | None,
+    update_baseline: bool,
     format: str,
     output: Path | None,
 ) -> int:
     """Check traces, task directories, folders of either, or - for standard input."""
     plan = make_plan(skill, select, ignore, require)
-    refuse_to_overwrite(output, [*paths, *skill])
-    report = check_paths(paths, plan, Reading(live, input_format, transcripts, exclude))
+    if update_baseline and not baseline:
+        raise InputError("--update-baseline needs --baseline FILE")
+    refuse_to_overwrite(output, [*paths, *skill, *([baseline] if baseline else [])])
+    reading = Reading(live, input_format, transcripts, exclude, timeline=format == "html")
+    report = check_paths(paths, plan, reading, progress_bar)
+    if baseline and report.traces:
+        from skillspec.baseline import apply_baseline
+
+        apply_baseline(report, plan, baseline, update=update_baseline)
     if report.traces:
         write(_render(report, format, wants_colour(output)), output)
     for error in report.errors:
@@ -53,6 +66,5 @@ def _render(report: Report, format: str, colour: bool) -> str:
         from skillspec.reporters.json_report import to_json
 
         return to_json(report)
-    from skillspec.reporters.text import render
-
-    return render(report, colour=colour)
+    render = import_module(f"skillspec.reporters.{format}").render
+    return str(render(report, colour=colour) if format == "text" else render(report))

@@ -12,6 +12,7 @@ from skillspec.report import REPORT_VERSION
 from skillspec.reporters.escape import printable
 from skillspec.reporters.json_report import to_json
 from skillspec.reporters.text import finding_lines, paint
+from skillspec.skills import skills_named_by
 from skillspec.wording import plural
 
 
@@ -22,6 +23,7 @@ from skillspec.wording import plural
 @options.ignore
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the skills that match; repeatable.")
 @click.option("--format", type=click.Choice(["text", "json"]), default="text", help="How to print the findings.")
+@options.allow_none
 @options.output
 def command(
     paths: tuple[Path, ...],
@@ -30,9 +32,12 @@ def command(
     ignore: list[str],
     exclude: tuple[str, ...],
     format: str,
+    allow_none: bool,
     output: Path | None,
 ) -> int:
     """Lint skills. PATH is a SKILL.md, any other file of a skill, a skill's folder, or a folder of skills."""
+    if allow_none and not skills_named_by(paths):
+        return 0
     refuse_to_overwrite(output, paths)
     linted = lint_paths(paths, fix=fix, select=select, ignore=ignore, exclude=exclude)
     refuse_to_overwrite(output, linted.files)

@@ -19,6 +19,13 @@ def complain(message: str, label: str = "error") -> None:
     print(f"skillcheck: {label}: {printable(message)}", file=sys.stderr)
 
 
+def progress_bar(done: int, total: int) -> None:
+    """Drawn on a terminal only, and wiped at the end."""
+    if total > 1 and sys.stderr.isatty():
+        bar = f"[{'#' * (30 * done // total):-<30}] {done:,}/{total:,}"
+        print("\r" + (bar if done < total else " " * len(bar) + "\r"), end="", file=sys.stderr, flush=True)
+
+
 def write(text: str | Iterable[str], output: Path | None = None) -> None:
     """Write to the file, or to standard output, as UTF-8 whatever the locale."""
     parts = (part.encode(errors="backslashreplace") for part in ([text] if isinstance(text, str) else text))

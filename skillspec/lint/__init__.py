@@ -1,7 +1,7 @@
 """Lint skills: the specification, what keeps a host from loading them, dead links, and rules that disagree."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,8 @@ from typing import Final
 from skillspec.errors import InputError
 from skillspec.globs import compile_glob
 from skillspec.lint.codes import CODES, codes_in_force
-from skillspec.lint.skill import Outcome, lint_skill
+from skillspec.lint.skill import lint_skill
+from skillspec.parallel import map_on_all_cores
 from skillspec.report import Finding
 from skillspec.skills import skills_named_by
 
@@ -45,7 +46,8 @@ def lint_paths(
     if not (files := skills_named_by(named)):
         raise InputError("no SKILL.md was found")
     files = [file for file in files if not _is_excluded(file, named, exclude)]
-    outcomes = _on_all_cores(partial(lint_skill, in_force=in_force, fix=fix), files)
+    lint = partial(lint_skill, in_force=in_force, fix=fix)
+    outcomes = list(map_on_all_cores(lint, files, len(files) // _SKILLS_PER_PROCESS))
     return Linted(
         files,
         [finding for outcome in outcomes for finding in outcome.findings],
@@ -62,20 +64,3 @@ def _is_excluded(file: Path, tops: Sequence[Path], globs: Sequence[str]) -> bool
     names = {file.as_posix(), file.parent.as_posix()} | {view.as_posix() for view in views}
     names |= {up.as_posix() + end for view in views for up in view.parents[:-1] for end in ("", "/")}
     return any(compile_glob(glob).fullmatch(name) for glob in globs for name in names)
-
-
-def _on_all_cores(lint: Callable[[Path], Outcome], files: Sequence[Path]) -> list[Outcome]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(files) // _SKILLS_PER_PROCESS, 61)  # Windows allows no more.
-    if workers < 2:
-        return list(map(lint, files))
-    from concurrent.futures import ProcessPoolExecutor
-
-    try:
-        pool = ProcessPoolExecutor(workers)
-    except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
-        return list(map(lint, files))
-    try:
-        return list(pool.map(lint, files, chunksize=4))
-    finally:
-        pool.shutdown(cancel_futures=True)

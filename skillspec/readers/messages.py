@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[Event]:
         if not items and row.get("messages") != []:
             yield invalid(source.name, line, "`messages` is not a list")
         last_line = items[-1][0] if items else line
-        items += [(last_line, reply) for reply in _replies(row.get("response"))]
+        items += [(last_line, reply) for reply in replies_in(row.get("response"))]
         # Each request of a log repeats the conversation so far. One that doesn't is another conversation.
         marks = [_mark(item) for _, item in items]
         if marks[: len(history)] != history[: len(marks)]:
@@ -45,7 +45,7 @@ def read(source: Source) -> Iterator[Event]:
     source.unknown_records += chat.unknown_records
 
 
-def _replies(response: Any) -> list[Any]:
+def replies_in(response: Any) -> list[Any]:
     response = as_dict(response)
     usage = {"usage": response.get("usage")}
     if choices := as_list(response.get("choices")):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Final
+from typing import Final, NamedTuple
 
 from skillspec.events import family_of
 from skillspec.report import Finding, Report, RuleResult, TraceReport
@@ -11,6 +11,13 @@ from skillspec.wording import listed, plural, shorten
 
 _SHOWN_PER_RULE: Final = 25
 _COLOURS: Final = {"error": "1;31", "warning": "1;33", "info": "1;36", "good": "1;32", "bold": "1", "dim": "2"}
+
+
+class RuleRow(NamedTuple):
+    rule: str
+    applied: int
+    broken: int
+    undecided: int
 
 
 def render(report: Report, *, colour: bool = False) -> str:
@@ -23,8 +30,12 @@ def render(report: Report, *, colour: bool = False) -> str:
     lines = [paint(f"Checked {about} against {skills}", "bold", colour), ""]
     for trace in report.traces:
         lines += _findings(trace, colour)
+    if len(report.traces) > 1:
+        lines += [*_table(report), ""]
     lines.append(_summary(report, colour))
-    lines += _undecided(report.rules)
+    # Over many traces, only the rules that none of them decides are worth advice.
+    decided = {rule for trace in report.traces for rule, each in trace.rules.items() if each.verdict != "unknown"}
+    lines += _undecided({rule: result for rule, result in report.rules.items() if rule not in decided})
     lines += _notes(report)
     return "\n".join(lines) + "\n"
 
@@ -68,6 +79,26 @@ def _findings(trace: TraceReport, colour: bool) -> Iterator[str]:
             yield ""
 
 
+def _table(report: Report) -> Iterator[str]:
+    rows = rule_rows(report)
+    width = max((len(printable(row.rule)) for row in rows), default=0)
+    for row in rows:
+        undecided = f", undecided in {row.undecided:,}" if row.undecided else ""
+        counts = f"applied in {row.applied:,} of {len(report.traces):,}, broken in {row.broken:,}{undecided}"
+        yield f"{printable(row.rule):{width}}  {counts}"
+
+
+def rule_rows(report: Report) -> list[RuleRow]:
+    """In how many traces each rule applied, was broken and was undecided. Worst first."""
+    rows = []
+    for rule in report.rules:
+        results = [trace.rules[rule] for trace in report.traces if rule in trace.rules]
+        verdicts = Counter(result.verdict for result in results)
+        applied = sum(result.verdict != "unknown" and result.checked > 0 for result in results)
+        rows.append(RuleRow(rule, applied, verdicts["fail"], verdicts["unknown"]))
+    return sorted(rows, key=lambda row: (-row.broken, -row.broken / (row.applied or 1), -row.applied))
+
+
 def _summary(report: Report, colour: bool) -> str:
     style = {"fail": "error", "unknown": "warning", "pass": "good"}[report.verdict]
     return paint(count_verdicts(report.rules.values()), style, colour)
@@ -107,6 +138,9 @@ def _notes(report: Report) -> Iterator[str]:
         notes.append(
             f"Passed over {plural(report.skipped, 'file')} with no trace in {'it' if report.skipped == 1 else 'them'}."
         )
+    if accepted := sum(trace.baselined for trace in report.traces):
+        notes.append(f"The baseline accepts {plural(accepted, 'finding')}.")
+    notes += [f"stale baseline entry: {entry.trace}: {entry.rule}: {entry.message}" for entry in report.stale]
     if report.errors:
         notes.append(f"{plural(len(report.errors), 'input')} could not be checked.")
     if notes:
