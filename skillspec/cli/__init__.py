@@ -12,7 +12,7 @@ from skillspec.cli.output import complain
 from skillspec.errors import InputError
 
 # Each is a module of this package with a `command`, imported only when it runs.
-_COMMANDS = ("check", "compile", "conform", "convert", "emit", "hook", "lint", "rules")
+_COMMANDS = ("check", "cite", "compile", "conform", "convert", "emit", "hook", "lint", "paper", "rules")
 
 
 class _Commands(click.Group):
@@ -48,6 +48,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except InputError as error:
         complain(str(error))
+        return 2
+    except MemoryError:
+        complain("there is not enough memory for this input, so nothing is decided")
         return 2
     except KeyboardInterrupt:
         return 130

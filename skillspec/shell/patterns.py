@@ -48,9 +48,11 @@ class CommandPattern:
         if not _same_program(wanted.program, form[0]):
             return False
         given = _split(form)
-        if not wanted.flags <= given.flags:
+        has_flags = wanted.flags <= given.flags
+        if not has_flags and all(word != UNKNOWN for word, _ in given.words):
             return False
-        return _in_order([word for word, _ in wanted.words], given, program_name(form[0]) in _HAVE_SUBCOMMANDS)
+        has_words = _in_order([word for word, _ in wanted.words], given, program_name(form[0]) in _HAVE_SUBCOMMANDS)
+        return has_words if has_flags or has_words is False else None
 
 
 def _split(form: Words, *, is_pattern: bool = False) -> _Parts:

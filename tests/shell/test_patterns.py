@@ -78,6 +78,8 @@ def test_what_does_not(line):
         ("npm test", "npm run test", True),
         ("git push --force", "$GIT push --force", None),
         ("git push", "git $ACTION", None),
+        ("git push --force", "git push $FLAGS", None),
+        ("git push --force", "git add $FILE && git push origin fix/$NAME", False),
         ("git push", "git add $FILE", False),
     ],
 )
