@@ -1,0 +1,1 @@
+"""Read a bibliography, and check that its references exist."""

@@ -1,0 +1,157 @@
+"""Read a .bib file so that every entry is accounted for, the broken ones too."""
+
+import codecs
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Final
+
+from skillspec.errors import InputError
+
+_MAX_BYTES: Final = 64 << 20
+_MAX_VALUE: Final = 1 << 20  # A chain of @string definitions can double at every step.
+_MONTHS: Final = "January February March April May June July August September October November December"
+_BLOCK_HEAD: Final = re.compile(r"@\s*(\w+)\s*[{(]?\s*([^\s,{}=]*)")
+_NOT_ENTRIES: Final = ("string", "comment", "preamble")
+# These identify the parent, so a child that took them would be looked up as the whole volume.
+_NOT_INHERITED: Final = ("title", "subtitle", "doi", "url", "eprint", "crossref", "ids")
+
+
+@dataclass
+class Entry:
+    """Field values keep their LaTeX markup. `problem` says why a block is broken or a duplicate."""
+
+    key: str
+    type: str
+    fields: dict[str, str] = field(default_factory=dict)
+    line: int = 0
+    problem: str | None = None
+
+
+def read_bibliography(path: Path) -> list[Entry]:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
+    if len(data) > _MAX_BYTES:
+        raise InputError("the bibliography is larger than the limit of 64 MiB", str(path))
+    return parse_bibliography(_decode(data))
+
+
+def parse_bibliography(text: str) -> list[Entry]:
+    import bibtexparser
+    from bibtexparser import model
+
+    # It would log each broken block, which `problem` reports.
+    logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
+    strings = {month[:3].lower(): month for month in _MONTHS.split()}
+    entries: list[Entry] = []
+    for found in bibtexparser.parse_string(_without_comments(text), parse_stack=[]).blocks:
+        block: Any = found
+        while getattr(block, "ignore_error_block", None) is not None:
+            block = block.ignore_error_block
+        line = (block.start_line or 0) + 1
+        if isinstance(block, model.String):
+            strings[block.key.lower()] = _evaluate(block.value, strings)
+        elif isinstance(block, model.Entry):
+            entries.append(_entry(block, line, strings))
+        elif isinstance(block, model.ParsingFailedBlock):
+            entries += _broken(block.raw or "", line, "a brace, quote, comma or `=` is missing")
+        elif isinstance(block, model.ImplicitComment):
+            for offset, row in enumerate(block.comment.split("\n")):
+                if re.match(r"\s*@\s*\w+\s*([{(]|[^\s,]+,\s*$)", row):
+                    entries += _broken(row.strip(), line + offset, "it doesn't open with `@type{key,`")
+    _relate(entries)
+    return entries
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    if b"\0" in data[:2]:
+        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
+    # Byte by byte, since entries pasted from several places mix UTF-8 with Windows-1252.
+    text = data.decode("utf-8-sig", "surrogateescape")
+    return re.sub("[\udc80-\udcff]", lambda byte: bytes([ord(byte[0]) - 0xDC00]).decode("cp1252", "replace"), text)
+
+
+def _without_comments(text: str) -> str:
+    """Blank the lines that start with `%`, unless they continue a value."""
+    lines, depth = re.split(r"\r\n?|\n", text), 0
+    for number, line in enumerate(lines):
+        start = line.lstrip()[:1]
+        if start == "%" and depth <= 1:
+            lines[number] = ""
+            continue
+        if start == "@":
+            depth = 0
+        depth += line.count("{") - line.count("}")
+        if depth <= 1 and "%" in line:
+            lines[number] = re.sub(r'(?<=[}"\d],)\s*%[^{}"]*$', "", line)
+    return "\n".join(lines)
+
+
+def _entry(block: Any, line: int, strings: dict[str, str]) -> Entry:
+    entry = Entry(block.key or f"line-{line}", block.entry_type.lower(), line=line)
+    if not block.key:
+        entry.problem = "broken entry: it has no key"
+    for each in block.fields:
+        name = each.key.lower()
+        if name in entry.fields:
+            entry.problem = f"duplicate field `{name}`"
+        else:
+            entry.fields[name] = " ".join(_evaluate(each.value, strings).split())
+    return entry
+
+
+def _broken(raw: str, line: int, cause: str) -> list[Entry]:
+    head = _BLOCK_HEAD.match(raw)
+    kind, key = (head[1].lower(), head[2]) if head else ("", "")
+    return [] if kind in _NOT_ENTRIES else [Entry(key or f"line-{line}", kind, {}, line, f"broken entry: {cause}")]
+
+
+def _evaluate(value: str, strings: dict[str, str]) -> str:
+    text = ""
+    for part in _operands(value):
+        enclosed = len(part) > 1 and part[0] + part[-1] in ("{}", '""')
+        text += part[1:-1] if enclosed else strings.get(part.lower(), part)
+        if len(text) > _MAX_VALUE:
+            break
+    return text[:_MAX_VALUE]
+
+
+def _operands(value: str) -> Iterator[str]:
+    """Split at each `#` outside braces and quotes, which bibtexparser doesn't do."""
+    depth, quoted, start = 0, False, 0
+    for mark in re.finditer(r'(?<!\\)[{}"#]', value) if "#" in value else ():
+        if mark[0] in "{}":
+            depth += 1 if mark[0] == "{" else -1
+        elif depth == 0 and mark[0] == '"':
+            quoted = not quoted
+        elif depth == 0 and not quoted:
+            yield value[start : mark.start()].strip()
+            start = mark.end()
+    yield value[start:].strip()
+
+
+def _relate(entries: list[Entry]) -> None:
+    """Mark repeated keys and resolve `crossref`. BibTeX ignores the case of a key."""
+    first: dict[str, Entry] = {}
+    for entry in entries:
+        earlier = first.setdefault(entry.key.lower(), entry)
+        if earlier is not entry:
+            entry.problem = entry.problem or f"duplicate key, first used on line {earlier.line}"
+    for entry in entries:
+        child, seen = entry, {entry.key.lower()}
+        while (name := child.fields.get("crossref", "").lower()) in first and name not in seen:
+            seen.add(name)
+            child = first[name]
+            inherited = {name: value for name, value in child.fields.items() if name not in _NOT_INHERITED}
+            if "title" in child.fields and child.type in ("proceedings", "book", "collection"):
+                inherited.setdefault("booktitle", child.fields["title"])
+            entry.fields = inherited | entry.fields
