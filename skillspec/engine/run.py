@@ -52,6 +52,10 @@ class Run:
         heappush(self._timers, (deadline, self._timers_set, monitor, key))
         self._next_deadline = self._timers[0][0]
 
+    def name_for(self, event: ev.Event) -> str | None:
+        """The name of the task that the event belongs to."""
+        return next(iter(self._running)) if event.task is None and len(self._running) == 1 else event.task
+
     def feed(self, events: Iterable[ev.Event]) -> None:
         # Every event passes through this loop, so it calls out only for what is rare.
         tasks, plain_kinds, tool_calls = self._tasks, self._plain_kinds, self._tool_calls
@@ -145,6 +149,8 @@ class Run:
         if kind is ev.Patrol and event.task is None:
             stray = self._tasks.get(None)
             for task in [*self._running.values(), *([stray] if stray and not stray.declared and not stray.end else [])]:
+                if event.ts is None:
+                    task.untimed, task.untimed_at = event, self.now
                 _deliver(task, event)
             return None
         task = self._task_of(event)
@@ -162,7 +168,7 @@ class Run:
         _deliver(self._whole_trace, event)
 
     def _task_of(self, event: ev.Event) -> Task:
-        name = next(iter(self._running)) if event.task is None and len(self._running) == 1 else event.task
+        name = self.name_for(event)
         task, starts = self._tasks.get(name), isinstance(event, ev.TaskStart)
         if starts and name in self._ended:
             task = None

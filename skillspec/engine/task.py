@@ -28,6 +28,7 @@ class Task:
         self.run = run
         self.name = name
         self.first = first
+        self.start = first  # Its first `task_start`, else its first event.
         self.declared = name is not None  # Named, or opened by a `task_start`.
         self.end: ev.TaskEnd | None = None
         self.layout = Layout()
@@ -81,6 +82,8 @@ class Task:
         self.monitors, self.handlers, self.iteration_handlers = [], {}, {}
 
     def _on_task_start(self, event: ev.TaskStart) -> None:
+        if type(self.start) is not ev.TaskStart:
+            self.start = event
         if event.root is not None:
             self.layout.set_root(event.root)
 
@@ -96,6 +99,12 @@ class Task:
     def _on_session_end(self, event: ev.SessionEnd) -> None:
         self.open_sessions.pop(event.session, None)
         self._sessions_changed()
+
+    def _on_round(self, event: ev.Round) -> None:
+        # With no start to give its role, a session is a worker's once a worker has a round in it.
+        session = self.session
+        if session and not session.starts and event.source not in ("orchestrator", "guardian"):
+            session.is_worker = True
 
     def _on_recovered(self, event: ev.Recovered) -> None:
         self.open_sessions.clear()

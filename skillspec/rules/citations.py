@@ -46,6 +46,7 @@ class CitationCheck(_CitationMonitor):
 
     Verified, failed and removed keys leave the count, and unresolved ones stay. Adding a key that is already cited,
     or that was checked just before, changes nothing. A backlog is reported once, until it is back within the limit.
+    Removing a key forgets its check.
     """
 
     class Params(Parameters, frozen=True):

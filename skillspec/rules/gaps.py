@@ -18,6 +18,7 @@ class _GapMonitor(Monitor):
     def setup(self) -> None:
         self.last: dict[str, tuple[float, ev.Event]] = {}
         self.armed: set[str] = set()
+        self.untimed: set[str] = set()
 
     def describe(self, key: str, gap: str, limit: str) -> str:
         raise NotImplementedError
@@ -25,9 +26,22 @@ class _GapMonitor(Monitor):
     def restart_gap(self, key: str, event: ev.Event) -> None:
         if self.task.end:
             return
-        # With no time of its own, the event is only known to come before the next time recorded.
-        self.last[key] = (NO_TIME if event.ts is None else self.run.now, event)
-        self._arm(key)
+        if event.ts is not None:
+            self.last[key] = (self.run.now, event)
+            self._arm(key)
+            return
+        # With no time of its own, the event is only known to come before the clock next moves.
+        self.last[key] = (NO_TIME, event)
+        if not self.untimed:
+            self.run.wake(NO_TIME, self, None)
+        self.untimed.add(key)
+
+    def _start_untimed_gaps(self) -> None:
+        for key in sorted(self.untimed):
+            if key in self.last and self.last[key][0] == NO_TIME:
+                self.last[key] = (self.run.now, self.last[key][1])
+                self._arm(key)
+        self.untimed.clear()
 
     def _arm(self, key: str) -> None:
         # One timer a key at a time keeps the heap small, however often the gap restarts.
@@ -35,18 +49,18 @@ class _GapMonitor(Monitor):
             self.armed.add(key)
             self.run.wake(self.last[key][0] + self.limit + ROUNDING, self, key)
 
-    def on_deadline(self, key: str, event: ev.Event) -> None:
+    def on_deadline(self, key: str | None, event: ev.Event) -> None:
+        if key is None:
+            self._start_untimed_gaps()
+            return
         self.armed.discard(key)
         if key not in self.last:
             return
         since, last = self.last[key]
-        if since == NO_TIME:
-            since = self.run.now
-            self.last[key] = (since, last)
         if since + self.limit + ROUNDING >= self.run.now:
             self._arm(key)
             return
-        ends_task = type(event) is ev.TaskEnd and event.task in (None, self.task.name)
+        ends_task = type(event) is ev.TaskEnd and self.run.name_for(event) == self.task.name
         self.fail(
             last if ends_task else event,
             self.describe(key, describe_duration(self.run.now - since), describe_duration(self.limit)),
@@ -63,7 +77,7 @@ class _GapMonitor(Monitor):
         self.last.clear()
 
     def require_time(self, event: ev.Event) -> None:
-        if event.ts is None:
+        if event.ts is None and not self.task.end:
             self.doubt(event, f"a {event.event} has no timestamp")
 
 
@@ -119,13 +133,13 @@ class PatrolGap(_GapMonitor):
     def setup(self) -> None:
         super().setup()
         self.limit = self.params.max_hours * 3600 + self.params.grace_minutes * 60
-        self.restart_gap("", self.task.first)
+        self.restart_gap("", self.task.start)
 
     def describe(self, key: str, gap: str, limit: str) -> str:
         return f"{self.task.title} has seen no patrol for {gap}; the limit is {limit}"
 
     def on_task_start(self, event: ev.TaskStart) -> None:
-        if not self.last:
+        if event is self.task.start:
             self.restart_gap("", event)
 
     def on_patrol(self, event: ev.Patrol) -> None:
@@ -134,11 +148,17 @@ class PatrolGap(_GapMonitor):
             self.require_time(event)
             self.restart_gap("", event)
 
-    def on_deadline(self, key: str, event: ev.Event) -> None:
-        if self.task.is_stray:
+    def on_deadline(self, key: str | None, event: ev.Event) -> None:
+        # The event moves the clock before any task hears it, and may show that this one wasn't running yet.
+        task = self.task
+        starts = type(event) is ev.TaskStart and self.run.name_for(event) == task.name
+        is_stray = task.is_stray or (not task.declared and event.task is not None)
+        if is_stray or (starts and type(task.start) is not ev.TaskStart):
             self.last.clear()
         super().on_deadline(key, event)
 
     def on_close(self) -> None:
         if not self.task.is_stray:
             super().on_close()
+            if self.task.start.ts is None and self.run.now != NO_TIME:
+                self.doubt(self.task.start, "the task starts with no timestamp")

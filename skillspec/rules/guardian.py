@@ -161,11 +161,15 @@ class NudgeStalled(Monitor):
     help = "nudge the task in the patrol that finds it stalled, and record a guardian_action with action=nudge"
 
     def setup(self) -> None:
-        self.progress, self.progress_at = self.task.first, self.run.now
+        self.progress, self.progress_at = self.task.start, self.run.now
         self.message: ev.Message | None = None
         self.duty: ev.Patrol | None = None
         self.nudges = 0
-        self.reported = False
+        self.reported = self.has_progressed = False
+
+    def on_task_start(self, event: ev.TaskStart) -> None:
+        if event is self.task.start and not self.has_progressed:
+            self.progress, self.progress_at = event, self.run.now
 
     def on_message(self, event: ev.Message) -> None:
         session = self.task.session
@@ -174,7 +178,7 @@ class NudgeStalled(Monitor):
 
     def on_iteration_end(self, event: ev.IterationEnd) -> None:
         if event.source != "guardian":
-            self.progress, self.progress_at = event, self.run.now
+            self.progress, self.progress_at, self.has_progressed = event, self.run.now, True
             self.on_pivot(event)
 
     def on_pivot(self, event: ev.Event) -> None:

@@ -126,7 +126,7 @@ class TimeCap(Monitor):
 
     def on_close(self) -> None:
         for session, span in self.spans.items():
-            if span.untimed or session.first.ts is None:
+            if session.is_worker and (span.untimed or session.first.ts is None):
                 reason = "no timestamps" if self.run.now == NO_TIME else "a session starts or ends with no timestamp"
                 self.doubt(span.untimed or session.first, reason)
 

@@ -57,8 +57,9 @@ class StaleCount(Monitor):
 
     An iteration stalls if it has no new findings, or if its metric is worse than the last one recorded. A stall adds 1
     to the count, and `on_progress` says what any other iteration does to it; a pivot does nothing. An `iteration_end`
-    without `new_findings` is taken at its word. `forced-pivot` and `human-flag` count with these parameters too, and
-    follow the larger of the computed and the recorded count.
+    without `new_findings` is taken at its word; with no `stale_count` either, it may or may not have stalled.
+    `forced-pivot` and `human-flag` count with these parameters too, and follow the larger of the computed and the
+    recorded count.
     """
 
     id = "stale-count"
@@ -124,7 +125,7 @@ class _StallDuty(Monitor):
         self.count = max(self.counter.low, event.stale_count or 0)
         if self.count >= self.params.stale_count:
             return True
-        if not known:
+        if not known or self.counter.high >= self.params.stale_count:
             self.doubt(event, "an iteration_end has neither new_findings nor stale_count")
         return False
 
@@ -150,6 +151,10 @@ class ForcedPivot(_StallDuty):
 
     def on_pivot(self, event: ev.Pivot) -> None:
         if event.kind == "structural":
+            self.duty = None
+
+    def on_close(self) -> None:
+        if self.task.end and self.task.end.status == "stopped":
             self.duty = None
 
 
@@ -185,6 +190,7 @@ class HumanFlag(_StallDuty):
         if self.duty:
             message = f"no human flag follows a stale count of {self.count}; one is due from {self.params.stale_count}"
             self.leave_undone(self.duty, message, ("human_flag",))
+            self.duty = None
 
 
 class DirectionDiversity(Monitor):
