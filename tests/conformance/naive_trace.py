@@ -3,9 +3,12 @@
 It shares no code with the package, and looks at whole lists, so that it can be read against the protocol.
 """
 
+import re
 from fnmatch import fnmatchcase
 
 UNKNOWN = "unknown"
+NEVER = float("inf")
+RULES = {}
 FAMILIES = [
     {"iteration_start", "iteration_end", "pivot", "human_flag"},
     {"session_start", "session_end"},
@@ -19,7 +22,18 @@ FAMILIES = [
     {"job_submit", "job_poll", "job_end"},
     {"review", "gate", "stage_advance"},
 ]
-STATE_FILES = {"progress.json", "findings.jsonl", "iteration_log.jsonl", "directions_tried.json", "task_spec.md"}
+MARKS = ("iteration_start", "iteration_end")
+PROTOCOL_FILE = re.compile(r"((?:.*/)?)(state|logs)/(progress\.json|(findings|iteration_log|work|heartbeat)\.jsonl)")
+
+
+def rule(needs):
+    """Register a rule, with the events that a pass needs. For a task it yields each breach's line, or UNKNOWN."""
+
+    def register(function):
+        RULES[function.__name__.replace("_", "-")] = function, needs.split()
+        return function
+
+    return register
 
 
 class Row:
@@ -34,10 +48,24 @@ class Row:
 
 class Task:
     def __init__(self, name):
-        self.name, self.rows, self.sessions, self.end = name, [], [], None
+        self.name, self.rows, self.end = name, [], None
 
-    def all(self, *names, after=0, before=float("inf")):
+    @property
+    def over(self):
+        return self.end.line if self.end else NEVER
+
+    def all(self, *names, after=0, before=NEVER):
         return [row for row in self.rows if row.event in names and after < row.line < before]
+
+    def iteration_at(self, row):
+        """The start of the iteration that is open just before this event."""
+        return next((mark for mark in self.all(*MARKS, before=row.line)[-1:] if mark.event == "iteration_start"), None)
+
+    def is_declared(self, line):
+        return self.name is not None or bool(self.all("task_start", before=line))
+
+    def start(self, line):
+        return [*self.all("task_start", before=line), self.rows[0]][0]
 
 
 class Trace:
@@ -47,86 +75,117 @@ class Trace:
         for row in self.rows:
             row.now = max((r.ts for r in self.rows[: row.line] if r.ts is not None), default=None)
         self.declared = next((row.records for row in self.rows if row.event == "trace_start"), None)
+        self.seen = {row.event for row in self.rows}
         self.tasks = []
         for row in self.rows:
             for task in self.owners(row):
                 task.rows.append(row)
-                if row.event == "task_end":
+                if row.event == "task_end" and not task.end:
                     task.end = row
         for task in self.tasks:
-            drop_repeats(task)
+            task.with_repeats = task.rows
             find_sessions(task)
+            drop_repeats(task)
 
     def owners(self, row):
-        running = [task for task in self.tasks if not task.end]
         if row.event == "trace_start":
             return []
-        if row.task is None and (row.event == "patrol" or len(running) == 1):
+        if row.event == "patrol" and row.task is None:
+            return [task for task in self.tasks if not task.end]
+        running = [task for task in self.tasks if not task.end and task.is_declared(row.line)]
+        if row.task is None and len(running) == 1:
             return running
-        if named := [task for task in running if task.name == row.task]:
-            return named
+        latest = [task for task in self.tasks if task.name == row.task][-1:]
+        if latest and not (latest[0].end and row.event == "task_start"):
+            return latest
         self.tasks.append(Task(row.task))
         return self.tasks[-1:]
 
     def records(self, name):
         if self.declared is not None:
             return self.declared == "all" or name in self.declared
-        return any(row.event in family for family in FAMILIES if name in family for row in self.rows)
+        return any(name in family and family & self.seen for family in FAMILIES)
 
     def absent(self, line, *names):
         """A breach that is inferred from the absence of these events."""
         return line if all(map(self.records, names)) else UNKNOWN
 
-    def still_open(self, task, line, *names):
-        """What becomes of a duty that is never met."""
-        if task.end and task.end.status == "stopped":
+    def still_open(self, task, row, *names):
+        """What becomes of a duty that this event created, and that is never met."""
+        if task.end and (task.end.status == "stopped" or row.line > task.over):
             return None
-        return self.absent(line, *names) if task.end or not self.live else UNKNOWN
+        return self.absent(row.line, *names) if task.end or not self.live else UNKNOWN
 
 
 def drop_repeats(task):
-    kept = []
-    for row in task.rows:
-        marks = [r for r in kept if r.event in ("iteration_start", "iteration_end")]
-        if not (marks and (marks[-1].event, marks[-1].iteration) == (row.event, row.iteration)):
-            kept.append(row)
-    task.rows = kept
+    task.rows = []
+    for row in task.with_repeats:
+        current = row.event in MARKS and task.iteration_at(row)
+        is_open = current and current.iteration == row.iteration
+        if row.event == "iteration_start" and is_open:
+            continue
+        if row.event == "iteration_end" and not is_open and row.iteration in [r.iteration for r in task.all(row.event)]:
+            continue
+        task.rows.append(row)
 
 
 def find_sessions(task):
-    """Each session is the list of its own events."""
-    opened = {}
+    """Give each event `within`, the name of its session, and `opened`, the sessions that are open after it."""
+    opened = set()
     for row in task.rows:
-        name = row.session
-        if name is None and row.source in (None, "worker", "human") and len(opened) == 1:
-            [name] = opened
-        if row.event == "recovered":
-            opened = {}
-        elif name is not None:
-            if row.event == "session_start" or name not in opened:
-                opened[name] = []
-                task.sessions.append(opened[name])
-            opened[name].append(row)
-            if row.event == "session_end":
-                del opened[name]
+        if row.event not in ("patrol", "guardian_action", "recovered", "task_end"):
+            row.within = row.session
+            if row.session is None and row.source in (None, "worker", "human") and len(opened) == 1:
+                [row.within] = opened
+        changed = {"session_start": opened | {row.session}, "session_end": opened - {row.session}, "recovered": set()}
+        row.opened = opened = changed.get(row.event, opened)
 
 
-def by_worker(row):
-    return row.source in (None, "worker")
+def may_be_workers(row):
+    return row.source not in ("orchestrator", "guardian")
 
 
-def place(task, row):
-    """The path of a file event, from the task's root."""
-    roots = [start.root for start in task.all("task_start", before=row.line) if start.root]
-    if roots:
-        return row.path.removeprefix(roots[-1] + "/")
-    for other in task.all("file_read", "file_write", before=row.line + 1):
-        *above, folder, name = ["", "", *other.path.split("/")]
-        prefix = other.path.removesuffix(f"{folder}/{name}")
-        if above and folder == "state" and name in STATE_FILES:
-            return row.path.removeprefix(prefix)
-    return "?/" + row.path
+def in_worker_session(task, row):
+    """Whether, by what is known at this event, its session is a worker's."""
+    so_far = [r for r in task.with_repeats if r.session == row.within and r.line <= row.line]
+    if starts := [r for r in so_far if r.event == "session_start"]:
+        return starts[0].role in (None, "worker", "subagent")
+    return may_be_workers(so_far[0]) or any(r.event == "round" and may_be_workers(r) for r in so_far)
 
 
-def matches(path, globs):
-    return any(fnmatchcase(path, glob) or fnmatchcase(path, glob.removeprefix("**/")) for glob in globs)
+def first(rows):
+    return rows[0].line if rows else NEVER
+
+
+def grouped(rows, key):
+    return [[row for row in rows if key(row) == value] for value in dict.fromkeys(map(key, rows))]
+
+
+def is_question(text):
+    return re.sub(r"`[^`]*`", "code", text).rstrip(" \n*_\"')]").endswith(("?", "？"))
+
+
+def root_at(task, row):
+    return next((start.root for start in reversed(task.all("task_start", before=row.line)) if start.root), None)
+
+
+def path_of(task, row):
+    """The path of a file event, from the task's root if it lies inside."""
+    root = root_at(task, row)
+    return row.path.removeprefix(f"{root}/" if root else "").removeprefix("./")
+
+
+def named_folders(task, row):
+    """For a task with no root: each (parent, "state" or "logs") in which a protocol file has been named."""
+    rows = task.all("file_read", "file_write", before=row.line + 1)
+    return [match.group(1, 2) for r in rows if (match := PROTOCOL_FILE.fullmatch(r.path))]
+
+
+def area_of(task, row):
+    folders = [("", "state"), ("", "logs")] if root_at(task, row) else named_folders(task, row)
+    return next((area for parent, area in folders if path_of(task, row).startswith(f"{parent}{area}/")), None)
+
+
+def is_exempt(task, row, globs):
+    others = [glob.removeprefix("**/") for glob in globs if glob not in ("state/**", "logs/**")]
+    return f"{area_of(task, row)}/**" in globs or any(fnmatchcase(path_of(task, row), glob) for glob in others)
