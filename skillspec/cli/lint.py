@@ -15,6 +15,8 @@ from skillspec.reporters.text import finding_lines, paint
 from skillspec.skills import skills_named_by
 from skillspec.wording import plural
 
+_FORMATS = ("text", "json", "junit", "sarif", "github")
+
 
 @click.command("lint")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.PATH)
@@ -22,7 +24,7 @@ from skillspec.wording import plural
 @options.select
 @options.ignore
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the skills that match; repeatable.")
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", help="How to print the findings.")
+@click.option("--format", type=click.Choice(_FORMATS), default="text", help="How to print the findings.")
 @options.allow_none
 @options.output
 def command(
@@ -41,12 +43,27 @@ def command(
     refuse_to_overwrite(output, paths)
     linted = lint_paths(paths, fix=fix, select=select, ignore=ignore, exclude=exclude)
     refuse_to_overwrite(output, linted.files)
+    write(_render(linted, format, fix, wants_colour(output)), output)
+    return linted.exit_status
+
+
+def _render(linted: Linted, format: str, fix: bool, colour: bool) -> str:
     if format == "json":
         report = {"version": REPORT_VERSION, "findings": linted.findings}
-        write(to_json(report | {"fixed": linted.fixed} if fix else report), output)
-    else:
-        write(_text(linted, wants_colour(output)), output)
-    return linted.exit_status
+        return to_json(report | {"fixed": linted.fixed} if fix else report)
+    if format == "junit":
+        from skillspec.reporters import junit
+
+        return junit.render_lint(linted.findings, map(str, linted.files))
+    if format == "sarif":
+        from skillspec.reporters import sarif
+
+        return sarif.render_lint(linted.findings, linted.exit_status)
+    if format == "github":
+        from skillspec.reporters import github
+
+        return github.render_lint(linted.findings, _summary(linted))
+    return _text(linted, colour)
 
 
 def _text(linted: Linted, colour: bool) -> str:
@@ -55,6 +72,12 @@ def _text(linted: Linted, colour: bool) -> str:
         lines.append("")
     for finding in linted.findings:
         lines += (*finding_lines(finding, colour), "")
+    severities = {finding.severity for finding in linted.findings}
+    style = "error" if "error" in severities else "warning" if "warning" in severities else "good"
+    return "\n".join([*lines, paint(_summary(linted), style, colour)]) + "\n"
+
+
+def _summary(linted: Linted) -> str:
     counts = Counter(finding.severity for finding in linted.findings)
     summary = f"Linted {plural(len(linted.files), 'skill')}: {plural(counts['error'], 'error')}, "
     summary += f"{plural(counts['warning'], 'warning')}, {counts['info']:,} info"
@@ -62,5 +85,4 @@ def _text(linted: Linted, colour: bool) -> str:
         summary += f"; fixed {len(linted.fixed):,}"
     if linted.fixable:
         summary += f"; --fix would fix {linted.fixable:,}"
-    style = "error" if counts["error"] else "warning" if counts["warning"] else "good"
-    return "\n".join([*lines, paint(summary, style, colour)]) + "\n"
+    return summary

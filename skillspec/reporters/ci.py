@@ -1,0 +1,42 @@
+"""What the formats for CI share."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from skillspec.report import Report
+from skillspec.spec import Severity
+from skillspec.wording import plural
+
+
+class Notice(NamedTuple):
+    """Something to know about a check that is no finding."""
+
+    kind: str
+    severity: Severity
+    message: str
+    file: str | None = None
+
+
+def notices(report: Report) -> Iterator[Notice]:
+    for error in report.errors:
+        yield Notice("unusable-input", "error", error.message, error.path)
+    for trace in report.traces:
+        if trace.undecided:
+            yield Notice("undecided-trace", "error", f"{trace.path}: {trace.undecided}", trace.path)
+        listed = {finding.rule for finding in trace.findings}
+        for rule, result in trace.rules.items():
+            if result.omitted and rule in listed:
+                message = f"{trace.path}: {plural(result.omitted, 'more finding')} of {rule}, not listed"
+                yield Notice("omitted-findings", "warning", message, trace.path)
+    for warning in dict.fromkeys(warning for trace in report.traces for warning in trace.warnings):
+        yield Notice("doubtful-rule", "warning", warning)
+    for entry in report.stale:
+        yield Notice("stale-baseline-entry", "info", f"{entry.trace}: {entry.rule}: {entry.message}")
+
+
+def repository_path(file: str) -> Path:
+    """Relative to the working directory, which CI takes for the repository's root. Absolute if it lies outside."""
+    path, root = Path(os.path.abspath(file)), Path.cwd()
+    return path.relative_to(root) if path.is_relative_to(root) else path
