@@ -50,6 +50,9 @@ class Deriver:
         yield from self._stop_waiting(list(self.waiting))
         yield from self._unmapped_gaps()
 
+    def measure(self, write: ev.FileWrite) -> None:
+        """A live check fills in here what it knows of the real file."""
+
     def _handle(self, event: ev.Event) -> list[ev.Event]:
         if type(event) is ev.ToolResult:
             return [event, *self._answered(event), *self._mapped(event, None)]
@@ -176,6 +179,8 @@ class Deriver:
         return out
 
     def _file_used(self, event: ev.FileRead | ev.FileWrite) -> list[ev.Event]:
+        if isinstance(event, ev.FileWrite):
+            self.measure(event)
         if isinstance(event, ev.FileWrite) and not event.derived:
             self.unmapped.written(event)
         if not ev.keeps_text(event.path):

@@ -54,6 +54,13 @@ class Monitor:
     def on_deadline(self, key: Any, event: Event) -> None:
         """`event` took the trace's time past one that was given to `run.wake`."""
 
+    def settle(self) -> None:
+        """For a live check: judge what is held back, as no more will be known of it."""
+
+    def rearm(self) -> None:
+        """For a live check: an overrun that was reported once is reported again if it grows."""
+        self._reported = None
+
     def handlers_for(self, name: str) -> list[Handler]:
         return [handler for method in (f"on_{name}", "on_event") if (handler := getattr(self, method, None))]
 

@@ -111,6 +111,10 @@ class Run:
             found += findings
         return results, [finding for _, finding in sorted(found, key=lambda pair: pair[0])]
 
+    @property
+    def tasks(self) -> Iterable[Task]:
+        return self._tasks.values()
+
     def stats(self) -> Stats:
         return Stats(
             events=self.event_count,

@@ -58,6 +58,12 @@ class Tally:
         else:
             self.more_doubts = True
 
+    def take(self, evidence: Evidence) -> list[Finding]:
+        """For a live check: the findings that are proven so far. All are then forgotten."""
+        proven = [pairs for absent, pairs in self.findings.items() if all(map(evidence.records, absent))]
+        self.findings, self.counts, self.errors = {}, {}, set()
+        return [finding for pairs in proven for _, finding in pairs]
+
     def conclude(self, evidence: Evidence) -> tuple[RuleResult, list[tuple[int, Finding]]]:
         proven = [absent for absent in self.findings if all(map(evidence.records, absent))]
         if proven:

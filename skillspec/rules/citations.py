@@ -59,6 +59,9 @@ class CitationCheck(_CitationMonitor):
         super().setup()
         self.reported = False
 
+    def rearm(self) -> None:
+        self.reported = False
+
     def on_citations_added(self, event: ev.CitationsAdded) -> None:
         limit, before = self.params.max_unchecked, len(self.unchecked)
         self.reported = self.reported and before > limit

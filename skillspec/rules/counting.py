@@ -33,6 +33,11 @@ class _Counting(StepMonitor):
         super().setup()
         self.counts: dict[Hashable, dict[Hashable, _Count]] = {}
 
+    def rearm(self) -> None:
+        for counts in self.counts.values():
+            for count in counts.values():
+                count.reported = False
+
     def count(self, step: Step) -> _Count | None:
         """Count the step if it matches. Returns its tally if that has just gone over the limit for certain."""
         found = self.params.matchers["count"].matches(step.subject) if step.loaded else False

@@ -89,6 +89,9 @@ class LargeFiles(_WriteMonitor):
         self.by_scope: dict[Session | None, set[str]] = {}
         self.in_all_scopes: set[str] = set()
 
+    def rearm(self) -> None:
+        self.by_scope = {scope: set(sorted(files)[: self.params.max_files]) for scope, files in self.by_scope.items()}
+
     def on_file_write(self, event: ev.FileWrite) -> None:
         if self.is_exempt() or not self.loaded:
             return

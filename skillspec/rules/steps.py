@@ -114,6 +114,9 @@ class StepMonitor(Monitor):
             step.event, f"the trace doesn't show whether {step} counts: its status, size or a variable is hidden"
         )
 
+    def settle(self) -> None:
+        self._release()
+
     def on_close(self) -> None:
         self._release()
 
