@@ -54,7 +54,8 @@ def command(
         from skillspec.baseline import apply_baseline
 
         apply_baseline(report, plan, baseline, update=update_baseline)
-    if report.traces:
+    # A report file from an earlier run must not outlive this one.
+    if report.traces or output:
         write(_render(report, format, wants_colour(output)), output)
     for error in report.errors:
         complain(error.message)

@@ -15,8 +15,8 @@ def wants_colour(output: Path | None = None) -> bool:
     )
 
 
-def complain(message: str, label: str = "error") -> None:
-    print(f"skillcheck: {label}: {printable(message)}", file=sys.stderr)
+def complain(message: str, label: str = "error", program: str = "skillcheck") -> None:
+    print(f"{program}: {label}: {printable(message)}", file=sys.stderr)
 
 
 def progress_bar(done: int, total: int) -> None:

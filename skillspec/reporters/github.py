@@ -24,11 +24,11 @@ def render(report: Report) -> str:
         summary += f"; the baseline accepts {plural(accepted, 'finding')}"
     if report.errors:
         summary += f"; {plural(len(report.errors), 'input')} could not be checked"
-    return "\n".join([*lines, _inert(summary)]) + "\n"
+    return "\n".join([*lines, printable(summary)]) + "\n"
 
 
 def render_lint(findings: Sequence[Finding], summary: str) -> str:
-    return "\n".join([*map(_finding, findings), _inert(summary)]) + "\n"
+    return "\n".join([*map(_finding, findings), printable(summary)]) + "\n"
 
 
 def _finding(finding: Finding) -> str:
@@ -42,11 +42,6 @@ def _annotation(severity: Severity, title: str, lines: Iterable[str], file: str 
         properties["file"] = repository_path(file).as_posix()
     if line:
         properties["line"] = str(line)
-    written = ",".join(f"{name}={_inert(value).translate(_PROPERTY)}" for name, value in properties.items())
-    message = "\n".join(map(_inert, lines)).translate(_DATA)
+    written = ",".join(f"{name}={printable(value).translate(_PROPERTY)}" for name, value in properties.items())
+    message = "\n".join(map(printable, lines)).translate(_DATA)
     return f"::{_COMMANDS[severity]} {written}::{message}"
-
-
-def _inert(text: str) -> str:
-    # The runner also obeys an older syntax, `##[command]`, anywhere in a line.
-    return printable(text).replace("##[", r"##\x5b")

@@ -1,0 +1,52 @@
+"""What `skillcheck` and `skillrun` share: commands that load on use, and the exit status of each kind of error."""
+
+import os
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import click
+
+from skillspec.cli.output import complain
+from skillspec.errors import InputError
+
+
+class Program(click.Group):
+    """Each command is a module of `package` with a `command` that returns the exit status."""
+
+    def __init__(self, *args: Any, package: str, modules: Sequence[str], default: str, **options: Any) -> None:
+        settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+        super().__init__(*args, context_settings=settings, **options)
+        self.package, self.modules, self.default = package, modules, default
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{self.package}.{cmd_name}").command if cmd_name in self.modules else None
+
+    def run(self, args: Sequence[str]) -> int:
+        if args and args[0] not in (*self.modules, "-h", "--help", "--version"):
+            args = [self.default, *args]
+        try:
+            with self.make_context(self.name, list(args)) as context:
+                return int(self.invoke(context) or 0)
+        except click.exceptions.Exit as done:
+            return done.exit_code
+        except click.ClickException as error:
+            error.show()
+            return 2
+        except InputError as error:
+            return self._give_up(str(error), 2)
+        except MemoryError:
+            return self._give_up("there is not enough memory for this input", 2)
+        except KeyboardInterrupt:
+            return 130
+        except Exception as error:
+            if os.environ.get("SKILLSPEC_DEBUG"):
+                raise
+            return self._give_up(f"internal error: {error!r}. Set SKILLSPEC_DEBUG=1 to see where.", 4)
+
+    def _give_up(self, message: str, status: int) -> int:
+        complain(message, program=str(self.name))
+        return status
