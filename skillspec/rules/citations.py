@@ -82,7 +82,8 @@ class CitationCheck(_CitationMonitor):
 class CitationsSettled(_CitationMonitor):
     """A task is `completed` while it still cites a key whose latest check failed.
 
-    Keys that were never checked give a warning. With such keys and no `task_end`, the verdict is `unknown`.
+    Keys that were never checked give a warning. Either finding stands at the `task_end`. With such keys and no
+    `task_end`, the verdict is `unknown`.
     """
 
     id = "citations-settled"
