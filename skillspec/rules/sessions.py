@@ -104,7 +104,7 @@ class TimeCap(Monitor):
         if span.start == NO_TIME:
             if event.ts is None:
                 return
-            self.tally.checked += 1
+            self.tally.checked += span.last == NO_TIME
             span.start = span.last = now
         if type(event) is ev.HumanInput:
             if event.ts is None:
