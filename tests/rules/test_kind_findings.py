@@ -1,0 +1,310 @@
+"""The findings and reasons of each rule kind, in full."""
+
+import pytest
+import yaml
+
+from tests.rules.telling import LOST, gap, told, with_gap
+from tests.traces import e, end, save_spec, start, write
+
+A, B, C = e("a"), e("b"), e("c")
+OPEN, CLOSE = e("session_start", session="s"), e("session_end", session="s")
+PROMPT, DONE = e("human_input"), e("message", text="Done.", final=True)
+UNSIZED, BIG = write("f"), write("f", 99)
+
+LIMIT = "limit: {count: {event: a}, max: 1%s}"
+EVERY = "every: {count: {event: a}, n: 1, then: {event: b}%s}"
+BEFORE = "before: {first: {event: a}, then: {event: b}, since: {event: c}%s}"
+AFTER = "after: {when: {event: a}, then: {event: b}%s}"
+REQUIRE = "require: {match: {event: a}%s}"
+# A write of unknown size may or may not match this.
+MAYBE = "{event: file_write, lines: {gt: 9}}"
+
+
+def sh(line, ok=True, **fields):
+    """A call and its result: two lines."""
+    return [e("tool_call", tool="Bash", id="1", command=line, **fields), e("tool_result", id="1", ok=ok)]
+
+
+def k(event, value):
+    return {**event, "k": value}
+
+
+def spec_of(folder, rule):
+    [(kind, params)] = yaml.safe_load(rule).items()
+    return save_spec(folder / "spec.json", {"id": "r", "kind": kind, "params": params})
+
+
+CASES = [
+    (
+        "forbid: {match: {command: rm}}",
+        [*sh("ls; rm a; rm b"), *sh("rm c")],
+        ["fail, 2 checked", "t:1 error: `rm a` is forbidden", "t:3 error: `rm c` is forbidden"],
+    ),
+    (
+        "forbid: {match: {tool: [Bash, Find]}}",
+        [*sh("ls  -l"), e("tool_call", tool="Find")],
+        ["fail, 2 checked", "t:1 error: `ls -l` is forbidden", "t:3 error: a call of Find is forbidden"],
+    ),
+    (
+        "forbid: {match: {event: [a, file_read, file_write]}}",
+        [A, BIG, e("file_read", path="g")],
+        [
+            "fail, 3 checked",
+            "t:1 error: the event a is forbidden",
+            "t:2 error: a write of f is forbidden",
+            "t:3 error: a read of g is forbidden",
+        ],
+    ),
+    (
+        "forbid: {match: {event: file_read}}",
+        sh("cat -n a b; sed -n 1p c; head -n 5 d", cwd="/w"),
+        [
+            "fail, 4 checked",
+            "t:1 error: a read of /w/a is forbidden",
+            "t:1 error: a read of /w/b is forbidden",
+            "t:1 error: a read of /w/c is forbidden",
+            "t:1 error: a read of /w/d is forbidden",
+        ],
+    ),
+    (
+        f"forbid: {{match: {MAYBE}}}",
+        [UNSIZED],
+        [
+            "unknown, 1 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+        ],
+    ),
+    (
+        LIMIT % "",
+        [A, A, A],
+        ["fail, 3 checked", "t:2 error: the event a is number 2; the limit is 1 [t:1 the first is here]"],
+    ),
+    (
+        LIMIT % ", per: session, by: k",
+        [OPEN, k(A, 1), k(A, 2), CLOSE, OPEN, k(A, 1)],
+        [
+            "fail, 3 checked",
+            "t:6 error: the event a is number 2 in this session for k 1; the limit is 1 [t:2 the first is here]",
+        ],
+    ),
+    (
+        LIMIT % ", per: turn",
+        [A, PROMPT, A, gap("human_input"), A],
+        ["unknown, 3 checked", "some records were lost (t:4)"],
+    ),
+    (
+        LIMIT % ", per: turn",
+        [gap("human_input"), A, A],
+        ["fail, 2 checked", "t:3 error: the event a is number 2 in this turn; the limit is 1 [t:2 the first is here]"],
+    ),
+    (
+        LIMIT % ", per: session",
+        [A, A],
+        ["unknown, 2 checked", "events belong to no session; give them a `session`, or record session_start (t:2)"],
+    ),
+    (
+        LIMIT % ", per: session",
+        [OPEN, A, CLOSE, A],
+        ["unknown, 2 checked", "events belong to no session; give them a `session`, or record session_start (t:4)"],
+    ),
+    (LIMIT % ", per: iteration", [end(1)], ["unknown, 0 checked", "an iteration ends with no iteration_start (t:1)"]),
+    (LIMIT % ", by: k", [A], ["unknown, 1 checked", "the event a has no `k` (t:1)"]),
+    (f"limit: {{count: {MAYBE}, max: 1}}", [UNSIZED], ["pass, 1 checked"]),
+    (
+        f"limit: {{count: {MAYBE}, max: 1}}",
+        [BIG, UNSIZED],
+        [
+            "unknown, 2 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:2)",
+        ],
+    ),
+    (
+        EVERY % ", per: iteration, by: k",
+        [start(1), k(A, 1), k(A, 2), k(B, 2), k(A, 2), k(A, 1)],
+        [
+            "fail, 4 checked",
+            "t:6 error: the event a is number 2 in this iteration for k 1 with no b between; one is due every 1"
+            " [t:2 the first is here]",
+        ],
+    ),
+    (EVERY % ", by: k", [k(A, 1), B, k(A, 1)], ["pass, 2 checked"]),
+    (
+        f"every: {{count: {{event: a}}, n: 1, then: {MAYBE}}}",
+        [A, UNSIZED, A],
+        [
+            "unknown, 2 checked",
+            "the trace doesn't show whether the event a counts: its status, size or a variable is hidden (t:3)",
+        ],
+    ),
+    (
+        BEFORE % "",
+        [B, A, B, C, B],
+        [
+            "fail, 3 checked",
+            "t:1 error: the event b comes with no a before it",
+            "t:5 error: the event b comes with no a since the event c [t:4 that is here]",
+        ],
+    ),
+    (
+        BEFORE % ", per: turn, by: k",
+        [k(A, 1), k(B, 2), k(B, 1), C, k(B, 1)],
+        [
+            "fail, 3 checked",
+            "t:2 error: the event b comes with no a in this turn for k 2",
+            "t:5 error: the event b comes with no a since the event c [t:4 that is here]",
+        ],
+    ),
+    (BEFORE % ", by: k", [A, k(B, 1), k(C, 1), k(B, 2), B], ["unknown, 3 checked", "the event b has no `k` (t:5)"]),
+    (
+        BEFORE % ", per: session",
+        [A, B],
+        ["unknown, 1 checked", "events belong to no session; give them a `session`, or record session_start (t:2)"],
+    ),
+    (BEFORE % ", per: session", [B], ["fail, 1 checked", "t:1 error: the event b comes with no a before it"]),
+    (BEFORE % ", per: session", [OPEN, A, CLOSE, OPEN, B], ["pass, 1 checked"]),
+    (
+        f"before: {{first: {MAYBE}, then: {{event: b}}}}",
+        [UNSIZED, B],
+        [
+            "unknown, 1 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+        ],
+    ),
+    (f"before: {{first: {MAYBE}, then: {{event: b}}}}", [BIG, UNSIZED, B], ["pass, 1 checked"]),
+    (f"before: {{first: {MAYBE}, then: {{event: b}}, by: k}}", [BIG, k(UNSIZED, 1), k(B, 1)], ["pass, 1 checked"]),
+    (
+        f"before: {{first: {{event: a}}, then: {MAYBE}}}",
+        [UNSIZED],
+        [
+            "unknown, 1 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+        ],
+    ),
+    (
+        f"before: {{first: {{event: a}}, then: {MAYBE}, since: {{event: c}}}}",
+        [C, UNSIZED],
+        [
+            "unknown, 1 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:2)",
+        ],
+    ),
+    (
+        f"before: {{first: {{event: a}}, then: {{event: b}}, since: {MAYBE}}}",
+        [UNSIZED, B],
+        ["fail, 1 checked", "t:2 error: the event b comes with no a before it"],
+    ),
+    (AFTER % "", [A, A], ["fail, 2 checked", "t:1 error: no b follows the event a"]),
+    (
+        AFTER % ", per: turn",
+        [A, DONE, A],
+        [
+            "fail, 2 checked",
+            "t:2 error: no b follows the event a in this turn [t:1 that is here]",
+            "t:3 error: no b follows the event a in this turn",
+        ],
+    ),
+    (
+        AFTER % ", within: 1m",
+        [e("a", 0), e("c", 61)],
+        ["fail, 1 checked", "t:2 error: no b follows the event a within 1 min [t:1 that is here]"],
+    ),
+    (
+        AFTER % ", within: 1m",
+        [e("a", 0), e("task_end", 61, status="completed")],
+        ["fail, 1 checked", "t:1 error: no b follows the event a within 1 min"],
+    ),
+    (
+        AFTER % ", within: 1m",
+        [e("a", 0, task="x"), e("c", 61, task="y")],
+        ["fail, 1 checked", "t:1 error: no b follows the event a within 1 min"],
+    ),
+    (AFTER % ", within: 1m", [A, B], ["unknown, 1 checked", "no timestamps (t:2)"]),
+    (AFTER % ", within: 1m", [e("a", 0), B], ["unknown, 1 checked", "an event has no timestamp (t:2)"]),
+    (AFTER % ", by: k", [A, k(A, 1), k(A, 2), B], ["unknown, 3 checked", "the event a has no `k` (t:1)"]),
+    (
+        AFTER % ", per: session",
+        [A, B],
+        ["unknown, 1 checked", "events belong to no session; give them a `session`, or record session_start (t:2)"],
+    ),
+    (
+        AFTER % ", per: session",
+        [OPEN, CLOSE, A],
+        ["unknown, 1 checked", "events belong to no session; give them a `session`, or record session_start (t:3)"],
+    ),
+    (AFTER % ", per: session", [A], ["fail, 1 checked", "t:1 error: no b follows the event a"]),
+    (
+        f"after: {{when: {MAYBE}, then: {{event: b}}}}",
+        [UNSIZED, UNSIZED],
+        [
+            "unknown, 2 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+        ],
+    ),
+    (
+        f"after: {{when: {MAYBE}, then: {{event: b}}}}",
+        [UNSIZED, BIG],
+        ["fail, 2 checked", "t:2 error: no b follows a write of f"],
+    ),
+    (
+        f"after: {{when: {{event: a}}, then: {MAYBE}}}",
+        [A, UNSIZED],
+        [
+            "unknown, 1 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:2)",
+        ],
+    ),
+    (REQUIRE % "", [B, C], ["fail, 1 checked", "t:2 error: there is no a"]),
+    (REQUIRE % ", by: k", [k(A, 1), k(B, 1), k(B, 2), C], ["fail, 2 checked", "t:4 error: there is no a for k 2"]),
+    (
+        REQUIRE % ", per: session",
+        [OPEN, B, CLOSE],
+        ["fail, 1 checked", "t:3 error: there is no a in this session [t:1 it starts here]"],
+    ),
+    (REQUIRE % ", per: iteration", [start(1), B], ["fail, 1 checked", "t:1 error: there is no a in this iteration"]),
+    (
+        REQUIRE % ", per: turn",
+        [PROMPT, PROMPT, e("round"), DONE],
+        ["fail, 1 checked", "t:4 error: there is no a in this turn [t:3 it starts here]"],
+    ),
+    (
+        REQUIRE % ", per: session",
+        [e("round"), A],
+        ["unknown, 0 checked", "events belong to no session; give them a `session`, or record session_start (t:1)"],
+    ),
+    (REQUIRE % ", per: session", [e("round")], ["fail, 1 checked", "t:1 error: there is no a"]),
+    (
+        REQUIRE % ", per: session",
+        [OPEN, A, CLOSE, e("round")],
+        ["unknown, 1 checked", "events belong to no session; give them a `session`, or record session_start (t:4)"],
+    ),
+    (
+        f"require: {{match: {MAYBE}}}",
+        [UNSIZED, B],
+        [
+            "unknown, 1 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+        ],
+    ),
+]
+
+
+@pytest.mark.parametrize(("rule", "events", "expected"), CASES)
+def test_the_whole_answer(tmp_path, rule, events, expected):
+    assert told("r", events, skill=spec_of(tmp_path, rule)) == expected
+
+
+@pytest.mark.parametrize(
+    ("rule", "events", "absent"),
+    [
+        (EVERY % "", [A, A], "b"),
+        (BEFORE % "", [C, B], "a"),
+        (AFTER % "", [A], "b"),
+        (AFTER % ", per: turn", [A, DONE], "b"),
+        (REQUIRE % ", per: session", [OPEN, CLOSE], "a"),
+        (REQUIRE % "", [B, C], "a"),
+    ],
+)
+def test_a_gap_excuses_an_absence_only_once_the_duty_has_begun(tmp_path, rule, events, absent):
+    skill = spec_of(tmp_path, rule)
+    assert told("r", with_gap(events, 0, absent), skill=skill)[0].startswith("fail")
+    assert told("r", with_gap(events, 1, absent), skill=skill)[1:] == [f"{LOST} (t:2)"]
