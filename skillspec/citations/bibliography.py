@@ -42,14 +42,15 @@ def read_bibliography(path: Path) -> list[Entry]:
 
 
 def parse_bibliography(text: str) -> list[Entry]:
-    import bibtexparser
+
     from bibtexparser import model
+    from bibtexparser.entrypoint import parse_string
 
     # It would log each broken block, which `problem` reports.
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
     strings = {month[:3].lower(): month for month in _MONTHS.split()}
     entries: list[Entry] = []
-    for found in bibtexparser.parse_string(_without_comments(text), parse_stack=[]).blocks:
+    for found in parse_string(_without_comments(text), parse_stack=[]).blocks:
         block: Any = found
         while getattr(block, "ignore_error_block", None) is not None:
             block = block.ignore_error_block

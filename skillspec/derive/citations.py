@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
+from skillspec.citations.results import outcome_lists
 from skillspec.events import CitationsAdded, CitationsChecked, CitationsRemoved, Event, FileRead, FileWrite, loads
 
 _ENTRY: Final = re.compile(r"(?<![\w@])@(?!string|comment|preamble)[a-z]+\s*[{(]\s*([^\s,{}=]+)\s*[,}]", re.IGNORECASE)
 _COMMENT: Final = re.compile(r"^[ \t]*%.*", re.MULTILINE)
-_RESULT_FIELD: Final = re.compile(r'"(key|status)"\s*:\s*("(?:[^"\\\n]|\\.)*")')
-_OUTCOMES: Final = {"verified": "verified", "mismatch": "failed", "not_found": "failed", "retracted": "failed"}
+_RESULT_PAIR: Final = re.compile(r'"key"\s*:\s*("(?:[^"\\\n]|\\.)*")\s*,\s*"status"\s*:\s*"(\w+)"')
+_RESULT_LINE: Final = re.compile(r"^(verified|mismatch|not_found|retracted|unknown) +(\S+)  \(line \d+\)", re.MULTILINE)
+_TOTAL_LINE: Final = re.compile(r"^checked (\d{1,9}) entr(?:y|ies): ", re.MULTILINE)
 
 
 def keys_in(text: str) -> dict[str, None]:
@@ -42,19 +44,19 @@ class Bibliographies:
 
 def checked_in(output: str) -> tuple[CitationsChecked | None, bool]:
     """The results in a `cite` call's output, and whether that is all of them: clients cut long output short."""
-    statuses: dict[str, str] = {}
-    whole = False
-    try:
-        entries = loads(output[output.index("{") : output.rindex("}") + 1])["entries"]
-        statuses, whole = {str(entry["key"]): str(entry["status"]) for entry in entries}, True
-    except (ValueError, LookupError, TypeError, RecursionError):
-        key = None
-        for name, value in _RESULT_FIELD.findall(output):
-            if name == "status" and key is not None:
-                statuses[key] = value[1:-1]
-            key = value[1:-1] if name == "key" else None
-    lists: dict[str, list[str]] = {"verified": [], "failed": [], "unresolved": []}
-    for key, status in statuses.items():
-        lists[_OUTCOMES.get(status, "unresolved")].append(key)
+    # Text first: a title in it could look like JSON, while no line of JSON looks like one of these.
+    if statuses := [(key, status) for status, key in _RESULT_LINE.findall(output)]:
+        whole = len(statuses) == sum(map(int, _TOTAL_LINE.findall(output)))
+    else:
+        statuses, whole = _statuses_in_json(output)
+    lists = outcome_lists(statuses)
     checked = CitationsChecked(verified=lists["verified"], failed=lists["failed"], unresolved=lists["unresolved"])
     return checked if statuses else None, whole
+
+
+def _statuses_in_json(output: str) -> tuple[list[tuple[str, str]], bool]:
+    try:
+        entries = loads(output[output.index("{") : output.rindex("}") + 1])["entries"]
+        return [(str(entry["key"]), str(entry["status"])) for entry in entries], True
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return [(key[1:-1], status) for key, status in _RESULT_PAIR.findall(output)], False

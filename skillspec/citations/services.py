@@ -1,0 +1,134 @@
+"""The questions that each service is asked. Every answer goes through the cache; a failure never does."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Final
+from urllib.parse import quote, urlsplit
+
+from skillspec.citations import replies
+from skillspec.citations.cache import Cache
+from skillspec.citations.transport import Clock, Endpoint, NoAnswerError
+from skillspec.citations.works import Claim, Work
+from skillspec.errors import InputError
+
+# The name, and the seconds between requests that the service asks of anonymous clients.
+_SERVICES: Final = {
+    "crossref": ("Crossref", 0.2),
+    "datacite": ("DataCite", 0.6),
+    "arxiv": ("arXiv", 3.0),
+    "openalex": ("OpenAlex", 0.1),
+    "semantic_scholar": ("Semantic Scholar", 1.0),
+}
+_BATCH: Final = 40
+_HITS: Final = "10"
+_Parse = Callable[[int, bytes], list[Work]]
+
+
+class Services:
+    """Each look-up gives the records found, or raises NoAnswerError."""
+
+    def __init__(
+        self, urls: Mapping[str, str], keys: Mapping[str, str], mailto: str, timeout: float, cache: Cache, clock: Clock
+    ) -> None:
+        self._cache = cache
+        self.has_semantic_scholar = "semantic_scholar" in keys
+        params = {"crossref": {"mailto": mailto} if mailto else {}}
+        params["openalex"] = {"api_key": keys["openalex"]} if "openalex" in keys else {}
+        headers = {"semantic_scholar": {"x-api-key": keys.get("semantic_scholar", "")}}
+        self._endpoints = {
+            each: Endpoint(
+                name, _base(name, urls[each]), interval, timeout, clock, params.get(each, {}), headers.get(each, {})
+            )
+            for each, (name, interval) in _SERVICES.items()
+        }
+
+    def close(self) -> None:
+        for endpoint in self._endpoints.values():
+            endpoint.close()
+
+    def prefetch(self, dois: Iterable[str], arxiv_ids: Iterable[str]) -> None:
+        """Fill the cache in batches. What a batch doesn't settle is asked for singly later."""
+        # A comma would end the filter.
+        for batch in self._batches("crossref", (doi for doi in dois if "," not in doi)):
+            query = {"filter": ",".join(f"doi:{doi}" for doi in batch), "rows": str(len(batch))}
+            with suppress(NoAnswerError):
+                for work in self._endpoints["crossref"].ask("/works", query, replies.crossref):
+                    if work.doi in batch:
+                        self._cache.put(self._question("crossref", work.doi), [work])
+        for batch in self._batches("arxiv", arxiv_ids):
+            with suppress(NoAnswerError):
+                works = self._endpoints["arxiv"].ask("", _id_list(batch), replies.arxiv)
+                for each in batch:
+                    self._cache.put(self._question("arxiv", each), [work for work in works if work.arxiv == each])
+
+    def crossref_doi(self, doi: str) -> list[Work]:
+        return self._ask("crossref", doi, f"/works/{quote(doi)}", {}, replies.crossref_doi)
+
+    def datacite_doi(self, doi: str) -> list[Work]:
+        return self._ask("datacite", doi, f"/dois/{quote(doi)}", {}, replies.datacite_doi)
+
+    def openalex_doi(self, doi: str) -> list[Work]:
+        return self._ask("openalex", doi, f"/works/https://doi.org/{quote(doi)}", {}, replies.openalex_doi)
+
+    def is_registered(self, doi: str) -> bool:
+        """With any registrar: there are others than Crossref and DataCite."""
+        return bool(self._ask("crossref", f"agency {doi}", f"/works/{quote(doi)}/agency", {}, replies.crossref_agency))
+
+    def arxiv_id(self, identifier: str) -> list[Work]:
+        works = self._ask("arxiv", identifier, "", _id_list([identifier]), replies.arxiv)
+        return [work for work in works if work.arxiv == identifier]
+
+    def earlier_versions(self, work: Work) -> list[Work]:
+        batch = [f"{work.arxiv}v{number}" for number in range(1, min(work.version, _BATCH))]
+        works = self._ask("arxiv", " ".join(batch), "", _id_list(batch), replies.arxiv) if batch else []
+        return [each for each in works if each.arxiv == work.arxiv]
+
+    def search(self, service: str, claim: Claim) -> list[Work]:
+        # Only words are sent, so that a title can't act as query syntax. Capitals would make AND an operator.
+        title = re.sub(r"\b(AND|OR|NOT|ANDNOT)\b", lambda word: word[0].lower(), _only_words(claim.title))
+        with_author = f"{title} {_only_words(''.join(claim.authors[:1]))}".strip()
+        questions: dict[str, tuple[str, dict[str, str], _Parse]] = {
+            "crossref": ("/works", {"query.bibliographic": with_author, "rows": _HITS}, replies.crossref),
+            "datacite": ("/dois", {"query": f'titles.title:"{title}"', "page[size]": _HITS}, replies.datacite),
+            "arxiv": ("", {"search_query": f'ti:"{title}"', "max_results": _HITS}, replies.arxiv),
+            "openalex": ("/works", {"filter": f"title.search:{title}", "per-page": "25"}, replies.openalex),
+            "semantic_scholar": (
+                "/paper/search/match",
+                {"query": title, "fields": "title,authors,year,venue"},
+                replies.semantic_scholar,
+            ),
+        }
+        path, params, parse = questions[service]
+        return self._ask(service, f"search {params}", path, params, parse)
+
+    def _ask(self, service: str, subject: str, path: str, params: Mapping[str, str], parse: _Parse) -> list[Work]:
+        question = self._question(service, subject)
+        if (works := self._cache.get(question)) is None:
+            works = self._endpoints[service].ask(path, params, parse)
+            self._cache.put(question, works)
+        return works
+
+    def _question(self, service: str, subject: str) -> str:
+        # With the URL, so that a mirror or a mock never answers for the real service.
+        return f"{service} {self._endpoints[service].url} {subject}"
+
+    def _batches(self, service: str, identifiers: Iterable[str]) -> Iterator[list[str]]:
+        new = [each for each in dict.fromkeys(identifiers) if self._cache.get(self._question(service, each)) is None]
+        if len(new) > 1:
+            yield from (new[start : start + _BATCH] for start in range(0, len(new), _BATCH))
+
+
+def _base(name: str, url: str) -> str:
+    with suppress(ValueError):
+        if (parts := urlsplit(url)).scheme in ("http", "https") and parts.hostname:
+            return url.rstrip("/")
+    raise InputError(f"the URL of {name} must start with http:// or https://, and name a host")
+
+
+def _id_list(batch: list[str]) -> dict[str, str]:
+    return {"id_list": ",".join(batch), "max_results": str(len(batch))}
+
+
+def _only_words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+(?:['.-][^\W_]+)*", text[:300]))

@@ -1,0 +1,129 @@
+"""Compare the names of journals and conferences, which have many spellings."""
+
+import re
+from functools import lru_cache
+from typing import Final
+
+from skillspec.citations.names import Agreement
+from skillspec.citations.text import words
+
+# Each venue's other names, without the words of _FILLER.
+_KNOWN: Final = {
+    "aaai": "aaai conference artificial intelligence|aaai conference|national conference artificial intelligence",
+    "acl": "meeting association computational linguistics|association computational linguistics",
+    "aistats": "international conference artificial intelligence statistics|artificial intelligence statistics",
+    "colt": "conference learning theory",
+    "corl": "conference robot learning",
+    "cvpr": "conference computer vision pattern recognition|computer vision pattern recognition",
+    "eccv": "european conference computer vision",
+    "emnlp": "conference empirical methods natural language processing|empirical methods natural language processing",
+    "iccv": "international conference computer vision",
+    "iclr": "international conference learning representations",
+    "icml": "international conference machine learning",
+    "icra": "international conference robotics automation",
+    "ijcai": "international joint conference artificial intelligence",
+    "jmlr": "journal machine learning research",
+    "kdd": "sigkdd|sigkdd international conference knowledge discovery data mining"
+    "|sigkdd conference knowledge discovery data mining",
+    "naacl": "naacl hlt|conference north american chapter association computational linguistics"
+    "|north american chapter association computational linguistics",
+    "neurips": "nips|neural information processing systems|conference neural information processing systems"
+    "|international conference neural information processing systems",
+    "pnas": "national academy sciences|national academy sciences united states america",
+    "sigir": "international sigir conference research development information retrieval",
+    "tacl": "transactions association computational linguistics",
+    "tmlr": "transactions machine learning research",
+    "tpami": "pami|transactions pattern analysis machine intelligence",
+    "uai": "conference uncertainty artificial intelligence|uncertainty artificial intelligence",
+    "www": "web conference|world wide web conference|international conference world wide web",
+}
+# The DOI prefixes of venues that have had one publisher throughout. ICLR registers none.
+_PREFIXES: Final = {
+    "aaai": "10.1609",
+    "cvpr": "10.1109",
+    "iccv": "10.1109",
+    "eccv": "10.1007",
+    "neurips": "10.52202",
+    "icml": "10.1145",
+    "iclr": "",
+}
+_ARCHIVES: Final = ("10.48550", "10.5281", "10.5555")  # arXiv, Zenodo and the ACM library hold anyone's papers.
+_FILLER: Final = re.compile(
+    r"proc|proceedings|of|the|on|in|for|and|annual|adv|advances|ieee|cvf|acm|vol|volume|\d+(st|nd|rd|th)?"
+    r"|(twen|thir|for|fif|six)t(y|ieth)|first|second|third|(four|fif|six|seven|eigh|nin|ten|eleven|twelf|\w+teen)th"
+)
+_SIDE_TRACK: Final = re.compile(
+    r"(?i)workshop|findings|\btrack|datasets|tiny papers|blog|demo|tutorial|companion|student|symposi|abstracts"
+)
+_SERIES: Final = re.compile(
+    r"(?i)lecture notes|\b(lncs|pmlr)\b|proc\w*\.? (of )?mach\w*\.? learn|communications in computer and|ceur"
+)
+_PREPRINT: Final = re.compile(r"(?i)arxiv|\bcorr\b|preprint|(bio|med|chem)rxiv|\bssrn\b")
+
+
+def is_preprint_server(venue: str) -> bool:
+    return bool(_PREPRINT.search(venue))
+
+
+@lru_cache(maxsize=4096)
+def venue_id(venue: str) -> str:
+    """One name for all spellings of a venue. A workshop or side track is not its conference."""
+    return (None if _SIDE_TRACK.search(venue) else _known(venue)) or " ".join(_telling_words(venue))
+
+
+def compare_venues(cited: str, recorded: str) -> Agreement:
+    ours, theirs = venue_id(cited), venue_id(recorded)
+    if not ours or not theirs:
+        return "same" if words(cited) == words(recorded) else "unclear"
+    if ours == theirs:
+        return "same"
+    if ours in _KNOWN and theirs in _KNOWN:
+        return "different"
+    if _SERIES.search(cited) or _SERIES.search(recorded):
+        return "unclear"
+    is_side_track = bool(_SIDE_TRACK.search(cited)) != bool(_SIDE_TRACK.search(recorded))
+    if any(_abbreviates(one, other) for one in _segments(cited)[:1] for other in _segments(recorded)[:1]):
+        return "unclear" if is_side_track else "same"
+    for short, long in ((ours, theirs), (theirs, ours)):
+        if short in _KNOWN:
+            spellings = (short, *_KNOWN[short].split("|"))
+            is_named = any(f" {name} " in f" {long} " for name in spellings)
+            # A workshop's papers often appear again at another conference.
+            is_elsewhere = _SIDE_TRACK.search(long) and _KNOWN.keys() & long.split()
+            return "unclear" if is_named or is_elsewhere else "different"
+    fewer, more = sorted((ours.split(), theirs.split()), key=len)
+    initials = "".join(word[0] for word in more)
+    if len(fewer) == 1 and fewer[0] == initials:
+        return "same"
+    shared = sum(any(word.startswith(other) or other.startswith(word) for other in more) for word in fewer)
+    has_acronym = any(re.fullmatch(r"[A-Z]\w*[A-Z][\W\d]*", venue) for venue in (cited, recorded))
+    return "unclear" if has_acronym or shared > 0.6 * len(fewer) else "different"
+
+
+def is_foreign_doi(doi: str, venue: str) -> bool:
+    """Whether the venue's publisher is known not to have issued it."""
+    expected = _PREFIXES.get(venue_id(venue))
+    return expected is not None and doi.partition("/")[0] not in (expected, *_ARCHIVES)
+
+
+def _telling_words(text: str) -> list[str]:
+    return [word for word in words(re.sub(r"(?<=[A-Za-z])\d{2,4}\b", "", text)) if not _FILLER.fullmatch(word)]
+
+
+def _segments(venue: str) -> list[list[str]]:
+    return [found for part in re.split(r"[,:()–—]| -+ ", venue) if (found := _telling_words(part))]
+
+
+def _known(venue: str) -> str | None:
+    for segment in _segments(venue):
+        for name, spellings in _KNOWN.items():
+            if segment == [name] or any(_abbreviates(segment, each.split(), True) for each in spellings.split("|")):
+                return name
+    return None
+
+
+def _abbreviates(one: list[str], other: list[str], one_way: bool = False) -> bool:
+    """As `J. Mach. Learn. Res.` does, word for word."""
+    if len(one) != len(other) or len(one) == 1:
+        return one == other
+    return all(b.startswith(a) or (not one_way and a.startswith(b)) for a, b in zip(one, other, strict=True))

@@ -1,0 +1,98 @@
+"""What an entry claims, and what a service or an index has on record."""
+
+import re
+from typing import Final
+from urllib.parse import unquote
+
+import msgspec
+
+from skillspec.citations.bibliography import Entry
+from skillspec.citations.names import split_authors
+from skillspec.citations.text import plain
+from skillspec.citations.venues import is_preprint_server
+
+_DOI: Final = re.compile(r"10\.\d{4,9}(?:\.\d+)*/\S+")
+_ARXIV_ID: Final = r"(\d{4}\.\d{4,5}|[a-z-]{2,12}(?:\.[a-z]{2})?/\d{7})(?!\d)"
+_ARXIV_MENTION: Final = re.compile(
+    r"(?:arxiv(?:\.org/(?:abs|pdf|html)/|(?: preprint| e-prints?)?[:., ]{1,3})|\babs/)" + _ARXIV_ID
+)
+_PAPER_TYPES: Final = ("article", "inproceedings", "conference")
+_NOT_A_VENUE: Final = re.compile(
+    r"(?i)https?:|www\.|\bblog\b|github|technical report|tech\. rep|thesis|under review|submitted|in preparation"
+    r"|to appear|forthcoming|transformer circuits|wikipedia|\b(mit|university) press\b"
+)
+_MAX_FIELD: Final = 1000
+
+
+class Work(msgspec.Struct, omit_defaults=True):
+    """A record. Where a source knows several forms of a field, any of them may be cited."""
+
+    source: str
+    titles: list[str]
+    authors: list[str] = []
+    years: list[int] = []
+    venues: list[str] = []
+    doi: str = ""
+    arxiv: str = ""
+    version: int = 0  # On arXiv.
+    preprint: bool = False
+    retracted: bool = False
+    authors_cut: bool = False
+    merged: bool = False  # The source blends a paper's versions, so the year may be that of another.
+
+
+class Claim(msgspec.Struct):
+    title: str
+    authors: list[str]
+    authors_cut: bool
+    year: int | None
+    venue: str  # Empty for a preprint.
+    doi: str  # Empty for arXiv's own DOIs, which give `arxiv`.
+    arxiv: str
+    preprint: bool
+    is_paper: bool  # As opposed to a web page, software, a book or a thesis, which indexes often lack.
+
+
+def claim_of(entry: Entry) -> Claim:
+    fields = {name: value[:_MAX_FIELD] for name, value in entry.fields.items()}
+    venue = plain(next(filter(None, map(fields.get, ("journal", "journaltitle", "booktitle"))), ""))
+    doi = clean_doi(fields.get("doi", ""))
+    if not doi and re.match(r"https?://(dx\.)?doi\.org/10\.", fields.get("url", "")):
+        doi = clean_doi(fields["url"])
+    places = [doi, venue, *(fields.get(name, "") for name in ("url", "howpublished", "volume", "note"))]
+    if (fields.get("archiveprefix") or fields.get("eprinttype") or "arxiv").lower() == "arxiv":
+        places.insert(1, "arxiv:" + fields.get("eprint", ""))
+    arxiv = next(filter(None, map(arxiv_id_in, places)), "")
+    preprint = is_preprint_server(venue or fields.get("howpublished", "")) or (bool(arxiv) and not venue)
+    authors, cut = split_authors(entry.fields.get("author") or fields.get("editor", ""))
+    year = re.search(r"\d{4}", fields.get("year") or fields.get("date", ""))
+    is_web_page = not venue and any("http" in fields.get(name, "") for name in ("url", "howpublished", "note"))
+    return Claim(
+        title=plain(": ".join(filter(None, (fields.get("title"), fields.get("subtitle"))))),
+        authors=authors,
+        authors_cut=cut,
+        year=int(year[0]) if year else None,
+        venue="" if preprint else venue,
+        doi="" if arxiv_id_in(doi) else doi,
+        arxiv=arxiv,
+        preprint=preprint,
+        is_paper=preprint or (entry.type in _PAPER_TYPES and not is_web_page and not _NOT_A_VENUE.search(venue)),
+    )
+
+
+def clean_doi(text: str) -> str:
+    """Without a resolver's address or LaTeX escapes. A stand-in such as `N/A` is no DOI."""
+    text = re.sub(r"\\url|\\textunderscore ?|[\\{}]", lambda mark: "_" * ("under" in mark[0]), text).strip().lower()
+    found = _DOI.search(unquote(text) if "doi.org/" in text else text)
+    return found[0].rstrip(".,") if found else text * any(map(str.isdigit, text))
+
+
+def is_doi(text: str) -> bool:
+    # A dot segment would lead a request to another path of the service.
+    return bool(_DOI.fullmatch(text)) and text.isprintable() and not {".", ".."} & set(text.split("/"))
+
+
+def arxiv_id_in(text: str) -> str:
+    """Without its version, or the subject class of an old id."""
+    found = _ARXIV_MENTION.search(text.lower())
+    return re.sub(r"\.[a-z]{2}/", "/", found[1]) if found else ""
