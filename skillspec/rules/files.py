@@ -108,7 +108,7 @@ class LargeFiles(_WriteMonitor):
             return
         files.add(task.place.path)
         self.in_all_scopes.add(task.place.path)
-        if task.iteration is None and None in self.by_scope and len(self.in_all_scopes) > limit:
+        if task.iteration is None and self.by_scope.get(None) and len(self.in_all_scopes) > limit:
             self.doubt(event, "large files are written outside any iteration or session")
         if len(files) == limit + 1:
             if task.iteration:

@@ -39,11 +39,12 @@ def rule(needs):
 class Row:
     """An event. A field that it lacks is None."""
 
+    ts = task = source = session = loop = records = root = within = is_vague = None
+    direction = new_findings = metric = stale_count = role = resumed = final = lines = lines_before = None
+    keys = verified = failed = step = action = interval_s = regressions = None
+
     def __init__(self, fields, line):
         self.__dict__.update(fields, line=line)
-
-    def __getattr__(self, name):
-        return None
 
 
 class Task:
@@ -72,10 +73,13 @@ class Trace:
     def __init__(self, events, live=False):
         self.live = live
         self.rows = [Row(fields, line) for line, fields in enumerate(events, 1)]
+        times = []
         for row in self.rows:
-            row.now = max((r.ts for r in self.rows[: row.line] if r.ts is not None), default=None)
+            times += [] if row.ts is None else [row.ts]
+            row.now = max(times, default=None)
         self.declared = next((row.records for row in self.rows if row.event == "trace_start"), None)
         self.seen = {row.event for row in self.rows}
+        self.inferred = {name for family in FAMILIES if family & self.seen for name in family}
         self.tasks = []
         for row in self.rows:
             for task in self.owners(row):
@@ -104,7 +108,7 @@ class Trace:
     def records(self, name):
         if self.declared is not None:
             return self.declared == "all" or name in self.declared
-        return any(name in family and family & self.seen for family in FAMILIES)
+        return name in self.inferred
 
     def absent(self, line, *names):
         """A breach that is inferred from the absence of these events."""

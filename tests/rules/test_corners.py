@@ -68,3 +68,8 @@ def test_an_untimed_patrol_at_the_end_leaves_an_open_job_undecided():
 
 def test_a_job_after_the_end_needs_no_time():
     assert outcome("job-polling", [e("task_end", 0, status="completed"), e("job_submit", job="j")]) == PASS
+
+
+def test_a_small_write_outside_any_session_leaves_large_files_decided():
+    large = [e("file_write", path=f"{n}.py", lines=101, session=f"s{n}") for n in range(6)]
+    assert outcome("large-files", [e("file_write", path="small.py", lines=1), *large]) == PASS
