@@ -1,6 +1,7 @@
 """The pipeline: read a trace, run the engine over it, and make the report."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -31,6 +32,7 @@ class Reading(NamedTuple):
 
 
 _AS_FOUND: Final = Reading()
+_TIMELINES_PER_OUTCOME: Final = 30  # A page has no room for more, so they need no memory.
 
 
 def events_of(trace: Trace, plan: Plan, reading: Reading) -> tuple[Iterator[Event], list[str] | None]:
@@ -44,7 +46,12 @@ def events_of(trace: Trace, plan: Plan, reading: Reading) -> tuple[Iterator[Even
 
 def check_trace(trace: Trace, plan: Plan, reading: Reading = _AS_FOUND) -> TraceReport:
     events, transcripts = events_of(trace, plan, reading)
-    run = Run(plan.checks, plan.always_on, live=reading.live)
+    watched = None
+    if reading.timeline:
+        from skillspec.timeline import TimelineRun
+
+        watched = TimelineRun(plan.checks, plan.always_on, live=reading.live)
+    run = watched or Run(plan.checks, plan.always_on, live=reading.live)
     run.feed(events)
     rules, findings = run.finish()
     stats = run.stats()
@@ -67,6 +74,7 @@ def check_trace(trace: Trace, plan: Plan, reading: Reading = _AS_FOUND) -> Trace
         findings=findings,
         warnings=tuple(_near_misses(run, stats)),
         transcripts=transcripts,
+        timeline=watched.timeline(findings) if watched else None,
     )
     settle(report, plan)
     return report
@@ -85,10 +93,14 @@ def check_paths(
     """Check each trace that the paths name. One that can't be used is listed, and doesn't stop the rest."""
     found, skipped = find_traces(paths, reading.exclude, reading.input_format)
     traces, errors = [], []
+    drawn: Counter[tuple[str, bool]] = Counter()
     results = map_on_all_cores(partial(_check_path, plan=plan, reading=reading), list(found), _processes_worth(found))
     for done, ((path, is_named), result) in enumerate(zip(found.items(), results, strict=True), 1):
         if isinstance(result, TraceReport):
             traces.append(result)
+            drawn[result.verdict, bool(result.findings)] += 1
+            if result.timeline and drawn[result.verdict, bool(result.findings)] > _TIMELINES_PER_OUTCOME:
+                result.timeline.tasks = []
         elif isinstance(result, NotATraceError) and not is_named and len(found) > 1:
             skipped += 1
         else:

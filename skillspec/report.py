@@ -54,6 +54,57 @@ class Stats(Struct, kw_only=True, omit_defaults=True):
     unknown_records: int = 0
 
 
+class Mark(Struct, gc=False):
+    """A moment or a stretch of a timeline; with a `count` over 1, several that lie too close to draw apart."""
+
+    first: int  # Places in the stream of events.
+    last: int
+    start: float | None  # Epoch seconds.
+    end: float | None
+    label: str = ""
+    value: float = 0  # The latest of those that were merged.
+    low: float = 0
+    high: float = 0
+    alert: bool = False
+    count: int = 1
+
+
+class TaskTimeline(Struct, kw_only=True):
+    name: str | None
+    status: str | None
+    events: int
+    timed: bool  # Whether its times can carry an axis.
+    extent: Mark
+    lanes: dict[str, list[Mark]]
+
+
+class Autonomy(Struct, kw_only=True):
+    """None is a figure that the trace doesn't record."""
+
+    level: Literal["L1", "L2", "L3", "L4", "unknown"]
+    reason: str
+    actions: int | None
+    checkpoints: int | None
+    approvals: int | None
+    longest_actions: int | None
+    longest_s: float | None
+    recoveries: int
+
+
+class Timeline(Struct, kw_only=True):
+    """What the HTML page draws. It is gathered for that format alone."""
+
+    tasks: list[TaskTimeline]
+    task_count: int
+    limits: dict[str, int]  # By lane.
+    evidence: dict[str, Mark]  # By `evidence_key`. The label is the event, shortened.
+    autonomy: Autonomy
+
+
+def evidence_key(rule: str, file: str, line: int) -> str:
+    return f"{rule} {file}:{line}"
+
+
 class TraceReport(Struct, kw_only=True, omit_defaults=True):
     path: str
     format: str
@@ -65,6 +116,7 @@ class TraceReport(Struct, kw_only=True, omit_defaults=True):
     baselined: int = 0  # Findings that the baseline accepts. They are not listed.
     warnings: tuple[str, ...] = ()  # About the rules, not the run.
     transcripts: list[str] | None = None  # Those that `--transcripts` joined to a task directory.
+    timeline: Timeline | None = None
 
 
 class Unusable(Struct, kw_only=True, omit_defaults=True):
