@@ -59,7 +59,6 @@ class Monitor:
 
     def rearm(self) -> None:
         """For a live check: an overrun that was reported once is reported again if it grows."""
-        self._reported = None
 
     def handlers_for(self, name: str) -> list[Handler]:
         return [handler for method in (f"on_{name}", "on_event") if (handler := getattr(self, method, None))]

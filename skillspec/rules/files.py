@@ -51,6 +51,9 @@ class FileLines(_WriteMonitor):
     needs = ("file_write",)
     help = "split the file"
 
+    def rearm(self) -> None:
+        self._reported = None
+
     def on_file_write(self, event: ev.FileWrite) -> None:
         if self.is_exempt():
             return
