@@ -1,0 +1,123 @@
+"""A private folder of pickles. Loading one runs code, so nothing is loaded that another user could have written."""
+
+import os
+import stat
+import sys
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from typing import Final
+
+from skillspec import __version__
+
+_KEPT_SECONDS: Final = 7 * 86400
+_MOST_FILES: Final = 512
+
+
+def entry_name(*key: object) -> str:
+    return sha256(ascii((__version__, sys.version, __file__, *key)).encode()).hexdigest()[:32]
+
+
+class Cache:
+    """Where the folder can't be used, `trouble` says why, nothing is loaded and nothing is saved."""
+
+    def __init__(self) -> None:
+        self.trouble: str | None = None
+        # Files are opened through the descriptor, so that the folder can't be swapped after its check.
+        self._folder: int | None = None
+        base = os.environ.get("XDG_CACHE_HOME", "")
+        self.path = os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "skillspec", "hook")
+        if os.name != "posix" or not os.path.isabs(self.path):
+            self.trouble = "there is no private folder for it on this system"
+            return
+        try:
+            os.makedirs(self.path, 0o700, exist_ok=True)
+            folder = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        except OSError as error:
+            self._failed(error)
+            return
+        if _is_private(os.fstat(folder)):
+            self._folder = folder
+        else:
+            os.close(folder)
+            self.trouble = f"{self.path} must belong to you, with mode 0700"
+
+    def close(self) -> None:
+        if self._folder is not None:
+            os.close(self._folder)
+            self._folder = None
+
+    def load(self, name: str) -> bytes | None:
+        if self._folder is None:
+            return None
+        try:
+            with open(name, "rb", opener=self._open) as stream:
+                status = os.fstat(stream.fileno())
+                if not stat.S_ISREG(status.st_mode) or not _is_private(status):
+                    return None
+                checksum, data = stream.read(4), stream.read()
+        except OSError:
+            return None
+        return data if data and checksum == _checksum(data) else None
+
+    def save(self, name: str, data: bytes) -> bool:
+        if self._folder is None:
+            return False
+        temporary = f"{name}.{os.getpid()}.tmp"
+        try:
+            if not os.access(name, os.F_OK, dir_fd=self._folder):
+                self._prune(self._folder)
+            with open(temporary, "wb", opener=self._open) as stream:
+                stream.writelines([_checksum(data), data])
+            os.replace(temporary, name, src_dir_fd=self._folder, dst_dir_fd=self._folder)
+        except OSError as error:
+            self._failed(error)
+            with suppress(OSError):
+                os.unlink(temporary, dir_fd=self._folder)
+            return False
+        return True
+
+    @contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        """Parallel calls take turns, so that each knows what the others allowed."""
+        lock = None
+        try:
+            if self._folder is not None:
+                import fcntl
+
+                lock = self._open(f"{name}.lock", os.O_RDWR | os.O_CREAT)
+                os.utime(lock)
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        except OSError as error:
+            self._failed(error)
+        try:
+            yield
+        finally:
+            if lock is not None:
+                os.close(lock)
+
+    def _open(self, name: str, flags: int) -> int:
+        return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=self._folder)
+
+    def _failed(self, error: OSError) -> None:
+        self.trouble = f"{self.path}: {error.strerror}"
+
+    def _prune(self, folder: int) -> None:
+        ages, now = [], time.time()
+        for name in os.listdir(folder):
+            with suppress(OSError):
+                ages.append((now - os.lstat(name, dir_fd=folder).st_mtime, name))
+        for rank, (age, name) in enumerate(sorted(ages)):
+            if age > _KEPT_SECONDS or rank >= _MOST_FILES:
+                with suppress(OSError):
+                    os.unlink(name, dir_fd=folder)
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return status.st_uid == os.geteuid() and not status.st_mode & 0o077
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4)

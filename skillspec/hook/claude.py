@@ -1,0 +1,54 @@
+"""Claude Code: where its transcripts are, and the events that a call would give."""
+
+import os
+from typing import Any, Final
+
+from skillspec.events import Event
+from skillspec.hook.disk import text_on_disk
+from skillspec.hook.request import Request
+from skillspec.readers.claude_code import RECORDS, Transcript
+from skillspec.readers.claude_files import WRITE_TOOLS, path_of
+from skillspec.readers.claude_launches import Launches, session_of
+from skillspec.readers.claude_rows import Block, Outcome, Row
+from skillspec.readers.claude_subagents import rows_of
+from skillspec.readers.claude_tools import Tools
+from skillspec.readers.file_lengths import FileLengths
+from skillspec.times import to_seconds
+
+__all__ = ["RECORDS", "Transcript", "rows_of"]
+
+DERIVATIONS: Final = None
+
+
+def main_file(request: Request) -> str | None:
+    return request.transcript
+
+
+def subagent_files(main: str, request: Request, *, is_first_look: bool) -> dict[str, str]:
+    """Each with its agent's id."""
+    return {
+        os.path.join(folder, name): name.removeprefix("agent-").removesuffix(".jsonl")
+        for folder, _, names in os.walk(os.path.join(main.removesuffix(".jsonl"), "subagents"))
+        for name in names
+        if name.startswith("agent-") and name.endswith(".jsonl")
+    }
+
+
+def subagent_session(agent: str) -> str:
+    return session_of(agent)
+
+
+def seconds_of(row: Any) -> float | None:
+    return to_seconds(row.timestamp) if type(row) is Row and row.timestamp else None
+
+
+def events_of(request: Request) -> list[Event]:
+    """As the reader would give them if the call succeeded."""
+    events: list[Event] = []
+    tools, row, outcome = Tools("", "", events, FileLengths(), Launches()), Row(cwd=request.cwd), None
+    if request.tool in WRITE_TOOLS and (path := path_of(request.args)):
+        text = text_on_disk(os.path.join(request.cwd, os.path.expanduser(path)))
+        outcome = Outcome(type="create" if text == "" else None, original_file=text)
+    tools.call(0, row, Block(type="tool_use", id="call", name=request.tool, input=request.args))
+    tools.result(0, row, Block(type="tool_result", tool_use_id="call"), outcome)
+    return events

@@ -1,0 +1,82 @@
+"""Codex: where its rollouts are, and the events that a call would give."""
+
+import os
+from collections.abc import Iterable
+from glob import escape, glob
+from pathlib import Path
+from typing import Any, Final
+
+from skillspec.derive.shell_writes import APPLY_PATCH
+from skillspec.events import AskUser, Event, SkillLoaded, ToolCall
+from skillspec.hook.disk import text_on_disk
+from skillspec.hook.request import Request
+from skillspec.readers import codex_subagents
+from skillspec.readers.codex_rollout import RECORDS, Transcript
+from skillspec.readers.codex_rows import command_line, fields, resolve, skills_read_by, string
+from skillspec.readers.codex_subagents import opening, rows_of
+from skillspec.readers.file_lengths import FileLengths
+from skillspec.readers.patches import writes_of_patch
+from skillspec.shell.parsing import parse
+from skillspec.times import seconds_or_none
+
+__all__ = ["RECORDS", "Transcript", "rows_of"]
+
+DERIVATIONS: Final = ["apply_patch"]
+
+
+def main_file(request: Request) -> str | None:
+    """A subagent's input names its own rollout, but the rules hold for the whole run."""
+    if request.agent and request.transcript:
+        folder, name = escape(os.path.dirname(request.transcript)), f"rollout-*-{escape(request.session)}.jsonl"
+        for days in ("", "../../../[0-9]*/[0-9]*/[0-9]*"):
+            if found := glob(os.path.normpath(os.path.join(folder, days, name))):
+                return found[0]
+    return request.transcript
+
+
+def subagent_files(main: str, request: Request, *, is_first_look: bool) -> dict[str, str]:
+    """Each with its thread's id. Finding them takes the whole rollout, so later ones are known by their own calls."""
+    paths = codex_subagents.subagent_files(Path(main)) if is_first_look else []
+    found = {str(path): start.id for path in paths if path.suffix == ".jsonl" and (start := opening(path))}
+    if request.agent and request.transcript and request.transcript != main:
+        found.setdefault(request.transcript, request.agent)
+    return found
+
+
+def subagent_session(agent: str) -> str:
+    return agent
+
+
+def seconds_of(row: Any) -> float | None:
+    return seconds_or_none(row.get("timestamp")) if isinstance(row, dict) else None
+
+
+def events_of(request: Request) -> list[Event]:
+    """Under the names that the rollout uses, so that a rule means the same here as in a later check."""
+    given, tool = fields(request.args), request.tool.removeprefix("collaboration")
+    if tool == "apply_patch":
+        patch = string(request.args) or string(given.get("command") or given.get("input")) or ""
+        return [ToolCall(tool=tool, args=patch), *_writes(patch, request.cwd)]
+    if tool != "Bash":
+        call = ToolCall(tool=tool, args=request.args)
+        return [call, AskUser(kind="question")] if tool.startswith("request_user_input") else [call]
+    line, cwd = command_line(given.get("command")) or "", resolve(request.cwd, string(given.get("workdir")) or ".")
+    events: list[Event] = [ToolCall(tool="exec_command", args={"cmd": line}, command=line, cwd=cwd)]
+    events += [SkillLoaded(name=name) for name in skills_read_by(line)]
+    for command in parse(line).commands if "*** Begin Patch" in line else ():
+        if command.program in APPLY_PATCH:
+            events += _writes(command.stdin or command.words[-1], resolve(cwd, command.folder or "."))
+    return events
+
+
+def _writes(patch: str, folder: str) -> Iterable[Event]:
+    files, opened = FileLengths(), set()
+
+    def locate(name: str) -> str:
+        path = resolve(folder, name)
+        if path not in opened and (text := text_on_disk(path)) is not None:
+            files.write(path, text)
+        opened.add(path)
+        return path
+
+    return writes_of_patch(files, patch, locate)

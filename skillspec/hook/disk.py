@@ -1,0 +1,83 @@
+"""What the real files say about a write that has yet to happen."""
+
+import os
+from typing import Final
+
+from skillspec.derive.stage import Deriver
+from skillspec.engine.paths import AREAS, PROTOCOL_FILES, normalise
+from skillspec.events import FileWrite, count_lines, keeps_text
+
+_MAX_BYTES: Final = 64 << 20
+_MEASURES: Final = ("lines", "lines_before", "content", "content_before")
+
+
+def text_on_disk(path: str) -> str | None:
+    """Empty for a file that doesn't exist yet. None if it can't be known."""
+    try:
+        path = os.path.expanduser(path)
+        if not os.path.exists(path):
+            return ""
+        if not os.path.isfile(path) or os.path.getsize(path) > _MAX_BYTES:
+            return None
+        with open(path, "rb") as stream:
+            return stream.read().decode(errors="replace").replace("\r\n", "\n")
+    except (OSError, ValueError):
+        return None
+
+
+def task_folders(path: str) -> list[str]:
+    """The folders above this file that are named as a task's own are."""
+    parts = normalise(path).split("/")[:-1]
+    return ["/".join(parts[: at + 1]) for at, part in enumerate(parts) if part in AREAS]
+
+
+def protocol_file_in(folder: str) -> str | None:
+    return next(filter(os.path.exists, (f"{folder}/{name}" for name in PROTOCOL_FILES)), None)
+
+
+class MeasuringDeriver(Deriver):
+    """Gives writes the sizes that a transcript lacks: from the disk, or as they were measured before the call ran."""
+
+    cwd: str | None = None  # Set while the call is one that has yet to run.
+    measured: list[FileWrite]
+
+    def look_at_disk(self, cwd: str) -> None:
+        self.cwd, self.measured = cwd, []
+
+    def recall(self, measured: list[FileWrite]) -> None:
+        self.cwd, self.measured = None, list(measured)
+
+    def measure(self, write: FileWrite) -> None:
+        if self.cwd is not None:
+            self._from_disk(write, self.cwd)
+            self.measured.append(write)
+            return
+        for at, known in enumerate(self.measured):
+            if known.path == write.path:
+                del self.measured[at]
+                # A command that failed may have written less than it was going to.
+                if not write.derived or write.lines_at_least is not None or write.lines is not None:
+                    for name in _MEASURES:
+                        if getattr(write, name) is None:
+                            setattr(write, name, getattr(known, name))
+                return
+
+    def _from_disk(self, write: FileWrite, cwd: str) -> None:
+        text = text_on_disk(os.path.join(cwd, os.path.expanduser(write.path)))
+        if text is None:
+            write.lines = write.lines_at_least = write.lines_gained = None
+            return
+        if not write.derived and write.lines_before is not None:
+            return
+        earlier = next((each for each in reversed(self.measured) if each.path == write.path), None)
+        lines = earlier.lines if earlier else count_lines(text)
+        if write.lines_gained is not None and write.derived:
+            if lines is not None:
+                # The first line that is appended completes an unfinished one.
+                is_unfinished = not earlier and text[-1:] not in ("", "\n") and write.lines_gained > 0
+                write.lines, write.lines_before = lines + write.lines_gained - is_unfinished, lines
+        else:
+            write.lines = write.lines_at_least if write.lines is None else write.lines
+            write.lines_before = count_lines(text)
+        if keeps_text(write.path) and not earlier:
+            write.content_before = text

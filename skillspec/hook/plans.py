@@ -1,0 +1,68 @@
+"""The rules in force, compiled once and not for every call."""
+
+import os
+import pickle
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from glob import escape, glob
+from pathlib import Path
+from typing import NamedTuple
+
+from skillspec.hook.cache import Cache, entry_name
+from skillspec.plan import Plan, make_plan
+
+
+class Selection(NamedTuple):
+    skills: Sequence[Path]
+    select: Sequence[str]
+    ignore: Sequence[str]
+
+
+def plan_for(selection: Selection, cache: Cache) -> Plan:
+    paths = [Path(os.path.abspath(path)) for path in selection.skills]
+    if not paths:
+        return make_plan(paths, selection.select, selection.ignore)
+    name = entry_name("plan", paths, selection.select, selection.ignore)
+    plan: Plan
+    if data := cache.load(name):
+        with suppress(Exception):  # Other code wrote it, under the same version.
+            files, stamps, plan = pickle.loads(data)
+            if stamps == _stamps(files):
+                return plan
+    started = time.time_ns()
+    plan = make_plan(paths, selection.select, selection.ignore)
+    files = [file for skill in plan.skills for file in _sources(Path(skill.origin))]
+    stamps = _stamps(files)
+    # A file that was saved during the compilation may have been read before that.
+    if all(stamp is None or stamp[0] < started for stamp in stamps.values()):
+        cache.save(name, pickle.dumps((files, stamps, plan)))
+    return plan
+
+
+def identity_of(plan: Plan) -> str:
+    """Changes with anything that would make the engine's state another."""
+    checks = [(check.key, check.rule, check.source, check.skill_names, check.when_loaded) for check in plan.checks]
+    return ascii((checks, [(skill.spec.rules, skill.spec.events) for skill in plan.skills]))
+
+
+def _sources(origin: Path) -> list[str]:
+    if origin.suffix.lower() == ".json":
+        return [str(origin)]
+    from skillspec.compiler.skill import read_skill
+
+    return [str(origin.parent / document.file) for document in read_skill(origin).documents]
+
+
+def _stamps(files: list[str]) -> dict[str, tuple[int, int, int] | None]:
+    """Of the skill's files, and of the names near them: a link that led nowhere may have got its target."""
+    stamps: dict[str, tuple[int, int, int] | None] = {}
+    watched = list(files)
+    for folder in {escape(os.path.dirname(file)) for file in files if not file.endswith(".json")}:
+        stamps |= dict.fromkeys([*glob(f"{folder}/*.md"), *glob(f"{folder}/*/*.md")])
+        watched += glob(f"{folder}/skillspec.y*ml")
+    for file in watched:
+        with suppress(OSError):
+            status = os.stat(file)
+            stamps[file] = (status.st_ctime_ns, status.st_size, status.st_ino)
+    return stamps

@@ -1,0 +1,58 @@
+"""What a client sends to its hook."""
+
+import os
+from typing import Any, Final, NamedTuple
+
+from skillspec.errors import InputError
+from skillspec.events import loads
+
+BEFORE_A_CALL: Final = "PreToolUse"
+STOPS: Final = ("Stop", "SubagentStop")
+
+
+class Request(NamedTuple):
+    event: str
+    is_codex: bool
+    session: str  # The main session's id, in a subagent too.
+    agent: str | None  # A subagent's id.
+    transcript: str | None
+    cwd: str
+    tool: str
+    args: Any
+    call_id: str | None
+    last_message: str | None
+    was_blocked: bool  # The agent is still going only because a Stop was blocked.
+    will_wake: bool  # Background work will bring the agent back after this Stop.
+
+
+def parse_request(data: bytes) -> Request:
+    try:
+        given = loads(data)
+    except (ValueError, RecursionError):
+        given = None
+    if not isinstance(given, dict) or not isinstance(given.get("hook_event_name"), str):
+        raise InputError("standard input is not a hook's JSON, with a `hook_event_name`")
+
+    def text(name: str) -> str | None:
+        value = given.get(name)
+        return value if isinstance(value, str) and value else None
+
+    event, tool, transcript = given["hook_event_name"], text("tool_name"), text("transcript_path")
+    if event == BEFORE_A_CALL and tool is None:
+        raise InputError(f"the {event} input has no `tool_name`")
+    cwd = os.path.abspath(text("cwd") or ".")
+    is_rollout = os.path.basename(transcript or "").startswith("rollout-")
+    return Request(
+        event=event,
+        is_codex="turn_id" in given or is_rollout or tool == "apply_patch",
+        session=text("session_id") or "main",
+        agent=text("agent_id"),
+        transcript=transcript and os.path.normpath(os.path.join(cwd, os.path.expanduser(transcript))),
+        cwd=cwd,
+        tool=tool or "",
+        args=given.get("tool_input"),
+        call_id=text("tool_use_id"),
+        last_message=text("last_assistant_message"),
+        was_blocked=bool(given.get("stop_hook_active")),
+        will_wake=bool(given.get("background_tasks") or given.get("session_crons")),
+    )

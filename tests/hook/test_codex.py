@@ -1,0 +1,67 @@
+import pytest
+
+from tests.hook.sessions import lines
+from tests.readers.claude_transcripts import save
+
+
+def row(kind, **payload):
+    return {"type": kind, "payload": payload}
+
+
+def ran(id, command):
+    item = {"type": "CommandExecution", "id": id, "command": ["bash", "-lc", command], "exit_code": 0}
+    return row("event_msg", type="item_completed", item=item)
+
+
+def patch(body):
+    return f"*** Begin Patch\n{body}*** End Patch\n"
+
+
+@pytest.fixture
+def session(session):
+    session.transcript = save(session.folder / "2026/03/01/rollout-1-s.jsonl", [row("session_meta", id="s")])
+    return session
+
+
+def test_patches_are_measured_on_the_real_file(session):
+    (session.folder / "a.py").write_text(lines(300))
+    grows = patch("*** Update File: a.py\n@@\n line 1\n+more\n")
+    assert "301 lines" in session.ask("apply_patch", {"command": grows})
+    assert "301 lines" in session.ask("Bash", {"command": f"apply_patch <<'EOF'\n{grows}EOF"})
+    assert session.ask("Bash", {"command": f"cd other && apply_patch <<'EOF'\n{grows}EOF"}) is None
+    assert session.ask("apply_patch", {"command": patch("*** Update File: a.py\n@@\n-line 1\n+other\n")}) is None
+
+
+def test_moving_a_long_file_is_no_growth(session):
+    (session.folder / "a.py").write_text(lines(400))
+    moves = patch("*** Update File: a.py\n*** Move to: b.py\n@@\n-line 1\n+other\n")
+    assert session.ask("apply_patch", {"command": moves}) is None
+
+
+def test_one_patch_can_hold_the_sixth_large_file(session):
+    body = "".join(f"*** Add File: {number}.py\n{lines(101, '+')}" for number in range(6))
+    assert "large-files" in session.ask("apply_patch", {"command": patch(body)})
+
+
+def test_a_question_tool_is_denied(session):
+    assert "zero-interaction" in session.ask("request_user_input_async", {"questions": []})
+
+
+def test_calls_have_the_names_of_the_rollout(session):
+    session.rules(
+        "- {id: alone, forbid: {tool: spawn_agent}}\n- {id: few, limit: {count: {tool: exec_command}, max: 2}}"
+    )
+    assert "alone" in session.ask("collaborationspawn_agent", {})
+    for id in ("exec-1", "exec-2"):
+        assert session.ask("Bash", {"command": "ls"}, id) is None
+        session.append(ran(id, "ls"))
+    assert "number 3" in session.ask("Bash", {"command": "ls"})
+
+
+def test_a_subagent_shares_the_history_of_its_parent(session):
+    session.rules("- {id: green, before: {first: {command: pytest}, then: {command: git commit}}}")
+    child = save(session.folder / "2026/03/02/rollout-2-c.jsonl", [row("session_meta", id="c", parent_thread_id="s")])
+    commit = {"tool": "Bash", "args": {"command": "git commit"}, "agent_id": "c", "transcript_path": str(child)}
+    assert "green" in session.ask(**commit)
+    session.append(ran("exec-1", "pytest"))
+    assert session.ask(**commit) is None
