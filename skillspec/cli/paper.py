@@ -1,0 +1,48 @@
+"""`skillcheck paper`."""
+
+from pathlib import Path
+
+import click
+
+from skillspec.cli import options
+from skillspec.cli.output import wants_colour, write
+from skillspec.paper.settings import PRESETS
+
+
+@click.command("paper")
+@click.argument("path", metavar="DIR", type=options.PATH)
+@click.option(
+    "--gate",
+    metavar="NAMES",
+    multiple=True,
+    help="Run only these of literature, experiment, structure, figures, claims and final; repeatable.",
+)
+@click.option("--preset", type=click.Choice(list(PRESETS)), help="The thresholds that DIR/paper.toml starts from.")
+@click.option(
+    "--citations", type=options.PATH, help="A saved `cite --format json` report. Default: DIR/citations.json."
+)
+@click.option("--reviews", type=options.PATH, help="Reviews, or a trace that holds them. Default: DIR/reviews.jsonl.")
+@click.option("--trace", type=options.PATH, help="Append a `gate` event for each gate to this trace.")
+@click.option("--format", type=click.Choice(["text", "json"]), default="text", help="How to print the report.")
+def command(
+    path: Path,
+    gate: tuple[str, ...],
+    preset: str | None,
+    citations: Path | None,
+    reviews: Path | None,
+    trace: Path | None,
+    format: str,
+) -> int:
+    """Run the gates on the LaTeX paper in a folder, or on its main file."""
+    from skillspec.emitting import append
+    from skillspec.paper.gates import gate_events, run_gates
+    from skillspec.paper.text import render
+    from skillspec.reporters.json_report import to_json
+
+    only = [name for names in gate for name in names.replace(",", " ").split()]
+    report = run_gates(path, only, preset=preset, citations=citations, reviews=reviews)
+    write(to_json(report) if format == "json" else render(report, colour=wants_colour()))
+    if trace:
+        for event in gate_events(report):
+            append(trace, event)
+    return report.exit_status

@@ -1,0 +1,154 @@
+"""Build the paper in a scratch copy of its folder."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Final
+
+from skillspec.errors import InputError
+from skillspec.paper.logs import Build, bibliography_errors, missing_part, read_log, wants_rerun
+from skillspec.paper.reading import MAX_BYTES, is_inside, read_text
+from skillspec.paper.report import Fault
+from skillspec.paper.settings import Settings
+from skillspec.paper.source import Source
+from skillspec.paper.tex import calls
+
+# Left from an earlier build, these would answer for this one.
+_STALE: Final = (".aux", ".log", ".toc", ".lof", ".lot", ".out", ".bcf", ".blg")
+_ENVIRONMENT: Final = {"openin_any": "p", "openout_any": "p", "shell_escape": "f", "max_print_line": "100000"}
+_FLAGS: Final = ("-no-shell-escape", "-no-parse-first-line", "-interaction=nonstopmode", "-file-line-error")
+_MAX_PASSES: Final = 5
+
+
+class _UndecidedError(Exception):
+    """The machine can't finish the build, which says nothing about the paper."""
+
+
+def build(source: Source, settings: Settings) -> Build:
+    try:
+        _find(settings.engine)
+        with tempfile.TemporaryDirectory(prefix="skillcheck-paper-") as scratch:
+            _copy(source, Path(scratch))
+            return _compile(source, settings, Path(scratch))
+    except (_UndecidedError, InputError) as error:
+        return Build(doubt=str(error))
+    except OSError as error:
+        return Build(doubt=f"the build could not run: {error}")
+
+
+def _find(tool: str) -> str:
+    path = shutil.which(tool)
+    if path is None:
+        raise _UndecidedError(f"`{tool}` is not installed")
+    return os.path.abspath(path)
+
+
+def _copy(source: Source, scratch: Path) -> None:
+    for parent, folders, files in os.walk(source.folder):
+        here = Path(parent)
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith(".")
+            and not os.path.exists(here / name / "pyvenv.cfg")
+            and (here / name).resolve() != scratch.resolve()
+        ]
+        target = scratch / here.relative_to(source.folder)
+        target.mkdir(exist_ok=True)
+        for name in folders:
+            real, root = (here / name).resolve(), source.folder.resolve()
+            if (here / name).is_symlink() and real.is_relative_to(root):
+                (target / name).symlink_to(scratch / real.relative_to(root))
+        for path in (here / name for name in files):
+            # The size limit leaves out the checkpoints and data sets that often lie beside a paper.
+            if is_inside(path, source.folder) and not _is_stale(path) and path.stat().st_size <= 4 * MAX_BYTES:
+                shutil.copyfile(path, target / path.name)
+    if any(calls(source.text, "bibliography|addbibresource")) and any(scratch.rglob("*.bib")):
+        (scratch / source.main.name).with_suffix(".bbl").unlink(missing_ok=True)
+
+
+def _is_stale(path: Path) -> bool:
+    return path.suffix in _STALE and path.with_suffix(".tex").exists()
+
+
+def _compile(source: Source, settings: Settings, scratch: Path) -> Build:
+    deadline = time.monotonic() + settings.timeout
+    main = scratch / source.main.name
+    for number in range(_MAX_PASSES):
+        status = _run([settings.engine, *_FLAGS, f"./{main.name}"], scratch, deadline)
+        log = _read_output(main.with_suffix(".log"), settings.engine)
+        result = read_log(log, source, settings.max_overfull_pt)
+        if status and not result.errors:
+            result.errors.append(Fault(str(source.main), 0, f"{settings.engine} ended with status {status}"))
+        if result.errors:
+            return result
+        if number == 0 and (command := _bibliography_command(main)):
+            status = _run(command, scratch, deadline)
+            output = _read_output(main.with_suffix(".blg"), command[0])
+            # BibTeX's status 1 stands for warnings.
+            if status not in (0, 1 if command[0] == "bibtex" else 0):
+                return Build(errors=bibliography_errors(output, source))
+        elif number and not wants_rerun(log):
+            break
+    return result
+
+
+def _read_output(path: Path, tool: str) -> str:
+    if not path.exists():
+        raise _UndecidedError(f"`{tool}` wrote no log; check its installation")
+    text = read_text(path)
+    if part := missing_part(text):
+        raise _UndecidedError(f"`{part}` is neither installed nor in the folder")
+    return text
+
+
+def _bibliography_command(main: Path) -> list[str] | None:
+    if main.with_suffix(".bbl").exists() and not any(main.parent.rglob("*.bib")):
+        return None  # The form in which arXiv takes a paper.
+    if main.with_suffix(".bcf").exists():
+        return ["biber", "--noconf", f"./{main.stem}"]
+    aux = "".join(map(read_text, main.parent.rglob("*.aux")))
+    return ["bibtex", f"./{main.stem}"] if "\\bibdata" in aux and "\\citation" in aux else None
+
+
+def _run(command: list[str], scratch: Path, deadline: float) -> int:
+    # TeX prefers `openin_any_pdflatex` to `openin_any`, and may always write under TEXMFOUTPUT.
+    inherited = {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith((*_ENVIRONMENT, "TEXMFOUTPUT", "TEXMF_OUTPUT"))
+    }
+    process = subprocess.Popen(
+        [_find(command[0]), *command[1:]],
+        cwd=scratch,
+        env=inherited | _ENVIRONMENT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        status = process.wait(max(deadline - time.monotonic(), 0))
+    except subprocess.TimeoutExpired:
+        raise _UndecidedError("the build ran out of time; raise `timeout` in paper.toml if it is only slow") from None
+    finally:
+        if process.returncode is None:
+            _end_tree(process.pid)
+            process.wait()
+    if status < 0:
+        raise _UndecidedError(f"`{command[0]}` was ended by signal {-status}")
+    return status
+
+
+def _end_tree(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(pid, signal.SIGKILL)

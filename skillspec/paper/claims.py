@@ -1,0 +1,60 @@
+"""The claims gate: every printed number is accounted for, and nothing overclaims."""
+
+import re
+from collections.abc import Iterator
+
+from skillspec.paper.prose import loose_numbers, without_markup
+from skillspec.paper.report import Check, Fault, faultless
+from skillspec.paper.results import Results
+from skillspec.paper.settings import Settings
+from skillspec.paper.source import Source
+from skillspec.paper.tex import blank, calls
+from skillspec.wording import shorten
+
+
+def check_claims(source: Source, settings: Settings) -> dict[str, Check]:
+    return {
+        "bound-numbers": _bound_numbers(source, settings),
+        "placeholders": faultless(_placeholders(source, settings), "placeholders", source.doubt),
+        "unmarked-numbers": faultless(_unmarked(source, settings), "unmarked numbers", source.doubt),
+        "banned-phrases": faultless(_banned(source, settings), "banned phrases", source.doubt),
+    }
+
+
+def _bound_numbers(source: Source, settings: Settings) -> Check:
+    what = "number that differs from its result"
+    results = Results(source.folder, settings.results)
+    bound = list(calls(source.printed, settings.result_macro, 2))
+    if bound and not results.files:
+        return faultless((), what, f"no results file matches {', '.join(settings.results)}")
+    malformed = f"write \\{settings.result_macro}{{key}}{{number}}"
+    problems = ((call.start, results.problem(*call.args) if len(call.args) == 2 else malformed) for call in bound)
+    return faultless((source.fault(at, problem) for at, problem in problems if problem), what, source.doubt)
+
+
+def _placeholders(source: Source, settings: Settings) -> Iterator[Fault]:
+    marks = [(call.start, call.end) for call in calls(source.printed, f"{settings.placeholder_macro}|todo")]
+    rest = without_markup(blank(source.printed, marks))
+    marks += [found.span() for found in re.finditer(r"\b(?:TODO|TBD|FIXME|X+\.X+|XXX+)\b|\?\?+", rest)]
+    for start, end in sorted(marks):
+        yield source.fault(start, f"`{shorten(source.printed[start:end])}` is a placeholder")
+
+
+def _unmarked(source: Source, settings: Settings) -> Iterator[Fault]:
+    marked = [
+        *calls(source.printed, settings.result_macro, 2),
+        *calls(source.printed, f"{settings.given_macro}|{settings.placeholder_macro}|todo"),
+    ]
+    for at, number in loose_numbers(blank(source.printed, ((call.start, call.end) for call in marked))):
+        if number not in settings.allowed_numbers:
+            advice = f"\\{settings.result_macro}{{key}}{{{number}}}, or \\{settings.given_macro}{{{number}}}"
+            yield source.fault(at, f"{number} is unmarked; write {advice} if you did not measure it")
+
+
+def _banned(source: Source, settings: Settings) -> Iterator[Fault]:
+    text = without_markup(source.printed)
+    text = blank(text, (found.span() for found in re.finditer(r"\\[A-Za-z]+|[{}~]", text)))
+    for phrase in settings.banned_phrases:
+        words = r"[\s-]+".join(map(re.escape, re.split(r"[\s-]+", phrase.strip())))
+        for found in re.finditer(rf"(?<![A-Za-z]){words}(?![A-Za-z])", text, re.IGNORECASE):
+            yield source.fault(found.start(), f'"{phrase}" is a banned phrase')

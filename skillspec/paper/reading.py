@@ -1,0 +1,55 @@
+"""Read the files of a paper's folder."""
+
+import json
+from pathlib import Path
+from typing import Final, TypeVar
+
+import msgspec
+
+from skillspec.errors import InputError
+
+_Shape = TypeVar("_Shape")
+MAX_BYTES: Final = 64 << 20
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, else Latin-1, with every line ending as a line feed."""
+    if path.exists() and not path.is_file():
+        raise InputError("is not a regular file", str(path))
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
+    if len(data) > MAX_BYTES:
+        raise InputError("the file is larger than the limit of 64 MiB", str(path))
+    try:
+        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeError:
+        text = data.decode("latin-1")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether this is a file of the folder, once links are followed."""
+    try:
+        return path.is_file() and path.resolve().is_relative_to(folder.resolve())
+    except (OSError, ValueError):
+        return False
+
+
+def read_records(path: Path, shape: type[_Shape], event: str) -> list[tuple[int, _Shape]]:
+    """JSON Lines, each with its line. Other events are passed over, so that a trace will do."""
+    records = []
+    for number, line in enumerate(read_text(path).split("\n") if path.exists() else (), 1):
+        if not line.strip():
+            continue
+        try:
+            value = json.loads(line, parse_constant=str)  # As a string, NaN is refused where a number is due.
+            if not isinstance(value, dict) or value.get("event", event) == event:
+                records.append((number, msgspec.convert(value, shape)))
+        except json.JSONDecodeError as error:
+            raise InputError(f"the line is not valid JSON: {error.msg}", str(path), number) from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"the line is no {event} record: {error}", str(path), number) from None
+    return records

@@ -1,0 +1,106 @@
+"""A paper's LaTeX as one text, in which each offset leads back to a file and a line."""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final
+
+from skillspec.errors import InputError
+from skillspec.paper.reading import MAX_BYTES, is_inside, read_text
+from skillspec.paper.report import Fault
+from skillspec.paper.tex import blank, calls, keys_of, live_text, without_definitions
+from skillspec.wording import listed
+
+_INPUT: Final = re.compile(
+    r"""\\(?P<how>input|include|subfile|(?:sub)?import\*?\s*\{(?P<under>[^{}]*)\})
+        (?:\s*\{(?P<braced>[^{}]*)\}|[ \t]+(?P<bare>[^\s{}\\]+))""",
+    re.VERBOSE,
+)
+_BEGIN: Final = re.compile(r"\\begin\s*\{document\}")
+_CITE: Final = r"(?!(?:set)?citestyle|citetext)(?:[a-z]*|[A-Z][a-z]*)[cC]ite[A-Za-z]*"
+_MAX_DEPTH: Final = 15  # TeX's own limit on open files.
+
+
+def find_main(folder: Path, named: str | None) -> Path:
+    if named:
+        if Path(named).name != named or not is_inside(folder / named, folder):
+            raise InputError(f"the main file `{named}` is not directly in this folder", str(folder))
+        return folder / named
+    files = [path for path in sorted(folder.glob("*.tex")) if is_inside(path, folder)]
+    if not files:
+        raise InputError("there is no .tex file in this folder", str(folder))
+    classes = {path: next(calls(live_text(read_text(path)), "documentclass"), None) for path in files}
+    mains = [path for path, call in classes.items() if call and call.args not in (["standalone"], ["subfiles"])]
+    if len(mains) != 1:
+        which = f"{listed(path.name for path in mains)} each have" if mains else "no .tex file has"
+        raise InputError(f"{which} a \\documentclass; name the main file, or set `main` in paper.toml", str(folder))
+    return mains[0]
+
+
+class Source:
+    def __init__(self, main: Path) -> None:
+        self.main = main
+        self.folder = main.parent
+        self.lengths: dict[Path, int] = {}  # Each file that the paper reads, and its lines.
+        self._parts: list[str] = []
+        self._starts = [0]
+        self._origins: list[tuple[Path, int]] = []
+        self._lost: list[tuple[int, str]] = []
+        self._add(main, self.folder, ())
+        text, macros = without_definitions("".join(self._parts))
+        begin = _BEGIN.search(text)
+        body = begin.end() if begin else 0
+        self.text = text
+        # The preamble is settings, apart from the parts of it that get printed.
+        shown = sorted([*macros, *((call.start, call.end) for call in calls(text[:body], "title|abstract"))])
+        edges = [0, *(edge for span in shown if span[1] <= body for edge in span), body]
+        self.printed = blank(text, zip(edges[::2], edges[1::2], strict=True))
+        # An input in the preamble may come from the TeX installation, as `glyphtounicode` does.
+        lost = [self.fault(at, name) for at, name in self._lost if at >= body or not begin or "#" in name]
+        self.doubt = f"{lost[0].file}:{lost[0].line}: the input `{lost[0].message}` can't be followed" if lost else None
+
+    def fault(self, offset: int, message: str) -> Fault:
+        part = min(bisect_right(self._starts, offset), len(self._parts)) - 1
+        path, line = self._origins[part]
+        return Fault(str(path), line + self._parts[part].count("\n", 0, offset - self._starts[part]), message)
+
+    def citations(self) -> Iterator[tuple[str, int]]:
+        for call in calls(self.text, f"(?:{_CITE}|Cite[a-z]*)(?<!s)"):
+            yield from ((key, call.start) for key in keys_of(call))
+        for call in calls(self.text, "[A-Za-z]*[cC]ites", count=99):
+            yield from ((key, call.start) for key in keys_of(call))
+
+    def _add(self, path: Path, base: Path, parents: tuple[Path, ...]) -> None:
+        raw = read_text(path)
+        self.lengths[path] = raw.count("\n") + (raw[-1:] not in ("", "\n"))
+        text, done, line = live_text(raw), 0, 1
+        if parents and (begin := _BEGIN.search(text)):
+            text = blank(text, [(0, begin.end())])  # A subfile's own preamble.
+        chain = (*parents, path)
+        for found in _INPUT.finditer(text):
+            self._append(text[done : found.start()] + " ", path, line)
+            line += text.count("\n", done, found.start())
+            name = (found["bare"] or found["braced"]).strip().strip('"')
+            under = base
+            if found["under"] is not None:
+                under = (base if found["how"].startswith("sub") else self.folder) / found["under"]
+            tried = (Path(os.path.normpath(at / (name + end))) for at in (under, self.folder) for end in (".tex", ""))
+            target = next((each for each in tried if is_inside(each, self.folder)), None)
+            if target is None:
+                self._lost.append((self._starts[-1] - 1, name))
+            elif any(map(target.samefile, chain)):
+                cycle = " -> ".join(each.name for each in (*chain, target))
+                raise InputError(f"the inputs form a cycle: {cycle}", str(path), line)
+            elif len(chain) >= _MAX_DEPTH or self._starts[-1] > MAX_BYTES or len(self._parts) > 20_000:
+                raise InputError("the inputs are too deep, too many or too large", str(path), line)
+            elif target.suffix not in (".bbl", ".pgf", ".tikz", ".pdf_tex"):  # Generated, and no prose.
+                self._add(target, under, chain)
+            done, line = found.end(), line + found[0].count("\n")
+        self._append(text[done:] + " ", path, line)
+
+    def _append(self, text: str, path: Path, line: int) -> None:
+        self._parts.append(text)
+        self._origins.append((path, line))
+        self._starts.append(self._starts[-1] + len(text))

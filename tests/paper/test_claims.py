@@ -1,0 +1,89 @@
+import pytest
+
+from tests.paper.outcomes import checks, not_passed, places
+
+RESULTS = "sections/results.tex"
+
+
+@pytest.mark.parametrize(
+    ("value", "printed", "verdict"),
+    [
+        ("2.675", "2.68", "pass"),
+        ("2.675", "2.67", "pass"),
+        ("2.6751", "2.67", "fail"),
+        ("2.68", "2.70", "fail"),
+        ("0.629", r"\textbf{62.9}\,\%", "pass"),
+        ("62.9", r"62.9\%", "fail"),
+        ("-4.1", "$-$4.1", "pass"),
+        ("-4.1", "4.1", "fail"),
+        ("12345", "12{,}345", "pass"),
+        ("0.00123", r"1.2\times10^{-3}", "pass"),
+        ("0.00126", "1.2e-3", "fail"),
+        ("NaN", "0", "fail"),
+        ("true", "1", "fail"),
+        ("3", "three", "fail"),
+        ("3", r"\href", "fail"),
+    ],
+)
+def test_a_bound_number_is_within_half_a_unit(paper, value, printed, verdict):
+    paper.write("results.json", f'{{"a_b": [{value}]}}')
+    paper.append(RESULTS, rf"\result{{a_b.0}}{{{printed}}}")
+    assert checks(paper, "claims")["bound-numbers"].verdict == verdict
+
+
+def test_a_key_must_have_one_value(paper):
+    paper.write("results/a.json", '{"n": 1}')
+    paper.write("results/b.json", '{"n": 2}')
+    paper.append(RESULTS, "\\result{n}{1}\n\\result{b:n}{2}\n\\result{m}{2}")
+    assert places(checks(paper, "claims")["bound-numbers"]) == ["results.tex:13", "results.tex:15"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"In 2019--2024, GPT-4 and ResNet-50 won 3 of the 3D tasks of the 1990s; see Section~4.2 and Eq.~(12).",
+        r"\citep[p.~112]{a2020} \ref{eq:12.5} \url{https://example.org/a%20/12.5} arXiv:1706.03762, v1.2.3",
+        r"\vspace{-1.5em}\includegraphics[scale=0.75]{a-12.png}\begin{minipage}[t]{0.48\linewidth}\end{minipage}",
+        r"$x^{12} + 0.5$ and \(\alpha = 0.05\) and \begin{align*} y &= 12.5 \end{align*}",
+        r"\begin{tabular}{*{12}{c}}\multicolumn{12}{c}{a}\\[1.5ex]\cmidrule(lr){2-12}\end{tabular}",
+        "% 12.5 TODO \\input{gone}\n\\verb|12.5 %| \\begin{verbatim}\n12.5 TBD \\input{gone}\n\\end{verbatim}",
+        r"\iffalse 12.5 \ifx\a\b \else \fi TODO \fi",
+        r"\renewcommand{\arraystretch}{1.25}\newcommand{\todo}[1]{TODO: #1}",
+        "\\endinput\n12.5",
+    ],
+)
+def test_what_is_no_claim(paper, text):
+    paper.append(RESULTS, text)
+    assert not_passed(checks(paper, "claims")) == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        (r"Up 5\% to 92.5, on 1,200 cases.", ["5", "92.5", "1,200"]),
+        (r"$0.91 \pm 0.02$ at $p < 0.01$", ["0.91", "0.02", "0.01"]),
+        (r"It is 2.5x, or 3$\times$, as fast for \$40 or \$50.", ["2.5", "3", "40", "50"]),
+        (r"\begin{tabular}{cc} a & \textbf{7} \end{tabular}", ["7"]),
+        (r"\newcommand{\best}{92.5} We reach \best.", ["92.5"]),
+        (r"\verb|%| 12.5 \\% 13.5", ["12.5"]),
+        (r"\iffalse 1.5 \else 2.5 \fi", ["2.5"]),
+    ],
+)
+def test_unmarked_numbers(paper, text, numbers):
+    paper.append(RESULTS, text)
+    assert [fault.message.split()[0] for fault in checks(paper, "claims")["unmarked-numbers"].faults] == numbers
+
+
+def test_the_title_and_used_macros_of_the_preamble_are_claims(paper):
+    paper.replace("main.tex", r"\author{}", r"\newcommand{\best}{\result{share.mean}{0.9}}")
+    paper.replace("main.tex", "How often", r"Groundbreaking \best:")
+    assert not_passed(checks(paper, "claims")) == {"bound-numbers": "fail", "banned-phrases": "fail"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_encodings_and_line_endings_keep_the_line(paper, encoding, ending):
+    paper.append(RESULTS, "Café: 12.5")
+    for path in [*paper.folder.rglob("*.tex"), paper.folder / "paper.toml"]:
+        path.write_bytes(path.read_text(encoding="utf-8").replace("\n", ending).encode(encoding))
+    assert places(checks(paper, "claims")["unmarked-numbers"]) == ["results.tex:13"]
