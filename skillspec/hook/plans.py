@@ -24,11 +24,10 @@ def plan_for(selection: Selection, cache: Cache) -> Plan:
     if not paths:
         return make_plan(paths, selection.select, selection.ignore)
     name = entry_name("plan", paths, selection.select, selection.ignore)
-    plan: Plan
     if data := cache.load(name):
         with suppress(Exception):  # Other code wrote it, under the same version.
             files, stamps, plan = pickle.loads(data)
-            if stamps == _stamps(files):
+            if isinstance(plan, Plan) and stamps == _stamps(files):
                 return plan
     started = time.time_ns()
     plan = make_plan(paths, selection.select, selection.ignore)

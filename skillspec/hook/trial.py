@@ -55,7 +55,7 @@ class Trial:
 
         call, *rest = self.client.events_of(request)
         call.id, call.session = id, self.session
-        effects = [event for event in rest if isinstance(event, _EFFECTS)]
+        effects: list[ev.Event] = [event for event in rest if isinstance(event, _EFFECTS)]
         engine.deriver.look_at_disk(request.cwd)
         engine.suppose(call, effects)
         errors, writes = engine.settle(), engine.deriver.measured

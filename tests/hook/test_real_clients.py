@@ -88,6 +88,7 @@ def test_the_sixth_large_file_of_one_response_is_stopped(agent):
     assert len(list(agent.project.glob("*.txt"))) == 5
 
 
+@pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)  # gpt-5.5 lacks these tools.
 def test_a_subagent_is_held_to_the_rules(agent):
     subagent = [[agent.write("big.txt", 301)], [agent.write("ok.txt", 3)], "Shall I go on?", "Done."]
     outcome = agent.run([*agent.delegate("Count the plums."), "Done."], subagent=subagent)
