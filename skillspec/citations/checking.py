@@ -21,10 +21,8 @@ def check_entries(
     progress: Callable[[int, int], None],
 ) -> list[Result]:
     claims = [claim_of(entry) for entry in entries]
-    results = [
-        result_for(entry, claim, index.evidence(claim) if index else Evidence(), this_year)
-        for entry, claim in zip(entries, claims, strict=True)
-    ]
+    local = [index.evidence(claim) if index else Evidence() for claim in claims]
+    results = [result_for(*each, this_year) for each in zip(entries, claims, local, strict=True)]
     if services is None:
         return results
     from skillspec.citations.online import gather, prefetch
@@ -33,6 +31,6 @@ def check_entries(
     progress(0, len(undecided))
     prefetch(services, [claims[at] for at in undecided])
     for done, at in enumerate(undecided, 1):
-        results[at] = result_for(entries[at], claims[at], gather(services, claims[at]), this_year)
+        results[at] = result_for(entries[at], claims[at], gather(services, claims[at], local[at].by_title), this_year)
         progress(done, len(undecided))
     return results

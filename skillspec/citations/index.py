@@ -3,6 +3,7 @@
 import gzip
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from rapidfuzz import fuzz, process
 
 from skillspec.citations.bibliography import Entry, read_bibliography
 from skillspec.citations.comparing import NEAR_TITLE
-from skillspec.citations.judging import Evidence, malformed_doi
-from skillspec.citations.text import plain, squeezed
+from skillspec.citations.judging import Evidence, malformed_id
+from skillspec.citations.text import plain, squeezed, words
 from skillspec.citations.venues import is_foreign_doi, venue_id
 from skillspec.citations.works import Claim, Work, arxiv_id_in, claim_of, clean_doi
 from skillspec.errors import InputError
@@ -34,18 +35,21 @@ class Index:
     def __init__(self, paths: Sequence[Path]) -> None:
         # Entries become records only when they are hit: most never are.
         self._by_title: dict[str, list[Entry]] = {}
+        self._by_word: defaultdict[str, list[str]] = defaultdict(list)
         self._by_id: dict[str, Entry] = {}
         self._complete: set[tuple[str, int | None]] = set()
         for path in paths:
             self._load(path)
-        self._titles = list(self._by_title)
 
     def _load(self, path: Path) -> None:
         is_bib = path.suffix.lower() in (".bib", ".bibtex")
         held: set[tuple[str, str]] = set()
         for entry in read_bibliography(path) if is_bib else _read_rows(path):
-            if not (title := squeezed(plain(entry.fields.get("title", "")))):
+            title_words = words(plain(entry.fields.get("title", "")))
+            if not (title := "".join(title_words)):
                 continue
+            for word in title_words:
+                self._by_word[word].append(title)
             self._by_title.setdefault(title, []).append(entry)
             if is_bib:
                 claim = claim_of(entry)
@@ -63,18 +67,13 @@ class Index:
     def evidence(self, claim: Claim) -> Evidence:
         title = squeezed(claim.title)
         is_covered = bool(title) and claim.is_paper and (venue_id(claim.venue), claim.year) in self._complete
-        evidence = Evidence(bad_id=malformed_doi(claim), absence_is_proof=is_covered, lists_every_version=is_covered)
+        evidence = Evidence(bad_id=malformed_id(claim), absence_is_proof=is_covered, lists_every_version=is_covered)
         evidence.absence = (
             f"it isn't in the index, which is complete for {claim.venue} {claim.year}"
             if is_covered
             else "it isn't in the index, which doesn't claim to cover it"
         )
-        titles = [title]
-        if title and title not in self._by_title:
-            near = process.extract(title, self._titles, scorer=fuzz.ratio, score_cutoff=NEAR_TITLE, limit=5)
-            titles = [found for found, _, _ in near]
-            if is_covered and ":" not in claim.title:
-                titles += [each for each in self._titles if each.startswith(title)][:20]  # Cited without its subtitle.
+        titles = [title] if title in self._by_title else self._similar(claim.title)
         evidence.by_title = [_work(entry) for each in titles for entry in self._by_title.get(each, ())]
         if claim.arxiv in self._by_id:
             evidence.by_arxiv = [_work(self._by_id[claim.arxiv])]
@@ -87,6 +86,15 @@ class Index:
             if not evidence.bad_id and is_foreign_doi(claim.doi, claim.venue):
                 evidence.bad_id = f"the publisher of {claim.venue} doesn't issue DOIs like {claim.doi}"
         return evidence
+
+    def _similar(self, cited: str) -> list[str]:
+        """A similar title has one of this one's rarest words, which spares comparing it with all the others."""
+        title = squeezed(cited)
+        rarest = sorted((self._by_word[word] for word in words(cited) if word in self._by_word), key=len)[:4]
+        pool = list(dict.fromkeys(each for titles in rarest for each in titles))
+        near = process.extract(title, pool, scorer=fuzz.ratio, score_cutoff=NEAR_TITLE, limit=5)
+        with_subtitle = [each for each in pool if each.startswith(title)]
+        return [found for found, _, _ in near] + with_subtitle[:20]
 
 
 def _work(entry: Entry) -> Work:

@@ -9,6 +9,7 @@ from skillspec.citations.bibliography import Entry
 from skillspec.citations.comparing import Comparison, compare, differences, has_near_title
 from skillspec.citations.results import Result, Status
 from skillspec.citations.text import words
+from skillspec.citations.venues import is_main_conference
 from skillspec.citations.works import Claim, Work, is_doi
 from skillspec.wording import listed, shorten
 
@@ -36,8 +37,8 @@ class Verdict(NamedTuple):
 
 def result_for(entry: Entry, claim: Claim, evidence: Evidence, this_year: int) -> Result:
     status, reason, match = judge(claim, evidence)
-    if status == "unknown" and claim.year and claim.year > this_year + 1:
-        status, reason = "mismatch", f"the year {claim.year} is in the future"
+    if status == "unknown" and (impossible := _impossible_year(claim, this_year, is_on_record=match is not None)):
+        status, reason = "mismatch", impossible
     if status == "verified" and entry.problem:
         status = "unknown"  # BibTeX drops part of it, so what was checked may not be what is printed.
     result = Result(entry.key, status, entry.line, reason, entry.problem)
@@ -88,8 +89,23 @@ def judge(claim: Claim, evidence: Evidence) -> Verdict:
     return Verdict("verified", f"matches {best.work.source}", best)
 
 
-def malformed_doi(claim: Claim) -> str:
+def malformed_id(claim: Claim) -> str:
+    if claim.doi.startswith("10.48550/"):
+        return f"`{shorten(claim.doi)}` holds no arXiv id"
+    if claim.arxiv and not 1 <= int(claim.arxiv.rpartition("/")[2][2:4]) <= 12:
+        return f"`{claim.arxiv}` is not an arXiv id"
     return f"`{shorten(claim.doi)}` is not a DOI" if claim.doi and not is_doi(claim.doi) else ""
+
+
+def _impossible_year(claim: Claim, this_year: int, is_on_record: bool) -> str:
+    if claim.year and claim.year > this_year + 1:
+        return f"the year {claim.year} is in the future"
+    if claim.year and claim.arxiv[:1].isdigit():
+        posted = 2000 + int(claim.arxiv[:2])
+        # A paper may reach arXiv some time after it is published.
+        if (claim.preprint or not is_on_record) and claim.year < posted - (1 if claim.preprint else 2):
+            return f"the year is {claim.year}, but the arXiv id {claim.arxiv} dates from {posted}"
+    return ""
 
 
 def _is_candidate(claim: Claim, found: Comparison) -> bool:
@@ -114,6 +130,8 @@ def _absent(evidence: Evidence) -> Verdict:
 
 def _doubt(claim: Claim, found: Comparison, evidence: Evidence) -> str:
     """Why a record that was found by its title may be of another work, or of another version of this one."""
+    if evidence.outages and found.those("different") == ["doi"]:
+        return evidence.unchecked_id  # A paper can have two.
     if evidence.lists_every_version or found.agrees_on("title", "venue", "year"):
         return ""
     if evidence.outages:
@@ -127,5 +145,7 @@ def _doubt(claim: Claim, found: Comparison, evidence: Evidence) -> str:
         is_distinctive = len(words(claim.title)) >= _DISTINCTIVE_WORDS
         return "" if is_distinctive or evidence.absence_is_proof else "that may be another paper of the same title"
     is_other_kind = claim.preprint != found.work.preprint and (claim.preprint or bool(claim.venue))
-    is_republished = found.fields.get("venue") == found.fields.get("year") == "different"
+    # Journals and workshops take papers that appeared elsewhere. Main conferences don't.
+    is_exclusive = is_main_conference(claim.venue) and any(map(is_main_conference, found.work.venues))
+    is_republished = found.fields.get("venue") == found.fields.get("year") == "different" and not is_exclusive
     return "that may be another version of the paper" if is_other_kind or is_republished else ""

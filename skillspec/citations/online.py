@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from skillspec.citations.comparing import compare
-from skillspec.citations.judging import Evidence, judge, malformed_doi
+from skillspec.citations.judging import Evidence, judge, malformed_id
 from skillspec.citations.services import Services
 from skillspec.citations.text import squeezed
 from skillspec.citations.transport import NoAnswerError
-from skillspec.citations.works import Claim, is_doi
+from skillspec.citations.works import Claim, Work, is_doi
 
 
 def prefetch(services: Services, claims: Sequence[Claim]) -> None:
     services.prefetch([each.doi for each in claims if is_doi(each.doi)], [each.arxiv for each in claims if each.arxiv])
 
 
-def gather(services: Services, claim: Claim) -> Evidence:
-    evidence = Evidence(bad_id=malformed_doi(claim))
-    if is_doi(claim.doi):
+def gather(services: Services, claim: Claim, indexed: Sequence[Work]) -> Evidence:
+    evidence = Evidence(by_title=list(indexed), bad_id=malformed_id(claim))
+    if is_doi(claim.doi) and not evidence.bad_id:
         _follow_doi(services, claim, evidence)
     if claim.arxiv:
         _follow_arxiv_id(services, claim, evidence)

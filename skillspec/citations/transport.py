@@ -15,7 +15,7 @@ from skillspec import __version__
 
 _Parsed = TypeVar("_Parsed")
 _TRIES: Final = 3
-_FAILURES_UNTIL_DOWN: Final = 2
+_FAILURES_UNTIL_DOWN: Final = 3
 _LONGEST_WAIT: Final = 60
 _MAX_BYTES: Final = 32 << 20
 _WRONG_SHAPE: Final = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError)
@@ -84,7 +84,8 @@ class Endpoint:
                 # Asking again won't help, and a bad request is the fault of one entry, not of the service.
                 self._failures += status not in (400, 404, 414)
                 break
-            self._not_before = self.clock.now() + max(self.interval, pause, 2 ** (attempt - 1))
+            back_off = 2 ** (attempt - 1) if attempt < _TRIES else 0
+            self._not_before = self.clock.now() + max(self.interval, pause, back_off)
         else:
             self._failures += 1
         raise NoAnswerError(self._cause)

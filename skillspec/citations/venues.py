@@ -47,6 +47,7 @@ _PREFIXES: Final = {
     "icml": "10.1145",
     "iclr": "",
 }
+_JOURNALS: Final = ("jmlr", "pnas", "tacl", "tmlr", "tpami")
 _ARCHIVES: Final = ("10.48550", "10.5281", "10.5555")  # arXiv, Zenodo and the ACM library hold anyone's papers.
 _FILLER: Final = re.compile(
     r"proc|proceedings|of|the|on|in|for|and|annual|adv|advances|ieee|cvf|acm|vol|volume|\d+(st|nd|rd|th)?"
@@ -63,6 +64,10 @@ _PREPRINT: Final = re.compile(r"(?i)arxiv|\bcorr\b|preprint|(bio|med|chem)rxiv|\
 
 def is_preprint_server(venue: str) -> bool:
     return bool(_PREPRINT.search(venue))
+
+
+def is_main_conference(venue: str) -> bool:
+    return venue_id(venue) in _KNOWN and venue_id(venue) not in _JOURNALS
 
 
 @lru_cache(maxsize=4096)
