@@ -1,0 +1,159 @@
+"""Run one worker process inside its budget, and record what it does."""
+
+import fcntl
+import json
+import os
+import socket
+import tempfile
+import threading
+import time
+from collections import deque
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final, Protocol
+
+from skillspec.reference_impl.processes import POLL_S, Tail, Tree, cannot_start
+from skillspec.reference_impl.workers.config import WorkerConfig
+from skillspec.reference_impl.workers.conversation import Budget, Conversation, Outcome
+from skillspec.reference_impl.workers.reports import Lines
+
+__all__ = ["Assignment", "Budget", "Host", "Outcome", "ask", "run_session"]
+
+_PIPE_BYTES: Final = 4096  # A small backlog, so that all of it can be recorded before the time is up.
+_GRACE_S: Final = 3.0  # For last reports, after a round is refused.
+
+
+@dataclass(frozen=True)
+class Assignment:
+    folder: Path
+    task: str
+    session: str
+    prompt: str
+    purpose: str = "work"
+    iteration: int | None = None
+    direction: str | None = None
+
+
+class Host(Protocol):
+    def record(self, event: dict[str, Any]) -> None:
+        """The event has its `source` and `session`."""
+
+    def permit(self, event: dict[str, Any]) -> str | None:
+        """A reason to refuse a request, or None."""
+
+    def tick(self) -> None:
+        """Called at least 10 times a second."""
+
+
+class _NoHost:
+    def record(self, event: dict[str, Any]) -> None:
+        pass
+
+    def permit(self, event: dict[str, Any]) -> str | None:
+        return "nobody is there to answer: decide for yourself" if event["event"] == "ask_user" else None
+
+    def tick(self) -> None:
+        pass
+
+
+def ask(
+    config: WorkerConfig, prompt: str, folder: Path, purpose: str = "review", budget: Budget | None = None
+) -> Outcome:
+    """A session that is recorded nowhere."""
+    assignment = Assignment(folder, Path(folder).resolve().name, f"{purpose}-{os.urandom(4).hex()}", prompt, purpose)
+    return run_session(config, assignment, budget or Budget(), _NoHost())
+
+
+def run_session(config: WorkerConfig, assignment: Assignment, budget: Budget, host: Host) -> Outcome:
+    """If the host raises, the worker is killed and the session is left open, as after a crash."""
+    started = time.monotonic()
+    talk = Conversation(Path(assignment.folder), assignment.session, budget, host.record, host.permit)
+    talk.note("session_start", role="worker", purpose=assignment.purpose, worker=config.kind)
+    with ExitStack() as stack:
+        try:
+            tree, replies = _start(config, assignment, budget, stack)
+        except (OSError, ValueError) as error:
+            talk.fail(cannot_start(config.argv(), error), recoverable=isinstance(error, OSError))
+            return talk.end(127, "")
+        code, errors = _supervise(tree, replies, talk, host, started)
+        if tree.start_error:
+            talk.fail(cannot_start(config.argv(), tree.start_error), recoverable=False)
+        return talk.end(code, errors)
+
+
+def _start(
+    config: WorkerConfig, assignment: Assignment, budget: Budget, stack: ExitStack
+) -> tuple[Tree, socket.socket]:
+    scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="skillrun-", ignore_cleanup_errors=True))
+    prompt = Path(scratch, "prompt.txt")
+    prompt.write_bytes(assignment.prompt.encode(errors="replace"))
+    replies, far_end = socket.socketpair()
+    stack.enter_context(replies).setblocking(False)
+    with far_end, prompt.open("rb") as stdin:  # A file, so that a worker which never reads it blocks nobody.
+        values = {
+            "PROMPT_FILE": prompt,
+            "TASK": assignment.task,
+            "SESSION": assignment.session,
+            "ITERATION": assignment.iteration,
+            "DIRECTION": assignment.direction and assignment.direction[:10_000],
+            "PURPOSE": assignment.purpose,
+            "REPLY_FD": far_end.fileno(),
+            "MAX_ROUNDS": budget.rounds,
+            "MAX_SECONDS": budget.seconds,
+            "MAX_TOKENS": budget.tokens,
+        }
+        env = {f"SKILLRUN_{name}": "" if value is None else _variable(value) for name, value in values.items()}
+        env = {**config.environment(), **env}
+        tree = Tree(
+            config.argv(), assignment.folder, env=env, stdin=stdin, pass_fds=[far_end.fileno()], scratch=scratch
+        )
+    stack.enter_context(tree)
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(tree.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return tree, replies
+
+
+def _variable(value: object) -> str:
+    return str(value).replace("\0", " ").encode(errors="replace").decode()
+
+
+def _supervise(tree: Tree, replies: socket.socket, talk: Conversation, host: Host, started: float) -> tuple[int, str]:
+    seconds = min(threading.TIMEOUT_MAX, 1e9 if talk.budget.seconds is None else talk.budget.seconds)
+    margin = min(seconds / 3, max(1.0, seconds / 100))  # Killing and recording must fit inside the cap too.
+    deadline = stop_at = started + seconds - margin
+    lines, errors, backlog = Lines(), Tail(4000), deque[bytes]()
+    timer = threading.Timer(deadline - time.monotonic(), tree.kill)  # The host may be busy at that moment.
+    timer.daemon = True
+    timer.start()
+    try:
+        ticked = 0.0
+        while (now := time.monotonic()) < stop_at and not talk.must_end and (backlog or tree.is_running()):
+            if now - ticked >= POLL_S / 2:
+                ticked = now
+                host.tick()
+            elif not backlog:
+                out, err = tree.read(POLL_S, _PIPE_BYTES)
+                backlog += lines.feed(out)
+                errors.add(err)
+            elif reply := talk.hear(backlog.popleft()):
+                with suppress(OSError):  # It has gone, or doesn't read its replies.
+                    replies.send(json.dumps(reply).encode() + b"\n")
+            if talk.outcome.stopped_by:
+                stop_at = min(stop_at, time.monotonic() + _GRACE_S)
+    finally:
+        timer.cancel()
+    code = tree.end()
+    if code < 0 and now >= deadline:
+        talk.stop("time")
+    for _ in range(1000):  # More than a pipe holds. A process that can't be killed might never stop.
+        out, err = tree.read(0, _PIPE_BYTES)
+        if not out and not err:
+            break
+        backlog += lines.feed(out)
+        errors.add(err)
+    backlog.append(lines.rest())
+    while backlog and time.monotonic() < deadline + margin / 2:
+        talk.hear(backlog.popleft(), is_alive=False)
+    talk.miss(backlog)
+    return code, errors.text()
