@@ -29,14 +29,20 @@ _WORD: Final = re.compile(r"[\w.+-]+")
 _SIGNS: Final = re.compile(rf">(?!&\d|\s*/dev/null)|{shell_writes.SIGNS}")
 
 
-@lru_cache(maxsize=2048)
-def _is_of_interest(line: str) -> bool:
-    return not _PROGRAMS.isdisjoint(_WORD.findall(line)) or _SIGNS.search(line) is not None
+def validations_of(line: str) -> tuple[tuple[int, Command], ...] | None:
+    """The commands that validate, each with its index, if the line stands for nothing else. Most lines are such."""
+    return _validations_of(line) if len(line) < 2000 else None
 
 
-def may_derive_from(line: str) -> bool:
-    """A quick test that spares most lines the parser."""
-    return len(line) > 2000 or _is_of_interest(line)
+@lru_cache(maxsize=4096)
+def _validations_of(line: str) -> tuple[tuple[int, Command], ...] | None:
+    # A quick test spares most lines the parser.
+    if _PROGRAMS.isdisjoint(_WORD.findall(line)) and _SIGNS.search(line) is None:
+        return ()
+    found = list(events_of_call(ToolCall(tool="", command=line), None, is_transcript=True))
+    if all(type(event) is Validation for _, event, _ in found):
+        return tuple((at, parse(line).commands[at]) for at, _, _ in found)
+    return None
 
 
 def events_of_call(

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, Final
 
 from skillspec import events as ev
-from skillspec.derive.commands import events_of_call, may_derive_from
+from skillspec.derive.commands import events_of_call, validations_of
 from skillspec.derive.unmapped import Unmapped, looks_like_a_question, looks_like_a_write, question_gap
 
 if TYPE_CHECKING:
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 BUNDLED: Final = "bundled"
 _WATCHED: Final = frozenset({ev.TraceStart, ev.ToolCall, ev.FileRead, ev.FileWrite, ev.IterationEnd, ev.EvidenceGap})
+_FILE_EVENTS: Final = (ev.FileWrite, ev.FileRead)
+_CALLS: Final = frozenset({"tool_call"})
 _MOST_WAITING: Final = 256
 
 
@@ -39,12 +41,25 @@ class Deriver:
         return chain(self.feed(events), self.finish())
 
     def feed(self, events: Iterable[ev.Event]) -> Iterator[ev.Event]:
-        waiting, has_mappings = self.waiting, bool(self.mappings)
+        waiting = self.waiting
         for event in events:
-            if waiting or has_mappings or type(event) in _WATCHED:
-                yield from self._handle(event)
-            else:
+            if type(event) not in _WATCHED and not waiting and not self.mappings:
                 yield event
+            elif type(event) is ev.ToolCall:
+                if waiting:
+                    yield from self._stop_waiting(self._overtaken_by(event))
+                yield event
+                if self.mappings or (self.bundled and _may_stand_for_more(event)):
+                    waiting.append(event)
+                if self.is_transcript and looks_like_a_question(event.tool) and not self._maps(event.tool):
+                    yield from self._derived(question_gap(event.tool), event)
+            elif type(event) is ev.ToolResult:
+                yield event
+                yield from self._answered(event)
+                if self.mappings:
+                    yield from self._mapped(event, None)
+            else:
+                yield from self._handle(event)
 
     def finish(self) -> Iterator[ev.Event]:
         yield from self._stop_waiting(list(self.waiting))
@@ -54,15 +69,7 @@ class Deriver:
         """A live check fills in here what it knows of the real file."""
 
     def _handle(self, event: ev.Event) -> list[ev.Event]:
-        if type(event) is ev.ToolResult:
-            return [event, *self._answered(event), *self._mapped(event, None)]
         out = self._stop_waiting(self._overtaken_by(event)) if self.waiting else []
-        if type(event) is ev.ToolCall:
-            if self.mappings or (self.bundled and _may_stand_for_more(event)):
-                self.waiting.append(event)
-            if self.is_transcript and looks_like_a_question(event.tool) and not self._maps(event.tool):
-                return [*out, event, *self._derived(question_gap(event.tool), event)]
-            return [*out, event]
         if type(event) is ev.TraceStart:
             return [*out, event, *self._start(event)]
         if type(event) is ev.EvidenceGap:
@@ -73,7 +80,7 @@ class Deriver:
         if type(event) is ev.IterationEnd:
             out += self._unmapped_gaps()
         out.append(event)
-        if isinstance(event, ev.FileRead | ev.FileWrite) and self.bundled:
+        if isinstance(event, _FILE_EVENTS) and self.bundled:
             out += self._file_used(event)
         if self.mappings:
             out += self._mapped(event, None)
@@ -97,15 +104,16 @@ class Deriver:
         if len(self.waiting) > _MOST_WAITING:
             return self.waiting[:1]
         if self.is_transcript:
-            is_next_step = isinstance(event, ev.Round | ev.SessionEnd)
-            return [call for call in self.waiting if is_next_step and call.session == event.session]
+            is_next_step = type(event) is ev.Round or type(event) is ev.SessionEnd
+            return [call for call in self.waiting if call.session == event.session] if is_next_step else []
         if type(event) is ev.ToolCall:
             return [call for call in self.waiting if call.id is None]
         return [call for call in self.waiting if event.task in (None, call.task) or call.task is None]
 
     def _stop_waiting(self, calls: list[ev.ToolCall]) -> list[ev.Event]:
-        if calls:
-            self.waiting[:] = [call for call in self.waiting if not any(call is each for each in calls)]
+        if not calls:
+            return []
+        self.waiting[:] = [call for call in self.waiting if not any(call is each for each in calls)]
         return [event for call in calls for event in self._call_ended(call, None)]
 
     def _answered(self, result: ev.ToolResult) -> list[ev.Event]:
@@ -119,13 +127,18 @@ class Deriver:
     def _call_ended(self, call: ev.ToolCall, result: ev.ToolResult | None) -> list[ev.Event]:
         ok = result.ok if result else None
         found: list[tuple[int, ev.Event, bool]] = []
-        if self.bundled and call.command and may_derive_from(call.command):
-            found += events_of_call(call, result, self.is_transcript, patches_are_read=self.patches_are_read)
-        found += self._matches(call, ok)
-        if self.bundled and ok is not False and looks_like_a_write(call) and not self._maps(call.tool):
-            self.unmapped.called(call)
-        out = self._record([each.emit for each in self.mappings if each.when.events == frozenset({"tool_call"})], call)
-        for index, event, emitted in sorted(found, key=lambda each: each[0]) if self.mappings else found:
+        out: list[ev.Event] = []
+        if self.bundled and call.command:
+            if (validations := validations_of(call.command)) is None:
+                found += events_of_call(call, result, self.is_transcript, patches_are_read=self.patches_are_read)
+            for index, command in validations or ():
+                found.append((index, ev.Validation(ok=command.ok(ok)), False))
+        elif self.bundled and ok is not False and (not self.mappings or self._is_unmapped_write(call)):
+            self.unmapped.called(call)  # Without mappings, no other call has waited.
+        if self.mappings:
+            found = sorted(found + self._matches(call, ok), key=lambda each: each[0])
+            out += self._record([each.emit for each in self.mappings if each.when.events == _CALLS], call)
+        for index, event, emitted in found:
             if emitted and "emit" in self.leave_out:
                 continue
             out += self._from_emit(event, call) if emitted else []
@@ -145,6 +158,9 @@ class Deriver:
         for _, derived, _ in self._matches(event, ok) if not isinstance(event, ev.ABOUT_THE_TRACE) else ():
             out += self._record([derived.event], event) + self._derived(derived, event)
         return out
+
+    def _is_unmapped_write(self, call: ev.ToolCall) -> bool:
+        return looks_like_a_write(call) and not self._maps(call.tool)
 
     def _maps(self, tool: str) -> bool:
         tests = (leaf.tests.get("tool") for mapping in self.mappings for leaf in mapping.when.leaves())
@@ -181,8 +197,8 @@ class Deriver:
     def _file_used(self, event: ev.FileRead | ev.FileWrite) -> list[ev.Event]:
         if isinstance(event, ev.FileWrite):
             self.measure(event)
-        if isinstance(event, ev.FileWrite) and not event.derived:
-            self.unmapped.written(event)
+            if not event.derived:
+                self.unmapped.written(event)
         if not ev.keeps_text(event.path):
             return []
         is_log = event.path.endswith(".jsonl")
@@ -213,7 +229,7 @@ class Deriver:
 
 
 def _may_stand_for_more(call: ev.ToolCall) -> bool:
-    return may_derive_from(call.command) if call.command else looks_like_a_write(call)
+    return validations_of(call.command) != () if call.command else looks_like_a_write(call)
 
 
 def _follower(is_log: bool) -> Any:

@@ -46,22 +46,29 @@ def question_gap(tool: str) -> EvidenceGap:
 def _verb_and_noun(tool: str) -> tuple[bool, bool]:
     words = set(_words(tool))
     glued = any(verb + "file" in words for verb in _VERBS)
-    return glued or not words.isdisjoint(_VERBS), glued or not words.isdisjoint(_NOUNS)
+    has_noun = glued or not words.isdisjoint(_NOUNS)
+    is_about_folders = not has_noun and re.search("dir|folder", tool.lower())
+    return (glued or not words.isdisjoint(_VERBS)) and not is_about_folders, has_noun
 
 
 def _key(args: Any, pattern: str) -> str | None:
-    keys = args if isinstance(args, dict) else ()
-    return next((key for key in keys if re.fullmatch(pattern, str(key).lower()) and isinstance(args[key], str)), None)
+    """The name of the first text argument that fits the pattern."""
+    for key in args if type(args) is dict else ():
+        if _fits(key, pattern) and type(args[key]) is str:
+            return str(key)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _fits(key: str, pattern: str) -> bool:
+    return re.fullmatch(pattern, str(key).lower()) is not None
 
 
 def looks_like_a_write(call: ToolCall) -> bool:
     has_verb, has_noun = _verb_and_noun(call.tool)
-    if not has_verb or call.command is not None:
+    if not has_verb or call.command is not None or (type(call.args) is dict and call.args.get("command") == "view"):
         return False
-    if isinstance(call.args, dict) and call.args.get("command") == "view":
-        return False
-    has_path = _key(call.args, _PATH_KEYS) is not None
-    return has_noun or (has_path and not re.search(r"dir|folder", call.tool.lower()))
+    return has_noun or _key(call.args, _PATH_KEYS) is not None
 
 
 class Unmapped:

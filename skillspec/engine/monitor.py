@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Mapping
+from functools import cache
 from typing import Any, ClassVar
 
 from msgspec import Struct
@@ -20,8 +21,9 @@ class Parameters(Struct, frozen=True, forbid_unknown_fields=True):
 class Monitor:
     """Watches one task for one rule.
 
-    `on_NAME` hears each event of that name, and `on_event` all of them. Retried starts and repeated ends of
-    iterations are filtered out first. A subclass's docstring is its entry in the manual.
+    `on_NAME` hears each event of that name, and `on_event` all of them. `on_notable_event` is spared the routine ones
+    (see Session), which are most. Retried starts and repeated ends of iterations are filtered out first. A subclass's
+    docstring is its entry in the manual.
     """
 
     id: ClassVar[str]
@@ -61,7 +63,7 @@ class Monitor:
         """For a live check: an overrun that was reported once is reported again if it grows."""
 
     def handlers_for(self, name: str) -> list[Handler]:
-        return [handler for method in (f"on_{name}", "on_event") if (handler := getattr(self, method, None))]
+        return [getattr(self, method) for method in _methods_for(type(self), name)]
 
     def notice_skill(self, name: str) -> None:
         if not self.loaded and _skill_key(name) in map(_skill_key, self.tally.check.skill_names):
@@ -119,6 +121,11 @@ class Monitor:
     def doubt(self, event: Event, reason: str) -> None:
         """This event lacks the evidence for a pass."""
         self.tally.doubt(event, reason)
+
+
+@cache
+def _methods_for(cls: type, name: str) -> list[str]:
+    return [method for method in (f"on_{name}", "on_event", "on_notable_event") if hasattr(cls, method)]
 
 
 def _skill_key(name: str) -> str:

@@ -8,6 +8,7 @@ PROTOCOL_FILES: Final = frozenset(
     {"task_spec.md", "progress.json", "findings.jsonl", "directions_tried.json", "iteration_log.jsonl"}
     | {"work.jsonl", "orchestrator.jsonl", "heartbeat.jsonl", "trace.jsonl"}
 )
+_PLACES_KEPT: Final = 256
 
 
 class Place(NamedTuple):
@@ -29,11 +30,20 @@ class Layout:
         self.root: str | None = None
         self.areas: dict[str, str] = {}  # Without a root: each folder that the protocol's own files were seen in.
         self.bases: set[str] = set()
+        self.places: dict[str, Place] = {}  # Recent answers, which hold until the root or the areas change.
 
     def set_root(self, root: str) -> None:
         self.root = normalise(root)
+        self.places.clear()
 
     def locate(self, path: str) -> Place:
+        if (place := self.places.get(path)) is None:
+            if len(self.places) >= _PLACES_KEPT:
+                self.places.clear()
+            place = self.places[path] = self._locate(path)
+        return place
+
+    def _locate(self, path: str) -> Place:
         path = normalise(path)
         root = self.root
         # A relative root says nothing about an absolute path.
@@ -53,7 +63,8 @@ class Layout:
         folder, _, name = path.rpartition("/")
         if name in PROTOCOL_FILES:
             base, _, area = folder.rpartition("/")
-            if area in AREAS:
+            if area in AREAS and folder not in self.areas:
+                self.places.clear()
                 self.areas[folder] = area
                 self.bases.add(base)
         in_task = None if is_absolute(path) or path.startswith("../") else True

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from datetime import datetime
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, Any, Final
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 NO_TIME: Final = -math.inf
 # A log's last lines often follow `task_end`, so recently ended tasks keep their state. Older ones free it.
 _ENDED_TASKS_KEPT: Final = 256
-_ALWAYS_ROUTED: Final = frozenset({*ev.ABOUT_THE_TRACE, ev.TaskStart, ev.TaskEnd, ev.Patrol, ev.Custom})
+_ALWAYS_ROUTED: Final = (ev.TaskStart, ev.Recovered, ev.Patrol, ev.Custom)
 
 
 class Run:
@@ -36,8 +37,7 @@ class Run:
         self._running: dict[str | None, Task] = {}
         self._ended: dict[str | None, ev.TaskEnd] = {}
         self._recently_ended: dict[str | None, None] = {}
-        self._default_task: Task | None = None  # Where an event without `task` goes.
-        self._plain_kinds: set[type[ev.Event]] = set()
+        self._destinations: dict[str | None, Task] = {}  # By an event's `task`.
         self._timers: list[tuple[float, int, Monitor, Any]] = []
         self._timers_set = 0
         self._next_deadline = math.inf
@@ -58,13 +58,14 @@ class Run:
 
     def feed(self, events: Iterable[ev.Event]) -> None:
         # Every event passes through this loop, so it calls out only for what is rare.
-        tasks, plain_kinds, tool_calls = self._tasks, self._plain_kinds, self._tool_calls
+        destinations, tool_calls = self._destinations, self._tool_calls
         order, now = self._order, self.now
+        task: Task | None
         for event in events:
             event.order = order = order + 1
             ts = event.ts
             if ts is not None:
-                seconds = to_seconds(ts)
+                seconds = ts.timestamp() if type(ts) is datetime and ts.tzinfo else to_seconds(ts)
                 if seconds < self._earliest:
                     self._earliest = seconds
                 if seconds > now:
@@ -72,7 +73,6 @@ class Run:
                     if now > self._next_deadline:
                         self._fire_timers(event)
 
-            kind = type(event)
             if type(event) is ev.Round:
                 self._rounds += 1
                 self._input_tokens += event.input_tokens or 0
@@ -80,23 +80,35 @@ class Run:
             elif type(event) is ev.ToolCall:
                 tool_calls[event.tool] = tool_calls.get(event.tool, 0) + 1
 
-            task = self._default_task if event.task is None else tasks.get(event.task)
-            if task is None or kind not in plain_kinds:
-                task = self._route(event)
-                if task is None:
+            try:
+                task = destinations[event.task]
+                handlers, routine_handlers = task.shortcuts[type(event)]
+            except KeyError:
+                if (task := self._route(event)) is None:
                     continue
+                handlers, routine_handlers = task.handlers_for(type(event))
+
+            source = event.source
+            by_worker = source is None or source == "worker"
+            if event.session is None:
+                task.session = session = task.only_session if by_worker or source == "human" else None
+            else:
+                try:
+                    task.session = session = task.sessions[event.session]
+                except KeyError:
+                    task.session = session = task.sessions[event.session] = Session(event.session, event)
+
             if ts is None:
                 task.untimed, task.untimed_at = event, now
-            if event.session is not None:
-                try:
-                    task.session = task.sessions[event.session]
-                except KeyError:
-                    task.session = task.sessions[event.session] = Session(event.session, event)
-            elif event.source is None or event.source == "worker" or event.source == "human":
-                task.session = task.only_session
-            else:
-                task.session = None
-            for handler in task.handlers[kind] if kind in task.handlers else task.handlers_for(kind):
+            elif (
+                session
+                and by_worker
+                and now <= session.routine_until
+                and event.loop is None
+                and routine_handlers is not None
+            ):
+                handlers, session.last_routine = routine_handlers, now
+            for handler in handlers:
                 handler(event)
         self._order = order
 
@@ -145,8 +157,6 @@ class Run:
         # A derived event is a guess from a tool call, and doesn't show that its family is recorded.
         if not event.derived:
             self.evidence.saw(event.event)
-            if kind not in _ALWAYS_ROUTED and kind is not ev.Recovered:
-                self._plain_kinds.add(kind)
         if isinstance(event, ev.Recovered):
             self.evidence.on_recovered(event)
             _deliver(self._whole_trace, event)
@@ -161,6 +171,8 @@ class Run:
         if isinstance(event, ev.TaskEnd):
             self._end(task, event)
             return None
+        if kind not in _ALWAYS_ROUTED and (not event.derived or self.evidence.records(event.event)):
+            task.shortcuts[kind] = task.handlers_for(kind)
         return task
 
     def _learn_about_trace(self, event: ev.Event) -> None:
@@ -179,7 +191,7 @@ class Run:
             del self._ended[name]
             self._recently_ended.pop(name, None)
         if task is None:
-            task = self._tasks[name] = Task(self, name, event, self.tallies)
+            task = self._tasks[name] = self._destinations[name] = Task(self, name, event, self.tallies)
             task.end = self._ended.get(name)
             self.has_named_task = self.has_named_task or name is not None
         task.declared = task.declared or starts
@@ -202,14 +214,16 @@ class Run:
             oldest = next(iter(self._recently_ended))
             del self._recently_ended[oldest]
             self._tasks.pop(oldest).release()
+            self._destinations.pop(oldest, None)
         self._choose_default_task()
 
     def _choose_default_task(self) -> None:
-        self._default_task = next(iter(self._running.values())) if len(self._running) == 1 else self._tasks.get(None)
+        self._destinations.pop(None, None)
+        if task := next(iter(self._running.values())) if len(self._running) == 1 else self._tasks.get(None):
+            self._destinations[None] = task
 
 
 def _deliver(task: Task, event: ev.Event) -> None:
-    kind = type(event)
     task.session = None
-    for handler in task.handlers[kind] if kind in task.handlers else task.handlers_for(kind):
+    for handler in task.handlers_for(type(event))[0]:
         handler(event)

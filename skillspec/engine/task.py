@@ -1,5 +1,6 @@
 """One task: its sessions, iterations and files, which all of its monitors share."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -11,16 +12,23 @@ if TYPE_CHECKING:
     from skillspec.engine.tally import Tally
 
 Handler = Callable[[Any], None]
+# All who hear a type of event; and those who hear a routine one, unless the type never is.
+Handlers = tuple[list[Handler], list[Handler] | None]
+
+_ALWAYS_NOTABLE = {ev.SessionStart, ev.SessionEnd, ev.HumanInput, ev.Recovered, ev.IterationStart, ev.IterationEnd}
+_ALWAYS_NOTABLE |= {ev.Patrol, ev.GuardianAction}
 
 
 class Session:
-    __slots__ = ("first", "id", "is_worker", "starts")
+    __slots__ = ("first", "id", "is_worker", "last_routine", "routine_until", "starts")
 
     def __init__(self, name: str, first: ev.Event) -> None:
         self.id = name
         self.first = first
         self.is_worker = first.source not in ("orchestrator", "guardian")
         self.starts = 0
+        # A worker's timed event that names no loop is routine up to this time, and only its time is noted.
+        self.routine_until = self.last_routine = -math.inf
 
 
 class Task:
@@ -49,7 +57,8 @@ class Task:
         self.lines_before = 0
 
         self.monitors = [tally.check.monitor(self, tally) for tally in tallies]
-        self.handlers: dict[type[ev.Event], list[Handler]] = {}
+        self.handlers: dict[type[ev.Event], Handlers] = {}
+        self.shortcuts: dict[type[ev.Event], Handlers] = {}  # For the types that need no routing any more.
         self.iteration_handlers: dict[type[ev.Event], list[Handler]] = {}
 
     @property
@@ -61,15 +70,18 @@ class Task:
         """Whether this is only where events without `task` collect, beside the real tasks."""
         return not self.declared and self.run.has_named_task
 
-    def handlers_for(self, kind: type[ev.Event]) -> list[Handler]:
-        """Work out who hears events of this type, the first time that the task has one."""
+    def handlers_for(self, kind: type[ev.Event]) -> Handlers:
+        """Who hears events of this type, worked out the first time that the task has one."""
+        if kind in self.handlers:
+            return self.handlers[kind]
         name = "custom" if kind is ev.Custom else str(kind.__struct_config__.tag)
-        handlers = [handler for monitor in self.monitors for handler in monitor.handlers_for(name)]
-        own: Handler | None = getattr(self, f"_on_{name}", None)
+        own: list[Handler] = [getattr(self, f"_on_{name}")] if hasattr(self, f"_on_{name}") else []
+        heard = [handler for monitor in self.monitors for handler in monitor.handlers_for(name)]
         if kind in (ev.IterationStart, ev.IterationEnd):
-            self.iteration_handlers[kind], handlers = handlers, []
-        self.handlers[kind] = handlers = [own, *handlers] if own else handlers
-        return handlers
+            self.iteration_handlers[kind], heard = heard, []
+        routine = own + [handler for handler in heard if handler.__name__ != "on_notable_event"]
+        self.handlers[kind] = (own + heard, None if kind in _ALWAYS_NOTABLE else routine)
+        return self.handlers[kind]
 
     def close(self, end: ev.TaskEnd | None) -> None:
         """Settle the open duties, at `task_end` or at the end of the trace."""
@@ -79,7 +91,7 @@ class Task:
 
     def release(self) -> None:
         """Break the cycles with the monitors, so that the memory is freed at once."""
-        self.monitors, self.handlers, self.iteration_handlers = [], {}, {}
+        self.monitors, self.handlers, self.shortcuts, self.iteration_handlers = [], {}, {}, {}
 
     def _on_task_start(self, event: ev.TaskStart) -> None:
         if type(self.start) is not ev.TaskStart:

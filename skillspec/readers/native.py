@@ -1,48 +1,69 @@
 """The native trace: one event a line."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, Union
 
 import msgspec
 
 from skillspec.errors import InputError
 from skillspec.events import EVENT_TYPES, TRACE_VERSION, Event, TraceDamage, TraceStart
+from skillspec.readers.depth import SHALLOW_BYTES, check_depth
 from skillspec.readers.records import events_of_record
-from skillspec.readers.rows import json_rows
+from skillspec.readers.rows import Row, is_array, json_rows, refused_rows
 from skillspec.readers.source import Source
 
-_decode = msgspec.json.Decoder(Union[*EVENT_TYPES.values()]).decode
+# A header changes how the rest is read, so it takes the careful path.
+_decode = msgspec.json.Decoder(Union[*(cls for cls in EVENT_TYPES.values() if cls is not TraceStart)]).decode
 
 
 def read(source: Source) -> Iterator[Event]:
-    file, strict = source.name, False
-    for line, value, raw in json_rows(source, _decode, sign="event"):
-        if type(value) is dict:
+    file, careful = source.name, _CarefulReader(source.name)
+    if is_array(source):
+        yield from careful.events(json_rows(source))
+        return
+    # This is the loop of `json_rows`, written out: a second generator would add a tenth to the whole check.
+    pending = lines = source.lines()
+    while True:
+        for number, line in pending:
+            if len(line) > SHALLOW_BYTES:
+                check_depth(line, file, number)
+            try:
+                event = _decode(line)
+            except (ValueError, RecursionError):
+                if line.strip():
+                    break
+                continue
+            event.file, event.line, event.record = file, number, line
+            yield event
+        else:
+            return
+        rows, pending = refused_rows(source, number, line, lines, sign="event")
+        yield from careful.events(rows)
+
+
+class _CarefulReader:
+    """Takes records field by field, for those that the typed decoder refuses."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.strict = False
+
+    def events(self, rows: Iterable[Row]) -> Iterator[Event]:
+        for line, value, _ in rows:
+            if isinstance(value, TraceDamage):
+                yield value
+                continue
+            if not isinstance(value, dict):
+                raise InputError(f"an event must be a mapping, not {type(value).__name__}", self.file, line)
             if value.get("event") == "trace_start":
-                _check_version(value.get("version"), file, line)
-                strict = True
-            yield from events_of_record(value, file, line, strict=strict)
-            continue
-        if type(value) is TraceStart:
-            _check_version(value.version, file, line)
-            strict = True
-        if raw or type(value) is not TraceDamage:
-            value.file = file
-            value.line = line
-            value.record = raw
-        yield value
+                _check_version(value.get("version"), self.file, line)
+                self.strict = True
+            yield from events_of_record(value, self.file, line, strict=self.strict)
 
 
-def read_records(records: Iterable[Mapping[str, Any]], name: str) -> Iterator[Event]:
+def read_records(records: Iterable[Any], name: str) -> Iterator[Event]:
     """Events from records in memory. A record's line is its place among them."""
-    strict = False
-    for line, record in enumerate(records, 1):
-        if not isinstance(record, Mapping):
-            raise InputError(f"an event must be a mapping, not {type(record).__name__}", name, line)
-        if record.get("event") == "trace_start":
-            _check_version(record.get("version"), name, line)
-            strict = True
-        yield from events_of_record(dict(record), name, line, strict=strict)
+    return _CarefulReader(name).events((line, record, None) for line, record in enumerate(records, 1))
 
 
 def _check_version(version: object, file: str, line: int) -> None:

@@ -18,6 +18,7 @@ _OPTIONAL_EXTRAS |= {"lines_at_least", "lines_gained"}
 _MEANINGFUL_WHEN_ABSENT = {"task", "final", "resumed", "role", "metric", "lines_before", "regressions", "command"}
 _MEANINGFUL_WHEN_ABSENT |= {"verified", "failed", "source", "root"}
 _IDS = {"task", "session", "loop", "id", "job", "parent"}
+_TEXTS = {"source", *_IDS}
 
 
 def events_of_record(record: dict[str, Any], file: str, line: int, *, strict: bool) -> list[Event]:
@@ -96,6 +97,8 @@ def declared_fields(cls: type[Event]) -> tuple[msgspec.structs.FieldInfo, ...]:
 
 def _convert(field: msgspec.structs.FieldInfo, value: Any) -> Any:
     if field.type is Any:
+        return value
+    if type(value) is str and field.name in _TEXTS:
         return value
     if field.name == "ts":
         seconds, has_clock = parse_time(value)

@@ -14,6 +14,9 @@ from skillspec.readers.depth import SHALLOW_BYTES, check_depth, too_deep
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
 Row = tuple[int, Any, bytes | None]
+Lines = Iterator[tuple[int, bytes]]
+
+_OBJECTS = (msgspec.Struct, dict)
 
 
 def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.decode, *, sign: str = "") -> Iterator[Row]:
@@ -23,7 +26,7 @@ def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.deco
     salvaged; or a TraceDamage, for the reader to pass on. `sign` is a key that every record of the format has: it
     tells a whole record that is glued to a torn one from an object nested in the torn one.
     """
-    if re.match(rb"\s*\[\s*[{\]]", source.peek(4096)):
+    if is_array(source):
         from skillspec.readers.document import array_rows
 
         with source.in_memory():
@@ -42,22 +45,35 @@ def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.deco
                 continue
             except RecursionError:
                 raise too_deep(source.name, number) from None
-            if isinstance(value, dict | msgspec.Struct):
+            if isinstance(value, _OBJECTS):
                 yield number, value, line
             else:
                 break
         else:
             return
-        rows, ahead = _difficult_rows(source, number, line, lines, sign)
-        for row in rows:
-            if not row[1] or type(row[1]) is TraceDamage:
-                source.count_unreadable(row[0])
-            yield row
-        pending = chain(ahead, lines)
+        rows, pending = refused_rows(source, number, line, lines, sign)
+        yield from rows
+
+
+def is_array(source: Source) -> bool:
+    return re.match(rb"\s*\[\s*[{\]]", source.peek(4096)) is not None
+
+
+def refused_rows(source: Source, number: int, line: bytes, lines: Lines, sign: str) -> tuple[Iterator[Row], Lines]:
+    """The rows that start on a line which a decoder refused, and the lines to go on with."""
+    rows, ahead = _difficult_rows(source, number, line, lines, sign)
+    return _counted(rows, source), chain(ahead, lines) if ahead else lines
+
+
+def _counted(rows: Iterable[Row], source: Source) -> Iterator[Row]:
+    for row in rows:
+        if not row[1] or type(row[1]) is TraceDamage:
+            source.count_unreadable(row[0])
+        yield row
 
 
 def _difficult_rows(
-    source: Source, number: int, line: bytes, lines: Iterator[tuple[int, bytes]], sign: str
+    source: Source, number: int, line: bytes, lines: Lines, sign: str
 ) -> tuple[Iterable[Row], list[tuple[int, bytes]]]:
     """The rows that start on a line which `decode` refused, and the line that was read too far, if any."""
     if (whole := _one_object(line, source, number)) is not None:

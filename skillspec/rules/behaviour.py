@@ -85,7 +85,7 @@ class ReportAlive(Monitor):
     def on_recovered(self, event: ev.Recovered) -> None:
         self.waiting.clear()
 
-    def on_event(self, event: ev.Event) -> None:
+    def on_notable_event(self, event: ev.Event) -> None:
         loop = event.loop
         if loop is None or event.source == "guardian" or isinstance(event, ev.Patrol | ev.GuardianAction | ev.TaskEnd):
             return

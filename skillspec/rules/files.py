@@ -1,11 +1,10 @@
 """Rules on what an iteration writes."""
 
-import re
 from functools import lru_cache
 
 from skillspec import events as ev
 from skillspec.engine.monitor import Monitor, Parameters
-from skillspec.engine.paths import AREAS
+from skillspec.engine.paths import AREAS, Place
 from skillspec.engine.task import Session
 from skillspec.globs import compile_glob
 from skillspec.rules.params import Limit
@@ -17,21 +16,28 @@ class _ExemptParams(Parameters, frozen=True, kw_only=True):
     exempt: tuple[str, ...] = ("state/**", "logs/**", "**/*.bib")
 
 
-@lru_cache(maxsize=64)
-def _exemptions(globs: tuple[str, ...]) -> tuple[frozenset[str], re.Pattern[str]]:
-    """`state/**` and `logs/**` mean the task's own two folders, and no other of the same name."""
-    areas = {glob: area for glob in globs for area in AREAS if glob in (f"{area}/**", f"{area}/")}
-    patterns = [compile_glob(glob).pattern for glob in globs if glob not in areas]
-    return frozenset(areas.values()), re.compile("|".join(patterns) or "(?!)", re.DOTALL)
+class _Exemptions(dict[Place, bool]):
+    """Whether each place is exempt. Three rules ask about every write, so the answers are kept."""
+
+    def __init__(self, globs: tuple[str, ...] = ()) -> None:
+        # `state/**` and `logs/**` mean the task's own two folders, and no other of the same name.
+        areas = {glob: area for glob in globs for area in AREAS if glob in (f"{area}/**", f"{area}/")}
+        self.areas = set(areas.values())
+        self.patterns = [compile_glob(glob) for glob in globs if glob not in areas]
+
+    def __missing__(self, place: Place) -> bool:
+        if len(self) >= 4096:
+            self.clear()
+        self[place] = exempt = place.area in self.areas or any(each.fullmatch(place.path) for each in self.patterns)
+        return exempt
+
+
+_exemptions = lru_cache(maxsize=64)(_Exemptions)
 
 
 class _WriteMonitor(Monitor):
     def setup(self) -> None:
-        self.exempt_areas, self.exempt_paths = _exemptions(self.params.exempt)
-
-    def is_exempt(self) -> bool:
-        place = self.task.place
-        return place.area in self.exempt_areas or self.exempt_paths.fullmatch(place.path) is not None
+        self.exempt = _exemptions(self.params.exempt)
 
     def doubt_size(self, event: ev.FileWrite) -> None:
         self.doubt(event, f"the length of {event.path} after a write isn't recorded")
@@ -55,7 +61,7 @@ class FileLines(_WriteMonitor):
         self._reported = None
 
     def on_file_write(self, event: ev.FileWrite) -> None:
-        if self.is_exempt():
+        if self.exempt[self.task.place]:
             return
         limit = self.params.max_lines
         if event.lines is not None:
@@ -96,7 +102,7 @@ class LargeFiles(_WriteMonitor):
         self.by_scope = {scope: set(sorted(files)[: self.params.max_files]) for scope, files in self.by_scope.items()}
 
     def on_file_write(self, event: ev.FileWrite) -> None:
-        if self.is_exempt() or not self.loaded:
+        if self.exempt[self.task.place] or not self.loaded:
             return
         if event.lines is None:
             self.doubt_size(event)
@@ -152,7 +158,7 @@ class ValidateBetweenIterations(_WriteMonitor):
         self.unvalidated: ev.Event | None = None
 
     def on_file_write(self, event: ev.FileWrite) -> None:
-        if not self.is_exempt():
+        if not self.exempt[self.task.place]:
             self.unvalidated = event
 
     def on_validation(self, event: ev.Validation) -> None:

@@ -71,24 +71,21 @@ class TimeCap(Monitor):
     def setup(self) -> None:
         self.spans: dict[Session, _Span] = {}
         self.limit = self.params.max_minutes * 60 + ROUNDING
+        self.is_the_only_cap = self.tally.check.key == self.id  # Two skills' caps have their skills' names in front.
 
-    def on_event(self, event: ev.Event) -> None:
+    def on_notable_event(self, event: ev.Event) -> None:
         session = self.task.session
         if session is None:
             if type(event) is ev.Round and _may_be_workers(event):
                 self.doubt(event, _NO_SESSION)
             return
-        span, now = self.spans.get(session), self.run.now
-        if (
-            span
-            and event.source is None
-            and event.ts
-            and now - span.start <= self.limit
-            and type(event) is not ev.HumanInput
-        ):
-            span.last, span.untimed = now, None
-        elif session.is_worker and self.loaded and self._is_own(event, session):
-            self._extend(session, event, now)
+        session.routine_until = NO_TIME
+        if session.is_worker and self.loaded and self._is_own(event, session):
+            span = self.spans.get(session) or self.spans.setdefault(session, _Span())
+            span.last = max(span.last, session.last_routine)
+            self._extend(session, span, event, self.run.now)
+            if self.is_the_only_cap and span.untimed is None:
+                session.routine_until = span.start + self.limit - ROUNDING
 
     def _is_own(self, event: ev.Event, session: Session) -> bool:
         if event.derived and type(event) is ev.SessionEnd:
@@ -98,8 +95,7 @@ class TimeCap(Monitor):
             return session.id in self.task.open_sessions or type(event) is ev.SessionEnd
         return event.source != "guardian"
 
-    def _extend(self, session: Session, event: ev.Event, now: float) -> None:
-        span = self.spans.get(session) or self.spans.setdefault(session, _Span())
+    def _extend(self, session: Session, span: _Span, event: ev.Event, now: float) -> None:
         span.untimed = event if event.ts is None else None
         if span.start == NO_TIME:
             if event.ts is None:
