@@ -1,0 +1,195 @@
+"""The mock review loop: five reviews, the gates, a revision, and again."""
+
+import fcntl
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Final
+
+import msgspec
+
+from skillspec.errors import InputError
+from skillspec.files import replace_file
+from skillspec.paper.gates import gate_events, run_gates
+from skillspec.paper.report import PaperReport
+from skillspec.paper.settings import load_settings
+from skillspec.paper.text import render
+from skillspec.reference_impl.journal import Journal, encode, read_trace
+from skillspec.reference_impl.review_history import History
+from skillspec.reference_impl.review_host import ReviewHost
+from skillspec.reference_impl.review_panel import Draft, read_draft, read_reply, review_prompt, revision_prompt
+from skillspec.reference_impl.task import Task
+from skillspec.reference_impl.workers.session import Assignment, Budget, Outcome, run_session
+from skillspec.wording import listed, plural, shorten
+
+# Not the orchestrator's list: no guardian patrols this loop, and it has no iterations.
+_RECORDS: Final = ["task_start", "recovered", "sessions", "conversation", "files", "papers"]
+_ATTEMPTS: Final = 3
+_STOPS: Final = {
+    "target": "the score reached the target",
+    "plateau": "two rounds each moved the score by 0.3 or less",
+    "rounds": "it has used all its rounds",
+}
+
+
+class ReviewLoop:
+    def __init__(self, task: Task, paper: Path, say: Callable[[str], None]) -> None:
+        self.task, self.paper, self.say = task, paper.resolve(), say
+        if not paper.is_dir():
+            raise InputError("there is no such folder", str(paper))
+        if not self.paper.is_relative_to(task.folder):
+            raise InputError(f"the paper must be inside {task.folder}, where the worker runs", str(paper))
+        self.home = task.folder / "review"
+        self.settings = load_settings(self.paper)
+        self.journal = Journal(self.home, task.name, "orchestrator")
+        self.history = History()
+
+    def run(self, max_rounds: int) -> PaperReport:
+        """The gates' last report. Each step is in the trace before the next begins, so a rerun goes on from there."""
+        history, draft = self.history, self._draft()
+        with _locked(self.home):
+            self._recover()
+            while True:
+                if not history.rounds or history.revised or history.rounds[-1].draft != draft.digest:
+                    self._review(draft)
+                report = self._gate()
+                if not history.stopped and (why := history.reason_to_stop(self.settings.review_scores[-1], max_rounds)):
+                    self._emit("review_stop", reason=why)
+                if history.stopped:
+                    rounds = plural(len(history.rounds), "round")
+                    self.say(f"The loop stopped after {rounds}: {_STOPS.get(history.stopped, history.stopped)}.")
+                    return report
+                self._revise(report)
+                draft = self._draft()
+
+    def _draft(self) -> Draft:
+        return read_draft(self.paper, self.task.folder)
+
+    def _emit(self, event: str, /, **fields: Any) -> None:
+        self.history.apply(self.journal.emit(event, **fields))
+
+    def _recover(self) -> None:
+        path = self.journal.path
+        if not path.exists() or not path.stat().st_size:
+            replace_file(path, encode({"event": "trace_start", "version": 1, "records": _RECORDS}))
+        has_started = False
+        for event in read_trace(self.home):
+            has_started |= event["event"] == "task_start"
+            try:
+                self.history.apply(event)
+            except ValueError as error:
+                raise InputError(f"a `{event['event']}` event is damaged: {error}", str(path)) from None
+        if not has_started:
+            self._emit("task_start", root=str(self.task.folder))
+        elif self.history.open_session:
+            self._emit("recovered")
+
+    def _session(self, role: str, prompt: str) -> Outcome:
+        task, is_revision = self.task, role == "reviser"
+        session = f"{role}-{self.history.sessions + 1}"
+        assignment = Assignment(
+            task.folder, task.name, session, prompt, "work" if is_revision else "review", None, role
+        )
+        budget = Budget(task.limits.max_rounds, task.limits.session_s)
+        return run_session(task.worker, assignment, budget, ReviewHost(task.limits, self._emit, may_write=is_revision))
+
+    def _review(self, draft: Draft) -> None:
+        for persona in self.history.missing(draft.digest):
+            self._hear(persona, draft)
+        latest = self.history.next_round(draft.digest, self.task.limits)
+        self._emit("review", **msgspec.to_builtins(latest))
+        capped = f", capped from {latest.median:g}" if latest.score != latest.median else ""
+        scores = " ".join(f"{score:g}" for score in latest.scores.values())
+        self.say(f"round {latest.round}: {latest.score:g}{capped} ({scores}); {plural(len(latest.open), 'open issue')}")
+        for key in latest.regressions:
+            self.say(f"  came back: {key} {shorten(self.history.issues[key].text)}")
+
+    def _hear(self, persona: str, draft: Draft) -> None:
+        known = {key: issue.text for key, issue in self.history.issues.items()}
+        fault = None
+        for _ in range(_ATTEMPTS):
+            outcome = self._session(persona, review_prompt(persona, draft, known, fault))
+            if self._draft() != draft:
+                raise InputError(f"the paper changed while the {persona} reviewed it; check it, and run this again")
+            try:
+                if outcome.exit_code:
+                    raise ValueError(_failure(outcome))
+                reply = read_reply(outcome.text, known)
+            except ValueError as error:
+                fault = shorten(str(error), 300)
+                self._emit("reply_unusable", level="warn", persona=persona, detail=fault)
+            else:
+                self._emit("persona_review", persona=persona, draft=draft.digest, **msgspec.to_builtins(reply))
+                return
+        cause = f"the {persona} gave no usable reply in {_ATTEMPTS} sessions, so the round has no score: {fault}"
+        raise InputError(cause, str(self.journal.path))
+
+    def _gate(self) -> PaperReport:
+        history, reviews = self.history, self.home / "reviews.jsonl"
+        # Not the trace itself, in which a crash may have left a torn line.
+        lines = (encode({"version": 1, **msgspec.to_builtins(each)}) for each in history.rounds)
+        replace_file(reviews, b"".join(lines))
+        report = run_gates(self.paper, reviews=reviews)
+        for event in gate_events(report):
+            self._emit(event.pop("event"), **event)
+        if closed := [name for name, gate in report.gates.items() if gate.verdict != "pass"]:
+            self.say(f"  gates not passed: {listed(closed)}")
+            return report
+        # The final gate knows only the phase in paper.toml, so the later phases' scores are a gate of their own.
+        for phase in range(self.settings.phase + history.advances, len(self.settings.review_scores) + 1):
+            least = self.settings.review_scores[phase - 1]
+            self._emit("gate", name="phase-score", ok=history.rounds[-1].score >= least, phase=phase, threshold=least)
+            if history.rounds[-1].score < least:
+                break
+            self._emit("stage_advance", passed=phase)
+            self.say(f"  phase {phase} passed")
+        return report
+
+    def _revise(self, report: PaperReport) -> None:
+        latest, issues = self.history.rounds[-1], self.history.issues
+        prompt = revision_prompt(
+            str(self.paper.relative_to(self.task.folder)),
+            [issues[key].text for key in latest.regressions],
+            [issues[key].text for key in latest.open if key not in latest.regressions],
+            render(report),
+        )
+        with self._kept(self.paper / "paper.toml"):
+            outcome = self._session("reviser", prompt)
+        # A session that used up its budget has still revised.
+        if outcome.exit_code and not outcome.stopped_by:
+            raise InputError(f"the revision failed: {_failure(outcome)}", str(self.journal.path))
+        self._emit("revised", round=latest.round)
+
+    @contextmanager
+    def _kept(self, path: Path) -> Iterator[None]:
+        """The reviser must not pass the gates by lowering them."""
+        before = path.read_bytes() if path.is_file() else None
+        try:
+            yield
+        finally:
+            if before != (path.read_bytes() if path.is_file() else None):
+                path.unlink(missing_ok=True)
+                if before is not None:
+                    replace_file(path, before)
+                self._emit("settings_restored", level="warn", detail=f"{path.name} changed during the revision")
+                self.say(f"  {path.name} changed during the revision, and was put back")
+
+
+def _failure(outcome: Outcome) -> str:
+    if outcome.stopped_by:
+        return f"the session passed its limit on {outcome.stopped_by}"
+    said = (outcome.failures[-1].get("detail") if outcome.failures else None) or outcome.errors[-200:]
+    return f"the worker exited with {outcome.exit_code}" + (f": {shorten(str(said), 200)}" if said else "")
+
+
+@contextmanager
+def _locked(home: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            home.mkdir(exist_ok=True)
+            fcntl.flock(stack.enter_context((home / "lock").open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError("another `skillrun review` is running here", str(home.parent)) from None
+        except OSError as error:
+            raise InputError(f"can't be written: {error.strerror}", str(home)) from None
+        yield
