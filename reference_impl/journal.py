@@ -90,6 +90,16 @@ def read_trace(folder: Path) -> Iterator[Record]:
         raise InputError(f"can't be read: {error.strerror}", str(path)) from None
 
 
+def is_being_run(folder: Path) -> bool:
+    """Whether an orchestrator holds the task's lock."""
+    try:
+        with (folder / "logs" / "orchestrator.lock").open("rb") as stream:
+            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 

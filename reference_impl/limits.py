@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Final
 
 from skillspec.errors import InputError
+from skillspec.globs import compile_glob
 from skillspec.spec import Spec
 
 _EXEMPT: Final = ("state/**", "logs/**", "**/*.bib")
@@ -74,3 +75,22 @@ class Limits:
             max_score_rise=number("review-inflation", "max_rise"),
             rules=frozenset(params),
         )
+
+    def is_too_long(self, path: str, before: int, lines: int) -> bool:
+        """Shrinking a long file is no breach."""
+        return self.max_lines is not None and lines > max(self.max_lines, before) and _counts(path, self.lines_exempt)
+
+    def becomes_large(self, path: str, before: int, lines: int) -> bool:
+        return self.large_lines is not None and before <= self.large_lines < lines and _counts(path, self.large_exempt)
+
+    def next_stale_count(self, count: int, new_findings: int, metric: float | None, last: float | None) -> int:
+        if not new_findings or (metric is not None and last is not None and self.is_worse(metric, last)):
+            return count + 1
+        return {"decrement": max(count - 1, 0), "keep": count}.get(self.on_progress, 0)
+
+    def is_worse(self, metric: float, than: float) -> bool:
+        return metric < than if self.higher_is_better else metric > than
+
+
+def _counts(path: str, exempt: tuple[str, ...]) -> bool:
+    return not any(compile_glob(glob).fullmatch(path) for glob in exempt)

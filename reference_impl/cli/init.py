@@ -1,0 +1,59 @@
+"""`skillrun init`."""
+
+import json
+import os
+from pathlib import Path
+from typing import Final
+
+import click
+
+from skillspec.cli import options
+from skillspec.cli.output import write
+from skillspec.errors import InputError
+from skillspec.files import replace_file
+from skillspec.reference_impl.state_files import SPEC_FILE
+from skillspec.reference_impl.task import TASK_FILE
+from skillspec.reporters.escape import printable
+
+_SETTINGS: Final = """\
+version = 1
+directions = {directions}  # Tried in order. After them, a model proposes its own.
+max_iterations = 20
+
+# metric = ["python", "evaluate.py"]  # Its output ends in a number.
+# target = 0.9
+# validate = ["pytest", "-q"]
+# notify = ["./notify.sh"]  # It is given the path of a report.
+# webhook = "https://example.org/hook"
+
+[worker]
+{worker}
+"""
+_WORKERS: Final = {
+    "claude": 'kind = "claude"',
+    "codex": 'kind = "codex"',
+    "openai": 'kind = "openai"\nbase_url = "http://127.0.0.1:8000/v1"\nmodel = "your-model"',
+    "command": 'kind = "command"\ncommand = ["python", "worker.py"]',
+}
+_GOAL: Final = "Say what is to be found out or built, how it is measured, and what counts as finished."
+
+
+@click.command("init")
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option("--goal", metavar="TEXT", default=_GOAL, help=f"What {SPEC_FILE} says.")
+@click.option("--worker", type=click.Choice(list(_WORKERS)), default="claude", show_default=True)
+@click.option("--direction", metavar="TEXT", multiple=True, help="A direction to try; repeatable.")
+def command(folder: Path, goal: str, worker: str, direction: tuple[str, ...]) -> int:
+    """Write a task.toml and a state/task_spec.md to edit. Nothing is overwritten."""
+    settings, spec = folder / TASK_FILE, folder / SPEC_FILE
+    if os.path.lexists(settings):
+        raise InputError("it exists already", str(settings))
+    if not all(map(str.strip, direction)):
+        raise click.UsageError("a --direction is empty")
+    if not os.path.lexists(spec):
+        replace_file(spec, f"# Goal\n\n{goal}\n".encode(errors="replace"))
+    # JSON's strings are TOML's, but for DEL.
+    directions = json.dumps(direction, ensure_ascii=False).replace("\x7f", "\\u007f")
+    replace_file(settings, _SETTINGS.format(directions=directions, worker=_WORKERS[worker]).encode(errors="replace"))
+    write(printable(f"Edit {spec} and {settings}, then run: skillrun start {folder}") + "\n")
+    return 0

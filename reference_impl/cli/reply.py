@@ -1,0 +1,34 @@
+"""`skillrun reply`."""
+
+from pathlib import Path
+
+import click
+
+from skillspec.cli import options
+from skillspec.cli.output import write
+from skillspec.errors import InputError
+from skillspec.reference_impl import replies
+from skillspec.reference_impl.directions import untried
+from skillspec.reference_impl.journal import is_being_run
+from skillspec.reference_impl.runtime import replay
+from skillspec.reference_impl.task import load_task
+
+
+@click.command("reply")
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.argument("text", default="")
+@click.option("--direction", metavar="TEXT", help="Try this direction next.")
+@click.option("--stop", is_flag=True, help="End the task for good.")
+def command(folder: Path, text: str, direction: str | None, stop: bool) -> int:
+    """Answer a task's escalation, steer the task, or stop it. The next workers are shown TEXT."""
+    if not (text.strip() or direction or stop):
+        raise click.UsageError("give a TEXT, --direction or --stop")
+    task = load_task(folder)
+    state = replay(task)
+    if state.ending:
+        raise InputError(f"the task has ended: it is {state.ending['status']}", str(folder))
+    if direction is not None and not untried([direction], state.directions):
+        raise InputError("the direction is empty, or has been tried already", str(folder))
+    replies.send(task.folder, replies.Reply(text=text.strip(), direction=direction, stop=stop))
+    write("sent\n" if is_being_run(task.folder) else "saved; the task reads it when it is next started\n")
+    return 0

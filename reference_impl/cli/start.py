@@ -1,0 +1,101 @@
+"""`skillrun start`."""
+
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Final
+
+import click
+
+from skillspec.cli import options
+from skillspec.cli.output import complain
+from skillspec.errors import InputError
+from skillspec.reference_impl import slurm
+from skillspec.reference_impl.journal import Record
+from skillspec.reference_impl.orchestrator import Orchestrator, sole_writer
+from skillspec.reference_impl.runtime import Run
+from skillspec.reference_impl.task import load_task
+from skillspec.reporters.escape import printable
+from skillspec.wording import shorten
+
+_NEWS: Final = {
+    "recovered": "going on from the trace",
+    "iteration_start": "iteration {iteration}: {direction}",
+    "iteration_end": "iteration {iteration}: {new_findings} new, stale count {stale_count}",
+    "pivot": "pivot: {constraint}",
+    "human_flag": "flagged for a person",
+    "external_failure": "failure {id}",
+    "failure_resolved": "failure {id} is resolved",
+    "job_submit": "job {job} is submitted",
+    "job_end": "job {job}: {detail}",
+    "interrupted": "interrupted; `skillrun start` goes on from here",
+    "task_end": "{status}: {detail}",
+}
+
+
+@click.command("start")
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=options.PATH)
+@click.option("--demo", is_flag=True, help="Set up a scripted task in DIR and run it. It needs no key or network.")
+@click.option("--quiet", "-q", is_flag=True, help="Print no progress.")
+def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
+    """Run the tasks, all at once, until each has ended. A task that was interrupted goes on.
+
+    Exit status: 0 completed or stopped, 1 failed or abandoned, 2 unusable input or a full disk, 130 or 143 interrupted.
+    """
+    if demo:
+        if len(folders) > 1:
+            raise click.UsageError("--demo takes one DIR")
+        from skillspec.reference_impl.demo import run_demo
+
+        return run_demo(folders[0])
+    tasks = list({task.folder: task for task in map(load_task, folders)}.values())
+    if any(task.settings.jobs.backend == "slurm" for task in tasks):
+        slurm.library()
+    with ExitStack() as stack:
+        for task in tasks:
+            stack.enter_context(sole_writer(task.folder))
+        runs = [Run(task, say=partial(_say, quiet)) for task in tasks]
+        with _interruptible(runs) as signals, ThreadPoolExecutor(len(runs)) as pool:
+            futures = [pool.submit(_run_one, run) for run in runs]
+            while wait(futures, 0.1).not_done:  # Python runs a signal's handler only while this thread is awake.
+                pass
+        statuses = [future.result() for future in futures]
+    return 128 + signals[0] if signals else max(statuses)
+
+
+def _run_one(run: Run) -> int:
+    """One task's trouble doesn't end the others."""
+    try:
+        return 0 if Orchestrator(run).run_to_end() in ("completed", "stopped") else 1
+    except InputError as error:
+        complain(str(error), program="skillrun")
+    except OSError as error:
+        complain(f"{error.filename or run.folder}: {error.strerror}", program="skillrun")
+    return 2
+
+
+@contextmanager
+def _interruptible(runs: Sequence[Run]) -> Iterator[list[int]]:
+    signals: list[int] = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        signals.append(number)
+        for run in runs:
+            run.interrupted = True
+
+    previous = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield signals
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _say(quiet: bool, record: Record) -> None:
+    if not quiet and (news := _NEWS.get(record["event"])):
+        with suppress(OSError, KeyError):  # A closed terminal must not end a run.
+            sys.stderr.write(printable(shorten(f"{record['task']}: {news.format_map(record)}", 200)) + "\n")

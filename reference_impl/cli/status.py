@@ -1,0 +1,75 @@
+"""`skillrun status`."""
+
+import shlex
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from skillspec.cli import options
+from skillspec.cli.output import complain, write
+from skillspec.errors import InputError
+from skillspec.reference_impl.journal import is_being_run
+from skillspec.reference_impl.runtime import replay
+from skillspec.reference_impl.state import State
+from skillspec.reference_impl.state_files import progress_of
+from skillspec.reference_impl.task import Task, load_task
+from skillspec.reporters.escape import printable
+from skillspec.times import describe_duration
+from skillspec.wording import listed, shorten
+
+
+@click.command("status")
+@click.argument("folders", metavar="[DIR...]", nargs=-1, type=options.PATH)
+def command(folders: Sequence[Path]) -> int:
+    """Say how each task stands, and what it needs from you. Programs should read state/progress.json."""
+    status, gap = 0, ""
+    for folder in folders or [Path()]:
+        try:
+            task = load_task(folder)
+            state = replay(task)
+        except InputError as error:
+            complain(str(error), program="skillrun")
+            status = 2
+            continue
+        rows = [f"  {label:<10} {text}" for label, text in _rows(task, state, shlex.quote(str(folder)))]
+        write(gap + "".join(printable(line) + "\n" for line in (f"{task.name}: {_headline(task, state)}", *rows)))
+        gap = "\n"
+    return status
+
+
+def _headline(task: Task, state: State) -> str:
+    if state.ending:
+        return f"{state.ending['status']} ({state.ending.get('detail', 'no reason is recorded')})"
+    if not state.started:
+        return "not started"
+    pulse = f"last heartbeat {describe_duration(max(round(time.time() - state.beat_at), 0))} ago"
+    if not is_being_run(task.folder):
+        return f"not running ({pulse if state.beat_at else 'no heartbeat'}); `skillrun start` goes on from here"
+    return progress_of(task.name, state).status + (f" ({pulse})" if state.beat_at else "")
+
+
+def _rows(task: Task, state: State, folder: str) -> Iterator[tuple[str, str]]:
+    if not state.started:
+        return
+    settings = task.settings
+    of = f" of {settings.max_iterations}" if settings.max_iterations else ""
+    now = f": {shorten(' | '.join(state.open.directions))}" if state.open else ""
+    yield "iteration", f"{state.iteration}{of}{now}"
+    latest = next(reversed(state.findings.values()), None)
+    yield "findings", f"{len(state.findings)}" + (f", the latest: {shorten(latest['text'])}" if latest else "")
+    if state.metric is not None:
+        yield "metric", f"{state.metric:g}" + ("" if settings.target is None else f", target {settings.target:g}")
+    flag = ", flagged for a person" if state.flagged else ""
+    yield "stalls", f"{state.stale_count} in a row{flag}; pivots so far: {state.pivots}"
+    if state.citations:
+        counts = {status: len(state.cited(status)) for status in ("verified", "failed", "unchecked")}
+        yield "citations", listed(f"{count} {status}" for status, count in counts.items() if count)
+    for job in (state.open and state.open.jobs) or ():
+        if job.running:
+            yield "job", f"{job.running['job']}: {shorten(shlex.join(job.command))}"
+    for failure in state.failures.values():
+        yield "failure", shorten(f"{failure.id}: {failure.detail}", 200)
+    if not state.ending and (state.flagged or any(each.steps for each in state.failures.values())):
+        yield "next", f'read {folder}/logs/reports/, then: skillrun reply {folder} "your answer"'

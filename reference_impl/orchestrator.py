@@ -1,0 +1,162 @@
+"""The loop. Each step is chosen from the state alone, so a restart goes on from wherever the trace ends."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from skillspec.errors import InputError
+from skillspec.files import replace_file
+from skillspec.reference_impl import jobs, judging, patterns, references
+from skillspec.reference_impl.directions import next_constraint
+from skillspec.reference_impl.escalation import announce, escalate
+from skillspec.reference_impl.processes import kill_leftovers
+from skillspec.reference_impl.runtime import Interrupted, Run
+from skillspec.reference_impl.state import Iteration
+from skillspec.reference_impl.state_files import SPEC_FILE
+from skillspec.reference_impl.supervision import Supervisor
+from skillspec.wording import listed, plural
+
+
+class Orchestrator:
+    def __init__(self, run: Run) -> None:
+        self.run, self.state, self.settings = run, run.state, run.settings
+        self.supervisor = Supervisor(run)
+
+    def run_to_end(self) -> str | None:
+        """How the task ended, or None if it was interrupted and can be started again. The caller holds the lock."""
+        try:
+            if not self.state.ending:
+                self.begin()
+            while not self.state.ending:
+                self.step()
+        except Interrupted:
+            self.supervisor.workspace.recover()
+            if not self.state.stop_requested:
+                self.run.emit("interrupted")
+                return None
+            jobs.cancel(self.run)
+            self.run.emit("task_end", status="stopped", detail="stopped by a person")
+        self.run.save()
+        return str(self.state.ending["status"]) if self.state.ending else None
+
+    def begin(self) -> None:
+        run = self.run
+        replace_file(run.folder / "logs" / "orchestrator.pid", f"{os.getpid()}\n".encode())
+        if self.state.started:
+            kill_leftovers(run.folder)
+            run.emit("recovered")
+        else:
+            run.emit("task_start", root=str(run.folder), skill=run.task.spec.name)
+        run.pulse()
+        if not (run.folder / SPEC_FILE).exists():
+            replace_file(run.folder / SPEC_FILE, f"# {run.task.name}\n".encode())
+        self.supervisor.workspace.recover()
+        run.save()
+
+    def step(self) -> None:
+        run, state = self.run, self.state
+        run.tick()
+        if state.open:
+            self.iterate(state.open)
+        elif state.flag_due:
+            detail = f"the stale count is {state.stale_count}; the task goes on meanwhile"
+            announce(run, "stalled", detail)
+            run.emit("human_flag", stale_count=state.stale_count, detail=detail)
+        elif failure := next((each for each in state.failures.values() if each.needs_a_person), None):
+            escalate(run, failure, self.settings.reply_wait_s)
+        elif self.target_is_met():
+            self.finish("completed", f"the metric is {state.metric}, and the target {self.settings.target}")
+        elif len(state.log) >= (self.settings.max_iterations or float("inf")):
+            self.run_out(f"{plural(len(state.log), 'iteration')} ran, which is max_iterations")
+        else:
+            self.open_iteration()
+        run.save()
+
+    def open_iteration(self) -> None:
+        run, state = self.run, self.state
+        constraint = next_constraint(self.settings.pivots, state.pivots) if state.pivot_due else state.constraint
+        was_unanswered = any(each.unanswered for each in state.failures.values())
+        directions = patterns.choose_directions(self.supervisor, constraint)
+        if not directions:
+            if not any(each.needs_a_person for each in state.failures.values()):
+                self.run_out("no new direction is left")
+            elif was_unanswered:
+                self.finish("failed", "no direction could be proposed, and nobody replied")
+            return
+        if state.unvalidated:
+            judging.validate(run)
+        if state.pivot_due:
+            run.emit("pivot", kind="structural", constraint=constraint)
+        several = directions if len(directions) > 1 else None
+        run.emit("iteration_start", iteration=len(state.log) + 1, direction=" | ".join(directions), directions=several)
+
+    def iterate(self, iteration: Iteration) -> None:
+        if iteration.jobs is None:
+            patterns.work(self.supervisor, iteration)
+        jobs.run_all(self.supervisor, iteration)
+        if self.settings.verify:
+            patterns.verify(self.supervisor, iteration)
+        if self.state.cited("unchecked", "failed") or any(path.endswith(".bib") for path in iteration.written):
+            references.check(self.run)
+        judging.judge(self.run, iteration)
+
+    def target_is_met(self) -> bool:
+        last, target = self.state.log[-1] if self.state.log else {}, self.settings.target
+        if target is None or "metric" not in last or not last.get("valid", True):
+            return False
+        return not self.run.limits.is_worse(last["metric"], target)
+
+    def run_out(self, reason: str) -> None:
+        if self.settings.target is not None:
+            self.finish("abandoned", f"{reason}, and the target of {self.settings.target} is not met")
+        elif not self.state.log:
+            self.finish("abandoned", f"{reason}, and no iteration ran")
+        else:
+            self.finish("completed", reason)
+
+    def finish(self, status: str, detail: str) -> None:
+        run, state = self.run, self.state
+        if status == "completed" and (unsettled := self.unsettled_citations()):
+            problem = f"these citations are failed or unchecked: {listed(unsettled, most=50)}"
+            if "citations" not in state.failures:
+                run.emit("external_failure", id="citations", recoverable=False, detail=problem)
+                return
+            status, detail = "failed", problem
+        for failure in list(state.failures.values()):
+            if not failure.unanswered:
+                escalate(run, failure, wait_s=0)
+        if status != "completed":
+            announce(run, status, detail)
+        run.emit("task_end", status=status, detail=detail)
+
+    def unsettled_citations(self) -> list[str]:
+        if self.state.cited("unchecked", "failed") and "citations-settled" in self.run.limits.rules:
+            references.check(self.run)
+            references.strike_failed(self.run)
+            return self.state.cited("unchecked", "failed")
+        return []
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """The kernel frees the lock when its holder dies, so it is never stale."""
+    path = folder / "logs" / "orchestrator.lock"
+    try:
+        path.parent.mkdir(exist_ok=True)
+        stream = path.open("ab")
+    except OSError as error:
+        raise InputError(f"can't be written: {error.strerror}", str(path)) from None
+    with stream:
+        # A guardian, or `skillrun status`, holds the lock for an instant to see whether it is free.
+        for _ in range(25):
+            try:
+                fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                time.sleep(0.02)
+        else:
+            raise InputError("another orchestrator is running this task", str(folder))
+        yield
