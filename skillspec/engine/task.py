@@ -74,7 +74,7 @@ class Task:
         """Who hears events of this type, worked out the first time that the task has one."""
         if kind in self.handlers:
             return self.handlers[kind]
-        name = "custom" if kind is ev.Custom else str(kind.__struct_config__.tag)
+        name = str(kind.__struct_config__.tag)
         own: list[Handler] = [getattr(self, f"_on_{name}")] if hasattr(self, f"_on_{name}") else []
         heard = [handler for monitor in self.monitors for handler in monitor.handlers_for(name)]
         if kind in (ev.IterationStart, ev.IterationEnd):
