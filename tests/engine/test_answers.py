@@ -3,9 +3,12 @@
 import pytest
 
 from skillspec.engine.paths import Layout
+from skillspec.engine.run import Run
+from skillspec.plan import make_plan
+from skillspec.readers.native import read_records
 from skillspec.report import Stats
 from tests.rules.telling import LOST, gap, told
-from tests.traces import IDLE, PASS, UNKNOWN, e, end, header, outcome, run, save_spec, start, write
+from tests.traces import HOUR, IDLE, PASS, UNKNOWN, e, end, header, outcome, run, save_spec, start, write
 
 ASK, FATAL = e("ask_user"), e("external_failure", id="f", recoverable=False)
 STALLS = [start(1), end(1, 0), start(2), end(2, 0)]
@@ -85,7 +88,7 @@ def test_an_open_duty_of_a_live_run():
         ([], [torn("pivot"), e("note"), e("note"), RECOVERED], UNKNOWN),
         ([], [torn("pivot"), RECOVERED, RECOVERED], [8]),
         ([], [gap("pivot"), torn("pivot"), RECOVERED], UNKNOWN),
-        ([gap("pivot", ongoing=True)], [torn("pivot")], UNKNOWN),
+        ([gap("pivot", ongoing=True), torn("pivot")], [], UNKNOWN),
     ],
 )
 def test_what_may_hide_a_pivot(before, between, expected):
@@ -175,3 +178,55 @@ def test_the_last_256_tasks_to_end_keep_their_state(tmp_path):
     skill = save_spec(tmp_path / "spec.json", {"id": "stale-count"})
     ends = [{**COMPLETED, "task": str(number)} for number in range(256)]
     assert outcome("stale-count", [end(1, 0, 1, task="0"), *ends, end(2, 0, 2, task="0")], skill=skill) == PASS
+
+
+def test_a_task_that_starts_again_is_running_however_many_others_end(tmp_path):
+    skill = save_spec(tmp_path / "spec.json", {"id": "stale-count"})
+    first, *others = ({**COMPLETED, "task": str(number)} for number in range(257))
+    again, one, two = e("task_start", task="0"), end(1, 0, 1, task="0"), end(2, 0, 2, task="0")
+    assert outcome("stale-count", [first, again, one, *others, two], skill=skill) == PASS
+    assert outcome("stale-count", [first, *others, again, one, two], skill=skill) == PASS
+
+
+def test_each_event_goes_to_its_own_task():
+    a, b = (e("task_start", task=name) for name in "ab")
+    report = run([ASK, a, ASK, {**ASK, "task": "b"}, b, ASK, {**ASK, "task": "a"}])
+    assert [finding.task for finding in report.findings] == [None, "a", "b", None, "a"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "events", "expected"),
+    [
+        ("round-cap", [e("session_start", session="s", role="worker"), *[e("round", source="worker")] * 16], [17]),
+        ("round-cap", [e("round", session="g", source="guardian")] * 16, IDLE),
+        ("round-cap", [e("session_end", session="s")], IDLE),
+        ("time-cap", [e("session_start", 0, session="s"), e("note", HOUR, source="human")], [2]),
+        ("time-cap", [e("session_start", 0, session="s"), e("note", HOUR, source="orchestrator")], PASS),
+        ("time-cap", [e("note", 0, session="s"), e("note", HOUR, session="s")], [2]),
+        (
+            "patrol-gap",
+            [e("note", 0, task="a"), e("note", 0, task="b"), e("patrol", HOUR, task="a"), e("note", 3 * HOUR)],
+            [4],
+        ),
+        ("stale-count", [start(1), end(1, 0, 1), start(1), end(1, 0, 1)], [4]),
+        ("escalation", [FATAL, e("trace_damage", kind="torn", reason="torn")], UNKNOWN),
+    ],
+)
+def test_what_an_event_belongs_to(rule, events, expected):
+    assert outcome(rule, events) == expected
+
+
+def test_a_new_file_grows_from_nothing(tmp_path):
+    skill = save_spec(tmp_path / "spec.json", {"id": "file-lines", "params": {"max_lines": 0}})
+    assert outcome("file-lines", [write("a.py", 1)], skill=skill) == [1]
+
+
+def test_a_live_check_takes_each_proven_finding_once():
+    engine = Run(make_plan().checks, ())
+
+    def take():
+        return [finding.rule for tally in engine.tallies for finding in tally.take(engine.evidence)]
+
+    engine.feed(read_records([header(["iterations", "failures"]), *STALLS, start(3), FATAL], "t"))
+    assert (take(), take()) == (["forced-pivot"], [])
+    assert [finding.rule for finding in engine.finish()[1]] == ["escalation"]

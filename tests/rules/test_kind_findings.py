@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.rules.telling import LOST, gap, told, with_gap
-from tests.traces import e, end, save_spec, start, write
+from tests.traces import e, end, run, save_spec, start, write
 
 A, B, C = e("a"), e("b"), e("c")
 OPEN, CLOSE = e("session_start", session="s"), e("session_end", session="s")
@@ -285,6 +285,70 @@ CASES = [
             "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
         ],
     ),
+    (f"require: {{match: {MAYBE}}}", [BIG, UNSIZED], ["pass, 1 checked"]),
+    (
+        f"require: {{match: {MAYBE}, by: k}}",
+        [k(UNSIZED, 1), k(BIG, 2), k(UNSIZED, 2)],
+        [
+            "unknown, 2 checked",
+            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+        ],
+    ),
+    ("require: {match: {event: human_input}, per: turn}", [PROMPT, e("round"), DONE], ["pass, 1 checked"]),
+    (
+        LIMIT % ", per: task",
+        [A, PROMPT, gap("human_input"), A],
+        ["fail, 2 checked", "t:4 error: the event a is number 2; the limit is 1 [t:1 the first is here]"],
+    ),
+    (LIMIT % ", per: turn", [OPEN, A, DONE, A, CLOSE, OPEN, A], ["pass, 3 checked"]),
+    (LIMIT % ", per: iteration", [start(1), A, end(1), start(2), end(2)], ["pass, 1 checked"]),
+    (LIMIT % ", by: path", [BIG, A], ["unknown, 1 checked", "the event a has no `path` (t:2)"]),
+    (BEFORE % ", per: turn", [A, DONE, B], ["fail, 1 checked", "t:3 error: the event b comes with no a in this turn"]),
+    (BEFORE % ", per: iteration", [start(1), end(1), start(2), A, B], ["pass, 1 checked"]),
+    (
+        "before: {first: {command: a, ok: true}, then: {command: b}}",
+        [*sh("a", ok=None), *sh("c && b")],
+        [
+            "unknown, 1 checked",
+            "the trace doesn't show whether `a` counts: its status, size or a variable is hidden (t:1)",
+        ],
+    ),
+    (
+        AFTER % ", per: turn, by: k",
+        [k(A, 1), DONE],
+        ["fail, 1 checked", "t:2 error: no b follows the event a in this turn [t:1 that is here]"],
+    ),
+    (
+        AFTER % ", per: turn",
+        [OPEN, A, CLOSE],
+        ["fail, 1 checked", "t:3 error: no b follows the event a in this turn [t:2 that is here]"],
+    ),
+    (
+        AFTER % ", per: turn",
+        [OPEN, DONE, A, DONE, B],
+        ["fail, 1 checked", "t:4 error: no b follows the event a in this turn [t:3 that is here]"],
+    ),
+    (
+        AFTER % ", within: 1m, by: k",
+        [e("a", 0, k=1), e("a", 50, k=2), e("c", 61), e("b", 62)],
+        ["fail, 2 checked", "t:3 error: no b follows the event a within 1 min [t:1 that is here]"],
+    ),
+    (
+        f"after: {{when: {MAYBE}, then: {{event: b}}, within: 1m, by: path}}",
+        [write("f", at=0), write("g", 99, at=10), write("f", 99, at=50), e("c", 75), e("b", 76)],
+        ["fail, 3 checked", "t:4 error: no b follows a write of g within 1 min [t:2 that is here]"],
+    ),
+    ("forbid: {match: {k: 1}}", [k(A, 1)], ["fail, 1 checked", "t:1 error: the event a is forbidden"]),
+    (
+        "forbid: {match: [{tool: Find}, {event: file_write}]}",
+        sh("ls; echo a > f"),
+        ["fail, 2 checked", "t:1 error: a write of f is forbidden"],
+    ),
+    (
+        "forbid: {match: {event: file_read}}",
+        sh("cat $SKILL/a.md"),
+        ["fail, 1 checked", "t:1 error: a read of a.md is forbidden"],
+    ),
 ]
 
 
@@ -308,3 +372,37 @@ def test_a_gap_excuses_an_absence_only_once_the_duty_has_begun(tmp_path, rule, e
     skill = spec_of(tmp_path, rule)
     assert told("r", with_gap(events, 0, absent), skill=skill)[0].startswith("fail")
     assert told("r", with_gap(events, 1, absent), skill=skill)[1:] == [f"{LOST} (t:2)"]
+
+
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [
+        ([A], "fail"),
+        ([e("round", session="other")], "fail"),
+        ([e("round", session="s")], "unknown"),
+        ([A] * 2000, "fail"),
+        ([A] * 2001, "unknown"),
+    ],
+)
+def test_a_call_waits_for_its_result_until_the_next_round_or_for_2000_events(tmp_path, between, expected):
+    call, result = sh("ls", ok=False, session="s")
+    skill = spec_of(tmp_path, "forbid: {match: [{tool: Bash, ok: false}, {event: a, k: 1}]}")
+    assert run([call, *between, result], skill=skill).rules["r"].verdict == expected
+
+
+@pytest.mark.parametrize(
+    ("matcher", "events", "meant"),
+    [
+        ("{tool: search}", [e("tool_call", tool="mcp__web__Search")], ["mcp__web__Search"]),
+        ("{abcdefghi: x}", [e("a", abcdefgxy=1)], ["abcdefgxy"]),
+        ("{abcdefghij: x}", [e("a", abcdefghxy=1)], []),
+        ("{event: file_write, pathh: x}", sh("echo a > f"), ["path"]),
+        ("{args.a.url: x}", [e("tool_call", tool="A", args={"url": "x"})], []),
+        ("{ok: true, k: 1}", [e("a", oks=1)], []),
+        ("{event: a, path: x}", [e("a", paths=1)], []),
+        ("{skillspec_line: 1}", [A], []),
+    ],
+)
+def test_which_names_are_near_misses(tmp_path, matcher, events, meant):
+    warnings = run(events, skill=spec_of(tmp_path, f"forbid: {{match: {matcher}}}")).warnings
+    assert [warning.split("`")[-2] for warning in warnings] == meant

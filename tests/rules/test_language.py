@@ -16,6 +16,7 @@ def read(text):
 
 REFUSED = [
     ("[a]", "a rule is a mapping with an `id`, such as {id: no-push, forbid: {command: git push}}"),
+    ("{id: a b, forbid: {tool: A}}", "a rule needs an `id` of letters, digits and hyphens"),
     ("{id: all, forbid: {tool: A}}", "a rule needs an `id` of letters, digits and hyphens"),
     (
         "{id: r, zzz: 1}",
@@ -54,6 +55,7 @@ REFUSED = [
 ]
 
 NEVER_FIRING = [
+    ("forbid: {lines: 5}", None),
     ("forbid: {tool: A, not: {tool: A}}", "`not` rules out all that the matcher matches"),
     ("forbid: {tool: A, not: {tool: A, not: {id: x}}}", None),
     ("forbid: {lines: {gt: 6, lt: 5}}", "no `lines` is over 6 and under 5"),
@@ -119,3 +121,8 @@ def test_a_misspelt_protocol_rule_in_a_spec():
 @pytest.mark.parametrize(("within", "seconds"), [("90s", 90), ("1H 30 min", 5400), ("1.5 hours", 5400), ("2d", 172800)])
 def test_durations(within, seconds):
     assert settings_of("after", {"when": {"tool": "A"}, "then": {"tool": "B"}, "within": within}).within == seconds
+
+
+def test_a_value_that_a_spec_cannot_hold():
+    with pytest.raises(ValueError, match=r"^`forbid` holds a value that is not plain data: "):
+        explicit_rule({"id": "r", "forbid": {"tool": object()}}, None)
