@@ -1,6 +1,7 @@
 """The `[worker]` table of task.toml."""
 
 import re
+import shlex
 import sys
 from typing import Annotated, Final, Literal
 
@@ -12,8 +13,8 @@ _Seconds = Annotated[float, Meta(gt=0, le=86400)]
 
 _SETTINGS: Final = {
     "command": set(),
-    "claude": {"model", "args", "allowed_tools"},
-    "codex": {"model", "args", "sandbox"},
+    "claude": {"model", "args", "allow_commands", "allowed_tools"},
+    "codex": {"model", "args", "allow_commands", "sandbox"},
     "openai": {
         *("model", "base_url", "api_key_env", "allow_commands", "max_output_tokens"),
         *("temperature", "retries", "backoff_s", "timeout_s"),
@@ -26,6 +27,7 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
     command: list[str] = []  # For `claude` and `codex`, the client, if it isn't on PATH under that name.
     env: dict[str, str] = {}
     model: _Text | None = None
+    allow_commands: list[_Text] | None = None  # How a model's jobs, and the commands of `openai`, may start.
 
     args: list[str] = []
     allowed_tools: list[_Text] | None = None
@@ -33,7 +35,6 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
 
     base_url: _Text | None = None
     api_key_env: _Text | None = None
-    allow_commands: list[_Text] | None = None
     max_output_tokens: Annotated[int, Meta(gt=0)] | None = None
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     retries: Annotated[int, Meta(ge=0, le=20)] | None = None
@@ -50,6 +51,7 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
             raise ValueError("`command`, `args` and `env` can't hold a NUL character")
         if any(not name or "=" in name for name in self.env):
             raise ValueError("a name in `env` can't be empty or hold `=`")
+        self.allowed_starts()
         if self.kind == "openai":
             self._check_endpoint()
         for word in (*self.command[1:], *self.args) if self.kind != "command" else ():
@@ -65,6 +67,15 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
             raise ValueError("`base_url` must be an http or https address, with no password or query")
         if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
             raise ValueError("`api_key_env` is the name of an environment variable, in capitals, and not the key")
+
+    def allowed_starts(self) -> list[list[str]]:
+        try:
+            starts = [shlex.split(each) for each in self.allow_commands or ()]
+        except ValueError:
+            starts = [[]]
+        if not all(starts):
+            raise ValueError("an entry of `allow_commands` is blank, or has an open quote")
+        return starts
 
     def argv(self) -> list[str]:
         if self.kind == "command":

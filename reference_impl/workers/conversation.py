@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from skillspec.events import count_lines
 from skillspec.reference_impl.processes import Tail
+from skillspec.reference_impl.workers.markers import marked
 from skillspec.reference_impl.workers.reports import Report, clipped, event_of, parse, text_of
 
 _MAX_REPORTS: Final = 20_000
@@ -25,14 +26,18 @@ class Budget:
 @dataclass
 class Outcome:
     text: str = ""
-    findings: list[Report] = field(default_factory=list)  # These two without `event`. The host records them.
+    findings: list[Report] = field(default_factory=list)  # These two without `event`.
     jobs: list[Report] = field(default_factory=list)
-    failures: list[Report] = field(default_factory=list)  # `external_failure` events, which are already recorded.
+    failures: list[Report] = field(default_factory=list)
     rounds: int = 0
     tokens: int = 0
     exit_code: int = 0  # Negative for a signal.
     stopped_by: str | None = None  # "rounds", "time", "tokens", or "output" for a flood of reports.
     errors: str = ""  # The end of stderr.
+
+
+def _marked_in(line: bytes) -> Report | None:
+    return next(marked(line.decode(errors="replace")), None)
 
 
 class Conversation:
@@ -71,7 +76,8 @@ class Conversation:
         try:
             if (report := parse(line)) is None:
                 self._plain.add(line + b"\n")
-                return None
+                if (report := _marked_in(line)) is None:
+                    return None
             event = event_of(report, self._folder, self._session)
         except ValueError as error:
             self._count(line)
@@ -86,12 +92,11 @@ class Conversation:
         return None
 
     def miss(self, lines: Iterable[bytes]) -> None:
-        """Lines that there is no time left to record. Findings and jobs cost none."""
+        """Lines that there is no time left to record."""
         for line in lines:
             with suppress(ValueError):
-                if (report := parse(line)) is None or report["event"] in ("finding", "job"):
-                    event = report and event_of(report, self._folder, self._session)
-                    self._accept(event, was_granted=False) if event else self._plain.add(line + b"\n")
+                if (report := parse(line) or _marked_in(line)) is None:
+                    self._plain.add(line + b"\n")
                 elif not report.get("request"):
                     self._missed.add(event_of(report, self._folder, self._session)["event"])
 
@@ -146,13 +151,12 @@ class Conversation:
 
     def _accept(self, event: Report, *, was_granted: bool) -> None:
         name, outcome = event["event"], self.outcome
+        recorded = clipped({key: value for key, value in event.items() if name != "file_write" or key not in _CONTENTS})
+        self._record({**recorded, "source": "worker", "session": self._session})
         if name in ("finding", "job"):
             kept = outcome.findings if name == "finding" else outcome.jobs
             kept.append({key: value for key, value in event.items() if key != "event"})
-            return
-        recorded = clipped({key: value for key, value in event.items() if key not in _CONTENTS})
-        self._record({**recorded, "source": "worker", "session": self._session})
-        if name == "external_failure":
+        elif name == "external_failure":
             outcome.failures.append(recorded)
         elif name == "message" and (event.get("final") or not self._has_final):
             outcome.text, self._has_final = event["text"], bool(event.get("final"))

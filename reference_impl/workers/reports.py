@@ -10,6 +10,7 @@ from typing import Any, Final
 import msgspec
 
 from skillspec.events import EVENT_TYPES, count_lines
+from skillspec.reference_impl.workers.markers import words_of
 
 Report = dict[str, Any]
 
@@ -72,10 +73,7 @@ def event_of(report: Report, folder: Path, session: str) -> Report:
         if not isinstance(event.get("text"), str) or not event["text"].strip():
             raise ValueError("a finding needs a `text`")
     elif name == "job":
-        command = event.get("command")
-        words = command if isinstance(command, list) else [command]
-        if not words or not all(isinstance(word, str) and "\0" not in word for word in words) or not words[0].strip():
-            raise ValueError("a job needs a `command`, as text or as a list of words")
+        event["command"] = words_of(event.get("command"))
     elif name not in _EVENTS:
         raise ValueError("a worker can't report this event")
     else:

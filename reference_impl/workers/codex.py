@@ -1,0 +1,143 @@
+"""The worker of kind `codex`. Its stream shows no rounds and omits calls, so its rollout file is followed too."""
+
+import json
+import os
+import re
+import sys
+from glob import escape
+from pathlib import Path
+from typing import BinaryIO, Final
+
+from skillspec.readers.codex_rows import command_line, outcome_of_item
+from skillspec.readers.codex_rows import text_of as text_in
+from skillspec.readers.file_lengths import FileLengths
+from skillspec.readers.patches import writes_of_patch
+from skillspec.reference_impl.workers import adapter, protocol
+from skillspec.reference_impl.workers.client import NO_QUESTIONS, NO_SUBAGENTS, Client, Row, row_of, table
+from skillspec.reference_impl.workers.reports import Lines, text_of
+
+_STATUS: Final = re.compile(r"\b(?:status|HTTP):? (\d{3})\b")
+_LASTING: Final = re.compile(r"Missing environment variable|invalid_request_error|not logged in", re.IGNORECASE)
+_CALLS: Final = {"CommandExecution": "exec_command", "FileChange": "apply_patch", "McpToolCall": "mcp"}
+
+
+class Codex(Client):
+    name = "codex"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._thread: str | None = None
+        self._rollout: BinaryIO | None = None
+        self._rows = Lines()
+        self._held: list[str] = []  # A response's texts come before its round.
+        self._open_calls: set[str] = set()
+        self._is_complete = False
+
+    def arguments(self) -> list[str]:
+        hook = (
+            f'[{{hooks=[{{type="command",command={json.dumps(self.hook_command, ensure_ascii=False)},timeout=3600}}]}}]'
+        )
+        settings = [f"hooks.{event}={hook}" for event in ("PreToolUse", "PostToolUse", "Stop")]
+        # An outage must end the run, rather than use up its time unreported.
+        settings += ["features.hooks=true", "features.unbounded_connection_retries=false"]
+        return [
+            *("exec", "--json", "--skip-git-repo-check", "-s", self.config.sandbox or "workspace-write"),
+            "--dangerously-bypass-hook-trust",  # Without it, hooks that are given for one run are silently skipped.
+            *(word for setting in settings for word in ("-c", setting)),
+            *(["-m", self.config.model] if self.config.model else []),
+            *self.config.args,
+            "-",
+        ]
+
+    def take(self, row: Row) -> None:
+        if row.get("type") == "thread.started":
+            self._thread = str(row.get("thread_id"))
+        elif row.get("type") == "turn.completed":
+            self.has_ended = self._is_complete = True
+        elif row.get("type") == "turn.failed":  # Items of the type `error` can be mere warnings.
+            self.poll(is_last=False)
+            detail = str(table(row.get("error")).get("message"))
+            status = _STATUS.search(detail)
+            is_lasting = (status and int(status[1]) in adapter.LASTING_STATUSES) or _LASTING.search(detail)
+            self.failed(detail, recoverable=self.rounds > 0 or not is_lasting)
+
+    def poll(self, *, is_last: bool) -> None:
+        if self._rollout is None and self._thread:
+            home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+            if path := next(home.glob(f"sessions/*/*/*/rollout-*-{escape(self._thread)}.jsonl"), None):
+                self._rollout = path.open("rb")
+        for line in self._rows.feed(self._rollout.read()) if self._rollout else ():
+            self._take_from_rollout(row_of(line))
+        if is_last:
+            self._say_held()
+            self.release_text(final=self._is_complete)
+            if self._is_complete and not self.rounds:
+                self.failed("its rollout file shows no rounds, so they can't be capped; update it", recoverable=False)
+
+    def _take_from_rollout(self, row: Row) -> None:
+        payload = table(row.get("payload"))
+        kind, item = str(payload.get("type")), table(payload.get("item"))
+        if row.get("type") == "token_usage_record":
+            self.release_text()
+            usage = table(payload.get("usage"))
+            protocol.report("round", input_tokens=usage.get("input_tokens"), output_tokens=usage.get("output_tokens"))
+            self.rounds += 1
+            self._say_held()
+        elif kind.endswith("_call_output"):
+            self.gate()  # For calls that fire no hook. This one is a race.
+        elif kind == "item_completed" and item.get("type") == "AgentMessage":
+            self._held.append(text_in(item.get("content")))
+        elif kind == "item_completed" and (tool := _CALLS.get(str(item.get("type")))):
+            self._completed(tool, item)
+
+    def _say_held(self) -> None:
+        while self._held:
+            self.said(self._held.pop(0))
+
+    def _completed(self, tool: str, item: Row) -> None:
+        call, outcome = str(item.get("id")), outcome_of_item(item)
+        if call not in self._open_calls:
+            self.report_call(tool, call, None, command_line(item.get("command")))
+        self._open_calls.discard(call)
+        protocol.report("tool_result", id=call, ok=outcome.ok, denied=outcome.denied or None, output=outcome.output)
+        for path, change in table(item.get("changes")).items() if outcome.ok else ():
+            self.writes.saw(str(table(change).get("move_path") or path))
+
+    def before_call(self, tool: str, args: Row, question: Row) -> str | None:
+        call, text = str(question.get("tool_use_id")), command_line(args.get("command")) or ""
+        self._open_calls.add(call)
+        if tool == "Bash":
+            self.report_call("exec_command", call, None, text)
+        else:
+            self.report_call(tool.removeprefix("collaboration"), call, args)
+        reason = None
+        if "request_user_input" in tool:
+            reason = protocol.check("ask_user") or NO_QUESTIONS
+        elif tool.endswith("spawn_agent"):
+            reason = NO_SUBAGENTS
+        elif tool == "apply_patch" or (tool == "Bash" and text.lstrip().startswith("apply_patch")):
+            reason = self._ask_for_patch(text, str(args.get("workdir") or question.get("cwd") or "."))
+        if reason:
+            protocol.report("tool_result", id=call, ok=False, denied=True, output=reason)
+            self.gate()  # No hook follows a denied call.
+        return reason
+
+    def _ask_for_patch(self, patch: str, folder: str) -> str | None:
+        files, opened = FileLengths(), set()
+
+        def locate(name: str) -> str:
+            path = os.path.abspath(os.path.join(folder, name))
+            if path not in opened and (text := text_of(Path(path))) is not None:
+                files.write(path, text)
+            opened.add(path)
+            return path
+
+        for write in writes_of_patch(files, patch, locate):
+            lines = write.lines_at_least if write.lines is None else write.lines
+            if reason := self.writes.ask(write.path, content=write.content, lines=lines, added=write.added or ""):
+                return reason
+        return None
+
+
+if __name__ == "__main__":
+    sys.exit(Codex().run())
