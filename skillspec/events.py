@@ -235,8 +235,10 @@ class CitationsChecked(Event, kw_only=True, tag="citations_checked"):
     unresolved: Keys | None = None
 
     def __post_init__(self) -> None:
+        if not (self.failed or self.unresolved):
+            return
         lists = [set(keys) for keys in (self.verified, self.failed, self.unresolved) if keys]
-        if len(lists) > 1 and sum(map(len, lists)) != len(set().union(*lists)):
+        if sum(map(len, lists)) != len(set().union(*lists)):
             raise ValueError("`verified`, `failed` and `unresolved` share a key")
 
 

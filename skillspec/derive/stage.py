@@ -15,6 +15,7 @@ BUNDLED: Final = "bundled"
 _WATCHED: Final = frozenset({ev.TraceStart, ev.ToolCall, ev.FileRead, ev.FileWrite, ev.IterationEnd, ev.EvidenceGap})
 _FILE_EVENTS: Final = (ev.FileWrite, ev.FileRead)
 _CALLS: Final = frozenset({"tool_call"})
+_WELL_KNOWN_WRITERS: Final = frozenset({"Write", "Edit", "MultiEdit"})
 _MOST_WAITING: Final = 256
 
 
@@ -29,6 +30,7 @@ class Deriver:
         self.patches_are_read = False  # Whether the reader gives the writes of `apply_patch` in a shell.
         self.waiting: list[ev.ToolCall] = []  # What a call stands for is placed at its result, which may refuse it.
         self.unmapped = Unmapped()
+        self.accounted_for: Collection[str] = ()  # The tools whose writes the trace is sure to show.
         self.recorded: set[str] = set()
         self.tasks: list[str] = []
         self.texts: dict[bool, Any] = {}  # The followers of .bib files and of iteration logs, made on first use.
@@ -49,7 +51,12 @@ class Deriver:
                 if waiting:
                     yield from self._stop_waiting(self._overtaken_by(event))
                 yield event
-                if self.mappings or (self.bundled and _may_stand_for_more(event)):
+                if self.mappings:
+                    waiting.append(event)
+                elif command := event.command:
+                    if self.bundled and validations_of(command) != ():
+                        waiting.append(event)
+                elif self.bundled and event.tool not in self.accounted_for and looks_like_a_write(event):
                     waiting.append(event)
                 if self.is_transcript and looks_like_a_question(event.tool) and not self._maps(event.tool):
                     yield from self._derived(question_gap(event.tool), event)
@@ -58,6 +65,10 @@ class Deriver:
                 yield from self._answered(event)
                 if self.mappings:
                     yield from self._mapped(event, None)
+            elif type(event) is ev.FileWrite and not waiting and not self.mappings:
+                followers = self._file_used(event) if self.bundled else ()
+                yield event
+                yield from followers
             else:
                 yield from self._handle(event)
 
@@ -93,6 +104,7 @@ class Deriver:
         records = list(ev.EVENT_TYPES) if header.records == "all" else header.records or ()
         # A native trace says for itself what it records. A reader can't speak for this stage.
         self.is_transcript = header.record is None and "tool_call" in records
+        self.accounted_for = _WELL_KNOWN_WRITERS if "file_write" in records and header.record is not None else ()
         names = ["validation"] if self.is_transcript else []
         if self.is_transcript and "file_write" in records:
             names += ev.FAMILIES["citations"]
@@ -160,7 +172,7 @@ class Deriver:
         return out
 
     def _is_unmapped_write(self, call: ev.ToolCall) -> bool:
-        return looks_like_a_write(call) and not self._maps(call.tool)
+        return call.tool not in self.accounted_for and looks_like_a_write(call) and not self._maps(call.tool)
 
     def _maps(self, tool: str) -> bool:
         tests = (leaf.tests.get("tool") for mapping in self.mappings for leaf in mapping.when.leaves())
@@ -220,16 +232,14 @@ class Deriver:
         return out
 
     def _unmapped_gaps(self) -> list[ev.Event]:
+        if not self.unmapped.calls:
+            return []
         return [event for gap, call in self.unmapped.gaps() for event in self._derived(gap, call)]
 
     def _record(self, names: Iterable[str], origin: ev.Event) -> list[ev.Event]:
         new = [name for name in dict.fromkeys(names) if name not in self.recorded]
         self.recorded.update(new)
         return [ev.EvidenceRecorded(events=new, derived=True, file=origin.file, line=origin.line)] if new else []
-
-
-def _may_stand_for_more(call: ev.ToolCall) -> bool:
-    return validations_of(call.command) != () if call.command else looks_like_a_write(call)
 
 
 def _follower(is_log: bool) -> Any:

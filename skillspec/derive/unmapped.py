@@ -83,14 +83,14 @@ class Unmapped:
         key = _key(call.args, _PATH_KEYS)
         name = _file_name(call.args[key]) if key else None
         # A producer may log the write before the call's end.
-        if name is None or name != self.last_written:
+        if self.last_written is None or name != _file_name(self.last_written):
             self.calls.setdefault(name, call)
         self.last_written = None
 
     def written(self, event: FileWrite) -> None:
-        name = _file_name(event.path)
-        accounted = self.calls.pop(name, None) or self.calls.pop(None, None)
-        self.last_written = None if accounted else name
+        self.last_written = event.path
+        if self.calls and (self.calls.pop(_file_name(event.path), None) or self.calls.pop(None, None)):
+            self.last_written = None
 
     def gaps(self) -> Iterator[tuple[EvidenceGap, ToolCall]]:
         unexplained = [call for call in reversed(self.calls.values()) if (call.file, call.line) not in self.explained]

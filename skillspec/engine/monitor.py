@@ -63,7 +63,8 @@ class Monitor:
         """For a live check: an overrun that was reported once is reported again if it grows."""
 
     def handlers_for(self, name: str) -> list[Handler]:
-        return [getattr(self, method) for method in _methods_for(type(self), name)]
+        cls: type = type(self)
+        return [getattr(self, method) for method in _methods_for(cls, name)]
 
     def notice_skill(self, name: str) -> None:
         if not self.loaded and _skill_key(name) in map(_skill_key, self.tally.check.skill_names):

@@ -61,7 +61,7 @@ def is_array(source: Source) -> bool:
 
 def refused_rows(source: Source, number: int, line: bytes, lines: Lines, sign: str) -> tuple[Iterator[Row], Lines]:
     """The rows that start on a line which a decoder refused, and the lines to go on with."""
-    rows, ahead = _difficult_rows(source, number, line, lines, sign)
+    rows, ahead = _difficult_rows(source, number, line.removesuffix(b"\n"), lines, sign)
     return _counted(rows, source), chain(ahead, lines) if ahead else lines
 
 
@@ -86,7 +86,7 @@ def _difficult_rows(
                 break
             if len(group) + at - last + len(following) > MAX_RECORD_BYTES:
                 raise InputError("the record is larger than the limit of 64 MiB", source.name, number)
-            group += b"\n" * (at - last) + following
+            group += b"\n" * (at - last) + following.removesuffix(b"\n")
             last = at
             if following.rstrip() == b"}" and line.startswith(b"{"):
                 break

@@ -5,7 +5,8 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, Final
 
@@ -48,7 +49,7 @@ class Source:
         return self._head[:size]
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
-        """Each line's number, and the line without its LF. Blank lines may be left out.
+        """Each line's number, and the line, with or without its LF. Blank lines may be left out.
 
         Nothing else ends a line: U+2028 is legal inside a JSON string.
         """
@@ -91,23 +92,26 @@ class Source:
         partial: list[bytes] = []
         partial_size, number = 0, 1
         for chunk in self._rest():
-            batch = chunk.split(b"\n", _MOST_LINES_IN_A_CHUNK)
-            partial.append(batch[0])
-            partial_size += len(batch[0])
-            if partial_size > MAX_RECORD_BYTES:
+            first_end, last_end = chunk.find(b"\n") + 1, chunk.rfind(b"\n") + 1
+            partial.append(chunk[:first_end] if first_end else chunk)
+            partial_size += len(partial[-1])
+            if partial_size - bool(first_end) > MAX_RECORD_BYTES:
                 raise InputError("the record is larger than the limit of 64 MiB", self.name, number)
-            if len(batch) == 1:
+            if not first_end:
                 continue
-            first = b"".join(partial)
-            if len(batch) > _MOST_LINES_IN_A_CHUNK:
-                crowded, _, last = chunk[len(batch[0]) :].rpartition(b"\n")
-                yield chain([(number, first)], _filled_lines(crowded, number))
+            first, stream = b"".join(partial), BytesIO(chunk)
+            # A stream finds line ends several times as fast as `split` does.
+            batch = list(islice(stream, _MOST_LINES_IN_A_CHUNK))
+            if stream.tell() < len(chunk):
+                yield chain([(number, first)], _filled_lines(chunk[first_end - 1 : last_end], number))
                 number += chunk.count(b"\n")
             else:
-                batch[0], last = first, batch.pop()
+                batch[0] = first
+                if last_end < len(chunk):
+                    batch.pop()
                 yield enumerate(batch, number)
                 number += len(batch)
-            partial, partial_size = [last], len(last)
+            partial, partial_size = [chunk[last_end:]], len(chunk) - last_end
         if partial_size:
             self.ends_mid_line = True
             yield [(number, b"".join(partial))]
