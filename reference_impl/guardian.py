@@ -1,0 +1,64 @@
+"""The guardian's layers. L0 and L1 keep each other and the orchestrator alive, and the orchestrator (L2) keeps L0.
+
+`python -m skillspec.reference_impl.guardian LAYER DIR` is how one layer launches another, with the lock already held.
+"""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+
+from skillspec.cli.output import complain
+from skillspec.errors import InputError
+from skillspec.reference_impl.guardian_orders import read_orders
+from skillspec.reference_impl.guardian_patrol import Layer, Patrol
+from skillspec.reference_impl.guardian_site import LocalSite
+from skillspec.reference_impl.journal import Clock
+
+
+def run_layer(folder: Path, layer: Layer, stop: Event | None = None) -> None:
+    """Until the task ends, or its orders are withdrawn. The caller holds the layer's lock."""
+    site, stop = LocalSite(folder), stop or Event()
+    patrol: Patrol | None = None
+    last_error = ""
+    site.sign(layer)
+    while not stop.is_set():
+        site.pulse(layer)
+        try:
+            if not (orders := read_orders(folder)):
+                return
+            patrol = patrol or Patrol(folder, orders, layer, site)
+            patrol.orders = orders
+            if not patrol.look():
+                return
+            last_error = ""
+        except InputError as error:  # A full disk may pass, and the guardian has to be there when it does.
+            if str(error) != last_error:
+                with suppress(OSError):
+                    complain(last_error := str(error), program=f"skillrun guard ({layer})")
+            if patrol is None:
+                return
+        stop.wait(patrol.orders.look_s)
+
+
+def layer_two(folder: Path, clock: Clock | None = None) -> Callable[[], None]:
+    """What an orchestrator calls after each heartbeat. It brings back L0 if a guarded task has lost both layers."""
+    site = LocalSite(folder)
+    patrol: Patrol | None = None
+
+    def look() -> None:
+        nonlocal patrol
+        with suppress(InputError):  # The task goes on without its guardian.
+            if not site.is_alive("L0") and not site.is_alive("L1") and (orders := read_orders(folder)):
+                patrol = patrol or Patrol(folder, orders, "L2", site, clock)
+                patrol.orders = orders
+                patrol.look()
+
+    return look
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3 or sys.argv[1] not in ("L0", "L1"):
+        sys.exit("This module is started by `skillrun guard DIR`.")
+    run_layer(Path(sys.argv[2]), "L0" if sys.argv[1] == "L0" else "L1")
