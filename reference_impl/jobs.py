@@ -19,19 +19,14 @@ _MAX_JOBS: Final = 64
 
 
 def commands_of(run: Run, outcomes: Iterable[Outcome]) -> list[list[str]]:
-    """The jobs that these sessions asked for and may have, each once."""
+    """The jobs that these sessions asked for, each once."""
     commands: list[list[str]] = []
-    allow = run.settings.jobs.allow
     for asked in (job["command"] for outcome in outcomes for job in outcome.jobs):
-        argv = _words(asked)
-        allowed = run.task.worker.kind == "command" if allow is None else _is_among(argv, allow)
-        if argv in commands:
-            continue
-        if argv and allowed and len(commands) < _MAX_JOBS:
-            commands.append(argv)
-        else:
-            reason = "it is not among `jobs.allow`" if argv and not allowed else "it can't be read, or is one too many"
+        if not (argv := _words(asked)) or len(commands) >= _MAX_JOBS:
+            reason = f"an iteration may have {_MAX_JOBS} jobs" if argv else "a quote is not closed"
             run.emit("refused", request="job", reason=reason, detail=str(asked)[:1000])
+        elif argv not in commands:
+            commands.append(argv)
     return commands
 
 
@@ -95,7 +90,7 @@ def _poller(run: Run, emit: Callable[..., None]) -> Callable[[], Any]:
 
 
 def _findings(output: str) -> list[str]:
-    texts = [each["text"] for each in prompts.deliveries(output)[0]]
+    texts = prompts.marked("FINDING", output)
     for line in output.splitlines():
         with suppress(ValueError, RecursionError):
             report: Record = json.loads(line) if line.startswith("{") else {}
@@ -109,7 +104,3 @@ def _words(command: str | list[str]) -> list[str]:
         return shlex.split(command) if isinstance(command, str) else command
     except ValueError:
         return []
-
-
-def _is_among(argv: list[str], prefixes: list[str]) -> bool:
-    return any(words and argv[: len(words)] == words for words in map(_words, prefixes))

@@ -48,6 +48,8 @@ class Orchestrator:
         if self.state.started:
             kill_leftovers(run.folder)
             run.emit("recovered")
+            for half_written in (run.folder / "state").glob(".*.tmp"):
+                half_written.unlink()
         else:
             run.emit("task_start", root=str(run.folder), skill=run.task.spec.name)
         run.pulse()
@@ -59,14 +61,16 @@ class Orchestrator:
     def step(self) -> None:
         run, state = self.run, self.state
         run.tick()
-        if state.open:
-            self.iterate(state.open)
+        if state.open and state.open.jobs is None:
+            patterns.work(self.supervisor, state.open)
+        elif state.open:
+            self.close_iteration(state.open)
         elif state.flag_due:
             detail = f"the stale count is {state.stale_count}; the task goes on meanwhile"
             announce(run, "stalled", detail)
             run.emit("human_flag", stale_count=state.stale_count, detail=detail)
-        elif failure := next((each for each in state.failures.values() if each.needs_a_person), None):
-            escalate(run, failure, self.settings.reply_wait_s)
+        elif state.blocker:
+            escalate(run, state.blocker, self.settings.reply_wait_s)
         elif self.target_is_met():
             self.finish("completed", f"the metric is {state.metric}, and the target {self.settings.target}")
         elif len(state.log) >= (self.settings.max_iterations or float("inf")):
@@ -81,7 +85,7 @@ class Orchestrator:
         was_unanswered = any(each.unanswered for each in state.failures.values())
         directions = patterns.choose_directions(self.supervisor, constraint)
         if not directions:
-            if not any(each.needs_a_person for each in state.failures.values()):
+            if not state.blocker:
                 self.run_out("no new direction is left")
             elif was_unanswered:
                 self.finish("failed", "no direction could be proposed, and nobody replied")
@@ -93,9 +97,7 @@ class Orchestrator:
         several = directions if len(directions) > 1 else None
         run.emit("iteration_start", iteration=len(state.log) + 1, direction=" | ".join(directions), directions=several)
 
-    def iterate(self, iteration: Iteration) -> None:
-        if iteration.jobs is None:
-            patterns.work(self.supervisor, iteration)
+    def close_iteration(self, iteration: Iteration) -> None:
         jobs.run_all(self.supervisor, iteration)
         if self.settings.verify:
             patterns.verify(self.supervisor, iteration)
@@ -110,7 +112,9 @@ class Orchestrator:
         return not self.run.limits.is_worse(last["metric"], target)
 
     def run_out(self, reason: str) -> None:
-        if self.settings.target is not None:
+        if stuck := [name for name, each in self.state.failures.items() if each.unanswered and name != "citations"]:
+            self.finish("failed", f"{reason}, and nobody replied about the failure {listed(stuck)}")
+        elif self.settings.target is not None:
             self.finish("abandoned", f"{reason}, and the target of {self.settings.target} is not met")
         elif not self.state.log:
             self.finish("abandoned", f"{reason}, and no iteration ran")

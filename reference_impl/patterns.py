@@ -4,6 +4,7 @@ import re
 
 from skillspec.reference_impl import jobs, prompts
 from skillspec.reference_impl.directions import proposals, untried
+from skillspec.reference_impl.escalation import escalate
 from skillspec.reference_impl.state import ATTEMPTS, Iteration
 from skillspec.reference_impl.supervision import Brief, Supervisor
 from skillspec.reference_impl.workers.session import Outcome
@@ -18,7 +19,12 @@ def choose_directions(supervisor: Supervisor, constraint: str | None) -> list[st
     may_propose = settings.worker.kind != "command" if settings.propose is None else settings.propose
     for _ in range(ATTEMPTS if may_propose and not fresh else 0):
         (outcome,) = _attempt(supervisor, [Brief("propose", prompts.propose(run, settings.parallel, constraint))])
-        if (fresh := untried(proposals(outcome.text), tried)) or _is_broken(outcome):
+        if fresh := untried(proposals(outcome.text) if outcome.exit_code == 0 or outcome.stopped_by else [], tried):
+            break
+        if outcome.failures or _died(outcome):
+            # A model that can't be reached has not run out of ideas.
+            if not run.state.blocker:
+                run.emit("external_failure", id="propose", recoverable=False, detail="no direction could be proposed")
             break
     chosen = fresh[: settings.parallel]
     return chosen if untried([" | ".join(chosen)], tried) else chosen[:1]
@@ -28,6 +34,10 @@ def work(supervisor: Supervisor, iteration: Iteration) -> None:
     """One direction is the goal-driven pattern, and several are parallel exploration."""
     run = supervisor.run
     outcomes = _attempt(supervisor, [Brief("work", prompts.work(run, each), each) for each in iteration.directions])
+    # A direction that no worker could begin has not been tried: it keeps its turn while a person is asked.
+    is_untried = all(map(_never_began, outcomes))
+    if is_untried and run.state.blocker and escalate(run, run.state.blocker, run.settings.reply_wait_s):
+        return
     run.emit("work_done", iteration=iteration.number, jobs=jobs.commands_of(run, outcomes))
 
 
@@ -50,9 +60,9 @@ def _attempt(supervisor: Supervisor, briefs: list[Brief]) -> list[Outcome]:
     for attempt in range(ATTEMPTS):
         run.sleep(min(run.task.interval_s, 30) * attempt)
         outcomes |= zip(pending, supervisor.sessions([briefs[at] for at in pending]), strict=True)
-        if not (pending := [at for at in pending if _died(outcomes[at])]):
+        if not (pending := [at for at in pending if _deserves_another(outcomes[at])]):
             break
-    if broken := next(filter(_is_broken, outcomes.values()), None):
+    if broken := next((each for each in outcomes.values() if _died(each) and _never_began(each)), None):
         detail = f"the worker exited with status {broken.exit_code} before doing anything. {broken.errors[-500:]}"
         run.emit("external_failure", id="worker", recoverable=False, detail=detail.strip())
     return list(outcomes.values())
@@ -62,5 +72,9 @@ def _died(outcome: Outcome) -> bool:
     return outcome.exit_code != 0 and outcome.stopped_by is None and not outcome.failures
 
 
-def _is_broken(outcome: Outcome) -> bool:
-    return _died(outcome) and not outcome.rounds and not outcome.findings
+def _never_began(outcome: Outcome) -> bool:
+    return outcome.exit_code != 0 and not (outcome.rounds or outcome.findings or outcome.stopped_by)
+
+
+def _deserves_another(outcome: Outcome) -> bool:
+    return _died(outcome) or (_never_began(outcome) and all(each["recoverable"] for each in outcome.failures))

@@ -19,17 +19,10 @@ def ends_on_question(text: str) -> bool:
     return text.rstrip(_CLOSERS).endswith(("?", "？"))
 
 
-def deliveries(text: str) -> tuple[list[Record], list[Record], list[str]]:
-    """The findings, jobs and obstacles in a final message, for a worker that can only answer in words."""
-    found: dict[str, list[str]] = {"FINDING": [], "JOB": [], "BLOCKED": []}
-    for label, rest in re.findall(r"(?m)^[-*> \t\d.]*(FINDING|JOB|BLOCKED)\**:\**(.*)$", text):
-        if rest.strip(" .`*\t\r").lower() not in ("", "none", "no", "n/a"):
-            found[label].append(rest.strip())
-    return (
-        [{"text": each} for each in found["FINDING"]],
-        [{"command": each.strip("`")} for each in found["JOB"]],
-        found["BLOCKED"],
-    )
+def marked(label: str, text: str) -> list[str]:
+    """What follows `LABEL:` at the start of a line: how a worker that can only answer in words reports."""
+    found = (rest.strip() for rest in re.findall(rf"(?m)^[-*> \t]{{0,8}}{label}\**:\**(.*)$", text))
+    return [each for each in found if each.strip(" .`*").lower() not in ("", "none", "no", "n/a")]
 
 
 def work(run: Run, direction: str) -> str:
@@ -42,7 +35,6 @@ def work(run: Run, direction: str) -> str:
             "What to deliver",
             [
                 "Do the work. Then give each new result, with its evidence, on a line that starts with `FINDING:`.",
-                *_job_offer(run),
                 "If something outside your reach blocks you, give a line that starts with `BLOCKED:` and says what.",
             ],
         ),
@@ -75,17 +67,9 @@ def diagnose(run: Run, argv: list[str], result: Record) -> str:
         _goal(run),
         f"# A job failed\n\nCommand: {json.dumps(argv)}\nResult: {result['detail']}\n\n{result['output']}",
         _section("Rules", _rules(run)),
-        "# Your job\n\nFind the cause and fix it. The job is then submitted again. To change its command, give a line "
-        "`JOB: program arguments`.",
+        "# Your job\n\nFind the cause and fix it. The job is then submitted again. To change its command, "
+        "report a new job.",
     )
-
-
-def _job_offer(run: Run) -> Iterable[str]:
-    if allowed := run.settings.jobs.allow:
-        yield (
-            "For a long experiment, give a line `JOB: program arguments`. It is run after your session, with no shell, "
-            f"and must start with {listed((f'`{each}`' for each in allowed), 'or', most=50)}."
-        )
 
 
 def _goal(run: Run) -> str:
@@ -98,7 +82,7 @@ def _goal(run: Run) -> str:
 def _history(run: Run) -> str:
     state = run.state
     tried = (
-        f"{shorten(each['direction'], 300)} (new findings: {each['new_findings']}, metric: {each.get('metric', 'none')})"
+        f"{shorten(each['direction'], 300)} ({each['new_findings']} new, metric {each.get('metric', 'none')})"
         for each in state.log[-_RECENT:]
     )
     findings = (shorten(each["text"], 300) for each in list(state.findings.values())[-_RECENT:])

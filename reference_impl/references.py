@@ -56,7 +56,7 @@ def _strike(run: Run, path: Path, keys: set[str]) -> None:
     lines, entries = path.read_bytes().splitlines(keepends=True), read_bibliography(path)
     shared = {entry.line for entry in entries if entry.key not in keys}
     starts = {entry.line for entry in entries if entry.key in keys} - shared
-    kept, struck, striking = [], [], False
+    kept, struck, striking = list[bytes](), list[bytes](), False
     for number, line in enumerate(lines, 1):
         striking = number in starts or (striking and number not in shared and not line.lstrip().startswith(b"@"))
         (struck if striking else kept).append(line)

@@ -24,7 +24,7 @@ class Interrupted(Exception):
 
 
 class Run:
-    """One life of one task's orchestrator. The clock and the session runner are arguments, so tests can simulate days."""
+    """One life of one task's orchestrator. The clock and the session runner are given, so days can be simulated."""
 
     def __init__(
         self,

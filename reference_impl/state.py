@@ -1,5 +1,6 @@
 """A task's state is a fold over its trace. Recovery is the same fold, so it can't disagree with a live run."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -82,6 +83,10 @@ class State:
     def flag_due(self) -> bool:
         return self._has_reached(self.limits.flag_at) and not self.flagged
 
+    @property
+    def blocker(self) -> Failure | None:
+        return next((each for each in self.failures.values() if each.needs_a_person), None)
+
     def cited(self, *statuses: str) -> list[str]:
         return [key for key, status in self.citations.items() if status in statuses]
 
@@ -127,7 +132,8 @@ class State:
         self.nudged = True
 
     def _on_session_start(self, record: Record) -> None:
-        self.sessions = max(self.sessions, int(record["session"].removeprefix("s")))
+        if ours := re.fullmatch(r"s([0-9]+)", record["session"]):
+            self.sessions = max(self.sessions, int(ours[1]))
 
     def _on_message(self, record: Record) -> None:
         if record.get("purpose") == "work":
@@ -143,9 +149,9 @@ class State:
             self.open.verdicts[gist(record["text"])] = record["ok"]
 
     def _on_file_write(self, record: Record) -> None:
-        if record["source"] == "worker":
+        if record.get("source", "worker") == "worker":
             self.unvalidated.add(record["path"])
-            if self.limits.becomes_large(record["path"], record["lines_before"], record.get("lines", 0)):
+            if self.limits.becomes_large(record["path"], record.get("lines_before", 0), record.get("lines", 0)):
                 self.large_files.add(record["path"])
             if self.open and "lines" in record:
                 self.open.written[record["path"]] = record["lines"]
@@ -184,6 +190,8 @@ class State:
         self.failures[record["id"]].unanswered = True
 
     def _on_human_input(self, record: Record) -> None:
+        if "reply" not in record:
+            return
         self.replies[record["reply"]] = record
         self.stop_requested = self.stop_requested or record.get("stop", False)
         for failure in self.failures.values():

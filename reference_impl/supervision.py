@@ -51,11 +51,9 @@ class Supervisor:
         budget = Budget(run.limits.max_rounds, run.limits.session_s, run.settings.max_tokens)
         host = _Host(self, name, brief.purpose)
         outcome = run.runner(run.task.worker, assignment, budget, host)
-        findings, jobs, blocked = prompts.deliveries(outcome.text) if brief.purpose != "propose" else ([], [], [])
-        for finding in (*outcome.findings, *findings):
+        for finding in (*outcome.findings, *({"text": text} for text in prompts.marked("FINDING", outcome.text))):
             host.keep(finding)
-        outcome.jobs += jobs
-        if blocked and not outcome.failures:
+        if (blocked := prompts.marked("BLOCKED", outcome.text)) and not outcome.failures:
             outcome.failures.append({"event": "external_failure", "id": "blocked", "recoverable": False})
             host.record({**outcome.failures[0], "detail": blocked[-1]})
         return outcome
@@ -85,8 +83,9 @@ class _Host:
         name = fields.pop("event")
         if name == "message":
             fields["purpose"] = self.purpose
-        if name == "external_failure" and fields["id"].startswith(f"{self.session}-"):
-            fields["id"] = "worker"  # One trouble that recurs, and not a new one in each session.
+        if name == "external_failure":
+            # One trouble that recurs, and not a new one in each session.
+            fields["id"] = fields["id"].removeprefix(f"{self.session}-")
         with self.run.lock:
             if name == "file_write":
                 path = fields["path"] = self.workspace.relative(fields["path"])

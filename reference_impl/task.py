@@ -28,7 +28,6 @@ _Text = Annotated[str, Meta(pattern=r"\S")]
 
 class JobSettings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     backend: Literal["local", "slurm"] = "local"
-    allow: list[_Text] | None = None  # A job runs outside the worker's sandbox, so a model's needs leave.
     attempts: _Count = 3
     timeout_s: _Seconds = 86400
     slurm: dict[str, Any] = {}  # Passed to submitit as they are.

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from skillspec.events import EVENT_TYPES, TRACE_VERSION, Event
+from skillspec.reference_impl import state_files
 from skillspec.report import REPORT_VERSION, Report
 from skillspec.rules import PROTOCOL
 from skillspec.spec import SPEC_VERSION, Spec
@@ -63,9 +64,20 @@ def report_schema() -> Schema:
     return _document(Report, "skillspec report", REPORT_VERSION)
 
 
+def state_schemas() -> dict[str, Schema]:
+    """The files that `skillrun` keeps under state/; for JSON Lines, one line."""
+    shapes = {
+        "progress": state_files.Progress,
+        "directions_tried": state_files.Directions,
+        "findings": state_files.FindingLine,
+        "iteration_log": state_files.IterationLine,
+    }
+    return {name: _document(cls, f"skillrun {name}", state_files.STATE_VERSION) for name, cls in shapes.items()}
+
+
 def rendered() -> dict[str, str]:
     """The text of each schema file, by its name."""
-    schemas = {"event": event_schema(), "spec": spec_schema(), "report": report_schema()}
+    schemas = {"event": event_schema(), "spec": spec_schema(), "report": report_schema(), **state_schemas()}
     return {f"{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
 
 
