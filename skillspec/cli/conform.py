@@ -1,12 +1,15 @@
 """`skillcheck conform`."""
 
 import os
+import signal
+import sys
 from pathlib import Path
 
 import click
 
 from skillspec.cli import options
 from skillspec.cli.output import write
+from skillspec.conformance.orchestrator_scenarios import SCENARIOS
 from skillspec.conformance.runner import run_vectors
 from skillspec.conformance.runner_summary import read_known_failures, select, summarise
 from skillspec.conformance.vectors import load_vectors
@@ -56,6 +59,41 @@ def checker(
     text, ok = summarise(results, known, suite, cmd, kept=keep is not None)
     write(text)
     return 0 if ok else 1
+
+
+@command.command("orchestrator", context_settings={"allow_interspersed_args": False})
+@click.argument("cmd", metavar="-- CMD...", nargs=-1, type=click.UNPROCESSED)
+@click.option("--only", type=click.Choice(list(SCENARIOS)), multiple=True, help="Run this scenario; repeatable.")
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(min=0, min_open=True),
+    default=60,
+    help="The limit for each scenario; a worker must start within a quarter of it. Default: 60.",
+)
+@click.option("--keep", metavar="DIR", type=options.PATH, help="Leave each scenario's files in this folder.")
+def orchestrator(cmd: tuple[str, ...], only: tuple[str, ...], timeout: float, keep: Path | None) -> int:
+    """Run `CMD DIR` on scripted tasks, and judge its traces by the rules and by what the worker witnessed.
+
+    Exit status: 0 it conforms, 1 it doesn't, 2 it can't be started.
+    """
+    if not cmd:
+        raise click.UsageError("Name the orchestrator to test, as in `skillcheck conform orchestrator -- skillrun`.")
+    if sys.platform == "win32":
+        raise click.UsageError("The scenarios need a POSIX system.")
+    from skillspec.conformance.orchestrator import Result, conclusion, describe, run_scenarios
+
+    chosen, results = [each for name, each in SCENARIOS.items() if not only or name in only], list[Result]()
+    # The command has its own session, so only unwinding ends it.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        for result in run_scenarios(cmd, chosen, timeout=timeout, keep=keep):
+            write(("" if results else f"{'scenario':10}{'result':8}rules\n") + describe(result))
+            results.append(result)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    write(conclusion(results, cmd, keep))
+    return 1 if any(result.problems for result in results) else 0
 
 
 def _cores() -> int:
