@@ -1,0 +1,93 @@
+"""One safetensors file with the weights, the optimiser and the progress. Loading it executes nothing."""
+
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Final
+
+import msgspec
+import torch
+from msgspec import Struct
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from skillspec.errors import InputError
+from skillspec.reference_impl.rl.settings import Settings
+from skillspec.reference_impl.rl.trainer import Trainer
+
+VERSION: Final = 1
+_KEY: Final = "skillspec"
+_MOMENTS: Final = ("step", "exp_avg", "exp_avg_sq")
+_ADVICE: Final = "delete it to start the run again"
+
+
+class Progress(Struct, kw_only=True):
+    version: int = VERSION
+    settings: Settings
+    problems: int  # Checksums of what the run began with.
+    base_model: int
+    before: dict[str, float]
+    history: list[dict[str, float]] = []  # A row for each step that is done.
+
+
+def save(path: Path, trainer: Trainer, progress: Progress) -> None:
+    """A crash or a full disk leaves the last checkpoint whole."""
+    tensors = {}
+    for name, parameter in trainer.parameters.items():
+        tensors[f"weight/{name}"] = parameter
+        tensors |= {f"{key}/{name}": value for key, value in trainer.optimizer.state.get(parameter, {}).items()}
+    tensors = {name: each.detach().cpu().contiguous() for name, each in tensors.items()}
+    text = msgspec.json.encode(progress).decode()
+    temporary = path.with_name(f".{path.name}.tmp")
+    try:
+        save_file(tensors, temporary, {_KEY: text, "crc32": str(checksum(tensors, text))})
+        with temporary.open("rb+") as stream:
+            os.fsync(stream.fileno())
+        temporary.replace(path)
+    except (OSError, SafetensorError) as error:
+        temporary.unlink(missing_ok=True)
+        raise InputError(f"can't be written: {getattr(error, 'strerror', None) or error}", str(path)) from None
+
+
+def read(path: Path) -> tuple[Progress, dict[str, Tensor]]:
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata() or {}
+            fields = json.loads(metadata[_KEY])
+            if (found := fields["version"]) != VERSION:
+                raise InputError(
+                    f"the checkpoint has version {found}; this skillspec reads version {VERSION}", str(path)
+                )
+            names = file.keys()
+            tensors = {name: file.get_tensor(name) for name in names}
+        if str(checksum(tensors, metadata[_KEY])) != metadata["crc32"]:
+            raise ValueError("its checksum is wrong")
+        return msgspec.convert(fields, Progress), tensors
+    except OSError as error:
+        raise InputError(f"can't be read: {error.strerror or error}", str(path)) from None
+    except (KeyError, TypeError):
+        raise InputError(f"the file is not a checkpoint of skillrun; {_ADVICE}", str(path)) from None
+    except (SafetensorError, ValueError) as error:
+        raise InputError(f"the checkpoint is damaged ({error}); {_ADVICE}", str(path)) from None
+
+
+def restore(trainer: Trainer, tensors: Mapping[str, Tensor]) -> None:
+    moments = {}
+    with torch.no_grad():
+        for at, (name, parameter) in enumerate(trainer.parameters.items()):
+            parameter.copy_(tensors[f"weight/{name}"])
+            if f"step/{name}" in tensors:
+                moments[at] = {key: tensors[f"{key}/{name}"].clone() for key in _MOMENTS}
+    trainer.optimizer.load_state_dict({**trainer.optimizer.state_dict(), "state": moments})
+
+
+def checksum(tensors: Mapping[str, Tensor], text: str = "") -> int:
+    total = zlib.crc32(text.encode())
+    for name in sorted(tensors):
+        tensor = tensors[name].detach().cpu()
+        total = zlib.crc32(f"{name}{list(tensor.shape)}".encode(), total)
+        total = zlib.crc32(tensor.reshape(-1).view(torch.uint8).numpy().data, total)
+    return total
