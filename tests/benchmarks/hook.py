@@ -1,4 +1,4 @@
-"""The CPU time of a hook call on a 50 MB transcript: `python -m tests.hook.measure`."""
+"""The CPU time of a hook call on a 50 MB transcript."""
 
 import json
 import os
@@ -6,10 +6,8 @@ import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import uuid
 from itertools import count
-from pathlib import Path
 
 from tests.hook.sessions import Session, lines
 from tests.readers.claude_transcripts import exchange
@@ -56,9 +54,3 @@ def measure(folder, name, rows):
         calls.append(milliseconds(folder, *hook, request=request))
     base, call = statistics.median(bases[1:]), statistics.median(calls[1:])
     print(f"{name}, {number} calls: first {calls[0]:.0f} ms, then {call:.0f} ms, {call / base:.1f} x {base:.0f} ms")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        measure(Path(temporary), "claude.jsonl", claude_rows)
-        measure(Path(temporary), "rollout-codex.jsonl", codex_rows)

@@ -1,0 +1,111 @@
+"""The checker's benchmarks, as ratios of whole-process CPU time within one run: `python -m tests.benchmarks`."""
+
+import argparse
+import sys
+import tarfile
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+
+from tests.benchmarks import hook
+from tests.benchmarks.measuring import least_costs
+from tests.benchmarks.workloads import claude_transcript, native_trace
+from tests.shared_data import DATA
+
+CHECK = (sys.executable, "-m", "skillspec")
+PARSE = (sys.executable, "-c", "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)")
+IMPORT = (sys.executable, "-c", "import click, msgspec")
+MISTLETOE = (
+    sys.executable,
+    "-c",
+    "import mistletoe, pathlib, sys\n"
+    "for path in pathlib.Path(sys.argv[1]).rglob('SKILL.md'): mistletoe.Document(path.read_text(encoding='utf-8'))",
+)
+PEERS = Path(__file__).with_name("peers.py")
+
+
+def compare(title, commands, repeats):
+    """The first command is the baseline."""
+    costs = least_costs(list(commands.values()), repeats)
+    print(title)
+    for name, (seconds, megabytes) in zip(commands, costs, strict=True):
+        print(f"  {name:24} {seconds:7.3f} s {seconds / costs[0].seconds:7.2f} x {megabytes:5.0f} MB", flush=True)
+
+
+def native(folder, options):
+    trace = native_trace(folder / "native.jsonl", 1_000_000)
+    compare("1,000,000 native events", {"json.loads": (*PARSE, trace), "skillcheck": (*CHECK, trace)}, options.repeats)
+
+
+def claude(folder, options):
+    trace = claude_transcript(folder / "claude.jsonl", 200_000_000)
+    compare("200 MB of Claude Code", {"json.loads": (*PARSE, trace), "skillcheck": (*CHECK, trace)}, options.repeats)
+
+
+def scaling(folder, options):
+    shapes = {
+        "30,000 events": (30_000, 60, 10),
+        "10 x events and sessions": (300_000, 60, 10),
+        "10 x events and tasks": (300_000, 600, 10),
+        "10 x tasks alone": (30_000, 600, 10),
+    }
+    commands = {
+        name: (*CHECK, native_trace(folder / f"{at}.jsonl", *shape)) for at, (name, shape) in enumerate(shapes.items())
+    }
+    compare("Scaling", commands, options.repeats)
+
+
+def small(folder, options):
+    commands = {
+        "import click, msgspec": IMPORT,
+        "skillcheck": (*CHECK, files("skillspec") / "examples" / "clean.jsonl"),
+    }
+    compare("A small trace", commands, 5 * options.repeats)
+
+
+def hooks(folder, options):
+    hook.measure(folder, "hook-claude.jsonl", hook.claude_rows)
+    hook.measure(folder, "rollout-codex.jsonl", hook.codex_rows)
+
+
+def lint(folder, options):
+    corpus = folder / "corpus"
+    with tarfile.open(DATA / "skills" / "corpus.tar.gz") as archive:
+        archive.extractall(corpus, filter="data")
+    commands = {"mistletoe": (*MISTLETOE, corpus), "skillcheck lint": (*CHECK, "lint", corpus)}
+    if options.peers:
+        commands["agnix"] = (options.peers / "agnix", corpus)
+        commands["skills-ref"] = (options.peers / "python", PEERS, "skills-ref", corpus)
+    compare("Linting 335 skills", commands, options.repeats)
+
+
+def peers(folder, options):
+    if not options.peers:
+        print("Other checkers: skipped, as there is no --peers")
+        return
+    # Invariant's time and memory grow faster than the trace, so it gets a short one.
+    for name, events, title in (("reelay", 100_000, "reelay, 20 monitors"), ("invariant", 3000, "invariant, 1 rule")):
+        trace = native_trace(folder / f"{name}.jsonl", events)
+        commands = {"json.loads": (*PARSE, trace), "skillcheck, all rules": (*CHECK, trace)}
+        commands[title] = (options.peers / "python", PEERS, name, trace)
+        compare(f"{events:,} native events", commands, options.repeats)
+
+
+def main():
+    benchmarks = {each.__name__: each for each in (native, claude, scaling, small, hooks, lint, peers)}
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--peers", type=Path, metavar="BIN", help="of a venv with reelay invariant-ai skills-ref agnix")
+    options = parser.parse_args()
+    if unknown := set(options.names) - benchmarks.keys():
+        parser.error(f"unknown benchmark {min(unknown)}")
+    for name in options.names or benchmarks:
+        if name in ("claude", "lint") and not DATA.is_dir():
+            print(f"{name}: skipped, as ../shared/data is absent")
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            benchmarks[name](Path(folder), options)
+
+
+main()
