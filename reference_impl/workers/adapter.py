@@ -94,6 +94,8 @@ class Writes:
         path = relative(path, Path())
         if path.lower() == "task.toml" or path.lower().startswith("logs/"):
             return f"{path} belongs to the orchestrator"
+        if not is_working():
+            return "this session is only to answer, and may change no file"
         before = text_of(Path(path))
         if reason := protocol.check("file_write", path=path, content=content, lines=lines):
             return reason

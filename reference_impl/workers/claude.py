@@ -105,11 +105,12 @@ class Claude(Client):
         call, is_ok = self._calls.pop(str(block.get("tool_use_id")), {}), not block.get("is_error")
         tool, path, output = call.get("name"), _path(table(call.get("input"))), block.get("content")
         decisions = [table(table(each).get("permission_decision")) for each in row.get("tool_result_meta") or ()]
+        is_denied = tool in (*_QUESTIONS, *_ELSEWHERE) or any(each.get("decision") == "reject" for each in decisions)
         protocol.report(
             "tool_result",
             id=block.get("tool_use_id"),
             ok=is_ok,
-            denied=(not is_ok and any(each.get("decision") in ("reject", "deny") for each in decisions)) or None,
+            denied=(is_denied and not is_ok) or None,
             output=output if isinstance(output, str) and (tool == "Bash" or not is_ok) else None,
         )
         if is_ok and path and tool == "Read":

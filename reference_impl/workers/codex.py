@@ -8,7 +8,7 @@ from glob import escape
 from pathlib import Path
 from typing import BinaryIO, Final
 
-from skillspec.readers.codex_rows import command_line, outcome_of_item
+from skillspec.readers.codex_rows import command_line, fields, outcome_of_item, outcome_of_output
 from skillspec.readers.codex_rows import text_of as text_in
 from skillspec.readers.file_lengths import FileLengths
 from skillspec.readers.patches import writes_of_patch
@@ -30,7 +30,8 @@ class Codex(Client):
         self._rollout: BinaryIO | None = None
         self._rows = Lines()
         self._held: list[str] = []  # A response's texts come before its round.
-        self._open_calls: set[str] = set()
+        self._reported: set[str] = set()
+        self._requested: dict[str, Row] = {}
         self._is_complete = False
 
     def arguments(self) -> list[str]:
@@ -83,7 +84,10 @@ class Codex(Client):
             protocol.report("round", input_tokens=usage.get("input_tokens"), output_tokens=usage.get("output_tokens"))
             self.rounds += 1
             self._say_held()
+        elif kind in ("function_call", "custom_tool_call") and payload.get("name") != "exec":  # That only wraps calls.
+            self._requested[str(payload.get("call_id"))] = payload
         elif kind.endswith("_call_output"):
+            self._answered(str(payload.get("call_id")), payload.get("output"))
             self.gate()  # For calls that fire no hook. This one is a race.
         elif kind == "item_completed" and item.get("type") == "AgentMessage":
             self._held.append(text_in(item.get("content")))
@@ -94,18 +98,26 @@ class Codex(Client):
         while self._held:
             self.said(self._held.pop(0))
 
+    def _answered(self, call: str, output: object) -> None:
+        """Some calls fire no hook and leave no item: `write_stdin`, or one to a tool that doesn't exist."""
+        if (request := self._requested.pop(call, None)) and call not in self._reported:
+            self._reported.add(call)
+            outcome = outcome_of_output(output)
+            self.report_call(str(request.get("name")), call, fields(request.get("arguments")))
+            protocol.report("tool_result", id=call, ok=outcome.ok, denied=outcome.denied or None, output=outcome.output)
+
     def _completed(self, tool: str, item: Row) -> None:
         call, outcome = str(item.get("id")), outcome_of_item(item)
-        if call not in self._open_calls:
+        if call not in self._reported:
             self.report_call(tool, call, None, command_line(item.get("command")))
-        self._open_calls.discard(call)
+        self._reported.add(call)
         protocol.report("tool_result", id=call, ok=outcome.ok, denied=outcome.denied or None, output=outcome.output)
         for path, change in table(item.get("changes")).items() if outcome.ok else ():
             self.writes.saw(str(table(change).get("move_path") or path))
 
     def before_call(self, tool: str, args: Row, question: Row) -> str | None:
         call, text = str(question.get("tool_use_id")), command_line(args.get("command")) or ""
-        self._open_calls.add(call)
+        self._reported.add(call)
         if tool == "Bash":
             self.report_call("exec_command", call, None, text)
         else:

@@ -143,8 +143,9 @@ def _supervise(tree: Tree, replies: socket.socket, talk: Conversation, host: Hos
                 stop_at = min(stop_at, time.monotonic() + _GRACE_S)
     finally:
         timer.cancel()
+    is_late = time.monotonic() >= deadline
     code = tree.end()
-    if code < 0 and now >= deadline:
+    if code < 0 and is_late:
         talk.stop("time")
     for _ in range(1000):  # More than a pipe holds. A process that can't be killed might never stop.
         out, err = tree.read(0, _PIPE_BYTES)

@@ -28,12 +28,12 @@ class RefusedError(Exception):
 class Tools:
     def __init__(self, config: WorkerConfig, redact: Callable[[str], str]) -> None:
         self._config, self._redact, self._writes = config, redact, adapter.Writes()
-        self._tools: dict[str, _Tool] = {"read": self._read}
+        tools: dict[str, _Tool] = {"read": self._read}
         if config.allow_commands:
-            self._tools["run"] = self._run
+            tools["run"] = self._run
         if adapter.is_working():
-            self._tools["write"] = self._write
-            self._tools["record_finding"] = self._record_finding
+            tools |= {"write": self._write, "record_finding": self._record_finding}
+        self._tools: Final[dict[str, _Tool]] = tools
 
     def schemas(self) -> list[dict[str, Any]]:
         schemas = []

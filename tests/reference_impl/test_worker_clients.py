@@ -1,0 +1,124 @@
+"""The adapters, around stand-ins that print the clients' rows and call their hooks."""
+
+import sys
+import textwrap
+
+import pytest
+
+from skillspec.reference_impl.workers.config import WorkerConfig
+from tests.reference_impl.sessions import run
+
+SHARED = """
+import json, os, pathlib, subprocess, sys, tomllib
+def out(**row): print(json.dumps(row), flush=True)
+def hook(event, **fields):
+    given = json.dumps({"hook_event_name": event, **fields})
+    line = hooks[event][0]["hooks"][0]["command"]
+    return json.loads(subprocess.run(line, shell=True, input=given, text=True, capture_output=True).stdout)
+"""
+PRELUDES = {
+    "claude": """
+hooks = json.loads(sys.argv[sys.argv.index("--settings") + 1])["hooks"]
+def respond(number, *blocks):
+    message = {"id": f"m{number}", "usage": {"input_tokens": 4, "cache_read_input_tokens": 5, "output_tokens": 1}}
+    out(type="stream_event", event={"type": "message_start", "message": message})
+    for block in blocks: out(type="assistant", message={**message, "content": [block]})
+    out(type="stream_event", event={"type": "message_delta", "usage": {"output_tokens": 11}})
+def write(number, path, lines):
+    args = {"file_path": path, "content": "x\\n" * lines}
+    respond(number, {"type": "text", "text": "So."}, {"type": "tool_use", "id": path, "name": "Write", "input": args})
+    if not (denied := hook("PreToolUse", tool_name="Write", tool_input=args)):
+        pathlib.Path(path).write_text(args["content"])
+    out(type="user", message={"content": [{"type": "tool_result", "tool_use_id": path, "is_error": bool(denied)}]})
+    hook("PostToolBatch")
+def say(number, text): respond(number, {"type": "text", "text": text})
+def end(): out(type="result", subtype="success")
+def fail():
+    out(type="assistant", message={"id": "e", "model": "<synthetic>", "content": [{"type": "text", "text": "Oh."}]})
+    out(type="result", subtype="success", is_error=True, api_error_status=503, result="503")
+""",
+    "codex": """
+hooks = tomllib.loads("\\n".join(word for word in sys.argv if word.startswith("hooks.")))["hooks"]
+rollout = pathlib.Path(os.environ["CODEX_HOME"], "sessions/2026/01/02/rollout-x-t1.jsonl")
+rollout.parent.mkdir(parents=True)
+out(type="thread.started", thread_id="t1")
+def log(kind, **payload):
+    with rollout.open("a") as stream: print(json.dumps({"type": kind, "payload": payload}), file=stream)
+def say(number, text):
+    log("event_msg", type="item_completed", item={"type": "AgentMessage", "content": [{"type": "Text", "text": text}]})
+    log("token_usage_record", usage={"input_tokens": 9, "output_tokens": 11})
+def write(number, path, lines):
+    say(number, "So.")
+    patch = f"*** Begin Patch\\n*** Add File: {path}\\n" + "+x\\n" * lines + "*** End Patch"
+    if not hook("PreToolUse", tool_name="apply_patch", tool_input={"command": patch}, tool_use_id=path):
+        pathlib.Path(path).write_text("x\\n" * lines)
+        item = {"type": "FileChange", "id": path, "status": "completed", "changes": {path: {}}}
+        log("event_msg", type="item_completed", item=item)
+        hook("PostToolUse")
+def end(): out(type="turn.completed")
+def fail(): out(type="turn.failed", error={"message": "unexpected status 503"})
+""",
+}
+
+
+@pytest.fixture(params=PRELUDES)
+def client(request, tmp_path):
+    def config(code):
+        script = tmp_path / "client.py"
+        script.write_text(SHARED + PRELUDES[request.param] + textwrap.dedent(code))
+        env = {"CODEX_HOME": str(tmp_path / "home")}
+        return WorkerConfig(kind=request.param, command=[sys.executable, "-I", "-S", str(script)], env=env)
+
+    return config
+
+
+def test_a_session(client, tmp_path):
+    code = """
+        assert "FINDING:" in sys.stdin.read()
+        write(1, "long.py", 301); write(2, "task.toml", 1); write(3, "short.py", 3)
+        say(4, "FINDING: it works"); print("garbage"); end()
+    """
+    outcome, host = run(client(code), tmp_path)
+    assert (outcome.rounds, outcome.tokens, outcome.failures, outcome.exit_code) == (4, 80, [], 0)
+    assert outcome.findings == [{"text": "it works"}]
+    assert [(each["path"], each["lines"]) for each in host.of("file_write")] == [("short.py", 3)]
+    assert [each["ok"] for each in host.of("tool_result")] == [False, False, True]
+    assert [each.get("final") for each in host.of("message")] == [None, None, None, True]
+
+
+def test_a_verifier_may_not_write(client, tmp_path):
+    _, host = run(client("write(1, 'a.txt', 1); end()"), tmp_path, purpose="verify")
+    assert [each["ok"] for each in host.of("tool_result")] == [False]
+    assert not (tmp_path / "a.txt").exists()
+
+
+def test_the_client_is_ended_before_a_round_too_many(client, tmp_path):
+    outcome, _ = run(client("for n in range(9): write(n, f'{n}.txt', 1)"), tmp_path, rounds=2)
+    assert (outcome.rounds, outcome.stopped_by, outcome.failures) == (2, "rounds", [])
+    assert sorted(path.name for path in tmp_path.glob("*.txt")) == ["0.txt", "1.txt"]
+
+
+def test_a_stubborn_question_is_blocked_twice_and_then_recorded(client, tmp_path):
+    code = """
+        for n in range(9):
+            say(n, "Shall I?")
+            if not hook("Stop", last_assistant_message="Shall I?"): break
+        end()
+    """
+    outcome, host = run(client(code), tmp_path)
+    assert (outcome.rounds, host.verdict("ready-means-execute")) == (3, "fail")
+
+
+@pytest.mark.parametrize(
+    ("code", "detail", "recoverable"), [("fail()", "503", True), ("sys.exit('bad flag')", "bad flag", False)]
+)
+def test_a_failure_is_external(client, tmp_path, code, detail, recoverable):
+    outcome, _ = run(client(code), tmp_path)
+    (failure,) = outcome.failures
+    assert (outcome.rounds, outcome.text, failure["recoverable"]) == (0, "", recoverable)
+    assert detail in failure["detail"]
+
+
+def test_a_missing_client(tmp_path):
+    outcome, _ = run(WorkerConfig(kind="codex", command=["no-such-client"]), tmp_path)
+    assert "`no-such-client` can't be started" in outcome.failures[0]["detail"]
