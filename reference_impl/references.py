@@ -20,7 +20,8 @@ _PROSE: Final = (".tex", ".md", ".rst", ".typ", ".qmd")
 
 def check(run: Run, within: float | None = None) -> None:
     """Check the cited keys. Within a session, a key with no entry may be about to get one, and so is unresolved."""
-    cited, deadline = dict(run.state.citations), run.clock.now() + (within or run.settings.command_timeout_s)
+    cited = dict(run.state.citations)
+    deadline = run.clock.now() + min(within or float("inf"), run.settings.command_timeout_s)
     statuses: dict[str, list[str]] = {key: [] for key in cited}
     errors = []
     for path, keys in _bibliographies(run):

@@ -56,21 +56,23 @@ def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
     if any(task.settings.jobs.backend == "slurm" for task in tasks):
         slurm.library()
     with ExitStack() as stack:
-        for task in tasks:
-            stack.enter_context(sole_writer(task.folder))
+        locks = [stack.enter_context(ExitStack()) for _ in tasks]
+        for task, lock in zip(tasks, locks, strict=True):
+            lock.enter_context(sole_writer(task.folder))
         runs = [Run(task, say=partial(_say, quiet)) for task in tasks]
         with _interruptible(runs) as signals, ThreadPoolExecutor(len(runs)) as pool:
-            futures = [pool.submit(_run_one, run) for run in runs]
+            futures = [pool.submit(_run_one, run, lock) for run, lock in zip(runs, locks, strict=True)]
             while wait(futures, 0.1).not_done:  # Python runs a signal's handler only while this thread is awake.
                 pass
         statuses = [future.result() for future in futures]
     return 128 + signals[0] if signals else max(statuses)
 
 
-def _run_one(run: Run) -> int:
-    """One task's trouble doesn't end the others."""
+def _run_one(run: Run, lock: ExitStack) -> int:
+    """One task's trouble doesn't end the others, and its lock is freed for a restart."""
     try:
-        return 0 if Orchestrator(run).run_to_end() in ("completed", "stopped") else 1
+        with lock:
+            return 0 if Orchestrator(run).run_to_end() in ("completed", "stopped") else 1
     except InputError as error:
         complain(str(error), program="skillrun")
     except OSError as error:

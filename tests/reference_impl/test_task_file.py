@@ -1,0 +1,58 @@
+import pytest
+
+from skillspec.reference_impl.limits import Limits
+from skillspec.reference_impl.task import load_task
+from skillspec.skills import bundled_skill
+from skillspec.spec import Spec
+from tests.reference_impl.scripted_tasks import skillrun
+
+WORKER = '[worker]\ncommand = ["true"]\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("version = 1\nname = \n", 2, "not valid TOML: Invalid value"),
+        (f"\nversion = 2\n{WORKER}", 2, "this skillspec reads `version = 1`"),
+        ("version = 1\n", 1, "`worker` is missing"),
+        (f"version = 1\ndirection = []\n{WORKER}", 2, "unknown key `direction`; did you mean `directions`?"),
+        (f"version = 1\n{WORKER}target = 1\n", 4, "unknown key `worker.target`; it belongs above the first table"),
+        (f'version = 1\nmetric = "make score"\n{WORKER}', 2, "`metric`: expected `array`, got `str`"),
+        (f"version = 1\n\ninterval_s = 0\n{WORKER}", 3, "`interval_s`: expected `float` > 0.0"),
+        (f"version = 1\ntarget = 1\n{WORKER}", 2, "`target` needs a finite number, and a `metric` command"),
+        (f'version = 1\nskill = "gone"\n{WORKER}', 2, "the skill `gone` doesn't exist"),
+        (f"version = 1\n{WORKER}[jobs]\nattempts = 0\n", 5, "`jobs.attempts`: expected `int` >= 1"),
+        ("version = 1\n\n[worker]\n", 3, "`worker`: a worker of kind `command` needs a `command`"),
+        ("version = 1\n# \udcff\n", 2, "the file is not UTF-8"),
+    ],
+)
+def test_a_bad_task_file_is_refused_with_its_line(tmp_path, capsys, text, line, cause):
+    (tmp_path / "task.toml").write_bytes(text.encode(errors="surrogateescape"))
+    assert skillrun(tmp_path) == 2
+    assert capsys.readouterr().err.startswith(f"skillrun: error: {tmp_path / 'task.toml'}:{line}: {cause}")
+    assert [path.name for path in tmp_path.iterdir()] == ["task.toml"]
+
+
+@pytest.mark.parametrize("command", [["start"], ["status"], ["reply", "--stop"]])
+def test_a_folder_with_no_task_is_refused(tmp_path, capsys, command):
+    assert skillrun(*command, tmp_path) == 2
+    assert "no task.toml here" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex", "openai", "command"])
+def test_init_writes_a_task_that_loads_and_overwrites_nothing(tmp_path, capsys, kind):
+    direction = 'a "quoted" \\ {idea} 🙂'
+    assert skillrun("init", tmp_path / "t", "--worker", kind, "--goal", "Sort faster.", "--direction", direction) == 0
+    task = load_task(tmp_path / "t")
+    assert (task.name, task.worker.kind, task.settings.directions) == ("t", kind, [direction])
+    assert skillrun("init", tmp_path / "t") == 2
+    assert "Sort faster." in (tmp_path / "t/state/task_spec.md").read_text()
+    assert skillrun("status", tmp_path / "t") == 0
+    assert capsys.readouterr().out.endswith("t: not started\n")
+
+
+def test_limits_are_the_skills_numbers_in_seconds_or_none():
+    limits = Limits.of(bundled_skill().spec)
+    assert (limits.session_s, limits.job_poll_s, limits.patrol_gap_s, limits.max_rounds) == (1800, 300, 7200, 15)
+    none = Limits.of(Spec(version=1, name="empty", rules=[], unchecked=[]))
+    assert (none.session_s, none.pivot_at, none.max_lines, none.is_too_long("a", 0, 9999)) == (None, None, None, False)
