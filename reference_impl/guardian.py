@@ -14,7 +14,7 @@ from skillspec.errors import InputError
 from skillspec.reference_impl.guardian_orders import read_orders
 from skillspec.reference_impl.guardian_patrol import Layer, Patrol
 from skillspec.reference_impl.guardian_site import LocalSite
-from skillspec.reference_impl.journal import Clock
+from skillspec.reference_impl.journal import Record
 
 
 def run_layer(folder: Path, layer: Layer, stop: Event | None = None) -> None:
@@ -42,20 +42,21 @@ def run_layer(folder: Path, layer: Layer, stop: Event | None = None) -> None:
         stop.wait(patrol.orders.look_s)
 
 
-def layer_two(folder: Path, clock: Clock | None = None) -> Callable[[], None]:
-    """What an orchestrator calls after each heartbeat. It brings back L0 if a guarded task has lost both layers."""
+def layer_two(folder: Path, then: Callable[[Record], None]) -> Callable[[Record], None]:
+    """A listener to an orchestrator's events. A heartbeat brings back L0 if a guarded task has lost both layers."""
     site = LocalSite(folder)
     patrol: Patrol | None = None
 
-    def look() -> None:
+    def listen(record: Record) -> None:
         nonlocal patrol
+        then(record)
         with suppress(InputError):  # The task goes on without its guardian.
-            if not site.is_alive("L0") and not site.is_alive("L1") and (orders := read_orders(folder)):
-                patrol = patrol or Patrol(folder, orders, "L2", site, clock)
+            if record["event"] == "heartbeat" and (orders := read_orders(folder)):
+                patrol = patrol or Patrol(folder, orders, "L2", site)
                 patrol.orders = orders
                 patrol.look()
 
-    return look
+    return listen
 
 
 if __name__ == "__main__":

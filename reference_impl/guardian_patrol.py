@@ -55,6 +55,8 @@ class Patrol:
 
         Returns False once the task has ended.
         """
+        if self.layer == "L2" and any(self.site.is_alive(each) and not self._is_silent(each) for each in ("L0", "L1")):
+            return True
         if self.is_over():
             return False
         other = "L1" if self.layer == "L0" else "L0"
@@ -62,8 +64,9 @@ class Patrol:
         # Before anything is recorded, since a hung process may hold the trace's lock.
         if on_duty:
             self._end_if_hung(ORCHESTRATOR)
-        if not alone and self.layer != "L2":
-            self._end_if_hung(other)
+        for layer in ("L0", "L1"):
+            if layer != self.layer and not alone:
+                self._end_if_hung(layer)
         with self.site.turn() as is_ours:
             if is_ours and not self.is_over():
                 if on_duty:

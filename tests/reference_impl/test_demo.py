@@ -1,0 +1,52 @@
+import json
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from skillspec.reference_impl import demo_worker
+from skillspec.reference_impl.cli import main
+from skillspec.reference_impl.journal import read_trace
+
+EXERCISED = ("forced-pivot", "human-flag", "file-lines", "citation-check", "escalation", "restart-dead-loop")
+
+
+def test_the_demo_meets_every_trouble_and_conforms(tmp_path, cli):
+    folder = tmp_path / 'my "démo"'
+    argv = [sys.executable, "-m", "skillspec.reference_impl", "start", "--demo", folder.name]
+    done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "write refused: samples.csv would have 400 lines" in done.stdout
+    assert "restarts the orchestrator" in done.stdout
+
+    checked = cli(folder, "--format", "json")
+    (trace,) = json.loads(checked.out)["traces"]
+    assert (checked.status, trace["findings"]) == (0, [])
+    verdicts = {name: (trace["rules"][name]["verdict"], trace["rules"][name]["checked"] > 0) for name in EXERCISED}
+    assert verdicts == dict.fromkeys(EXERCISED, ("pass", True))
+
+    events = list(read_trace(folder))
+    assert len({key for each in events for key in each.get("verified", ())}) == 24
+    assert [each["stale_count"] for each in events if each["event"] == "iteration_end"] == [0, 0, 1, 2, 3, 4, 0]
+    story = ("refused", "external_failure", "recovered", "human_input", "failure_resolved", "human_flag", "task_end")
+    assert tuple(each["event"] for each in events if each["event"] in story) == story
+    assert [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(folder)] == []
+
+
+@pytest.mark.parametrize("signs", ["+" * 32, "+-" * 16, "-++--++--+++++-+++++-----+-++-+-"])
+def test_the_metric_is_the_merit_factor(signs):
+    values = [1 if sign == "+" else -1 for sign in signs]
+    energy = sum(sum(a * b for a, b in zip(values, values[shift:], strict=False)) ** 2 for shift in range(1, 32))
+    assert demo_worker.merit(int(signs.replace("+", "1").replace("-", "0"), 2)) == 32**2 / (2 * energy)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [(".", "new or empty folder"), (".notes", "this is a file"), (".notes/demo", "can't be written")],
+)
+def test_the_demo_leaves_other_things_alone(tmp_path, capsys, name, cause):
+    (tmp_path / ".notes").write_text("mine")
+    assert main(["start", "--demo", str(tmp_path / name)]) == 2
+    assert cause in capsys.readouterr().err
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {".notes": "mine"}
