@@ -90,7 +90,7 @@ class ReviewLoop:
         assignment = Assignment(
             task.folder, task.name, session, prompt, "work" if is_revision else "review", None, role
         )
-        budget = Budget(task.limits.max_rounds, task.limits.session_s)
+        budget = Budget(task.limits.max_rounds, task.limits.session_s, task.settings.max_tokens)
         return run_session(task.worker, assignment, budget, ReviewHost(task.limits, self._emit, may_write=is_revision))
 
     def _review(self, draft: Draft) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from skillspec.globs import compile_glob
 from skillspec.reference_impl.limits import Limits
+from skillspec.reference_impl.prompts import ends_on_question
 
 
 class ReviewHost:
@@ -18,7 +18,7 @@ class ReviewHost:
         match event["event"]:
             case "ask_user":
                 return "nobody is there to answer: decide for yourself"
-            case "message" if event.get("final") and event["text"].rstrip(" \t\r\n*_\"')]").endswith(("?", "？")):
+            case "message" if event.get("final") and ends_on_question(event["text"]):
                 return "nobody is there to answer: finish without a question"
             case "file_write" | "citations_added" if not self.may_write:
                 return "a reviewer changes no file"
@@ -29,10 +29,8 @@ class ReviewHost:
     def _refuse_write(self, path: str, lines: int, before: int) -> str | None:
         if path == "task.toml" or path.startswith("review/") or path.rpartition("/")[2] == "paper.toml":
             return "the settings and the reviews are not yours to change"
-        cap = self.limits.max_lines
-        is_exempt = any(compile_glob(glob).fullmatch(path) for glob in self.limits.lines_exempt)
-        if cap is not None and lines > max(cap, before) and not is_exempt:
-            return f"a file may have {cap} lines, and this would have {lines}: split it"
+        if self.limits.is_too_long(path, before, lines):
+            return f"a file may have {self.limits.max_lines} lines, and this would have {lines}: split it"
         return None
 
     def tick(self) -> None:
