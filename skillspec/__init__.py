@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skillspec.api import check
+    from skillspec.api import Report, check
     from skillspec.errors import InputError
     from skillspec.recorder import Recorder
-    from skillspec.report import Finding, Report
+    from skillspec.report import Finding
 
 __all__ = ["Finding", "InputError", "Recorder", "Report", "check"]
 __version__ = "0.1.0"
 
-_HOMES = {"check": "api", "InputError": "errors", "Finding": "report", "Report": "report", "Recorder": "recorder"}
+_HOMES = {"check": "api", "InputError": "errors", "Finding": "report", "Report": "api", "Recorder": "recorder"}
 
 
 def __getattr__(name: str) -> Any:

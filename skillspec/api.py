@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from skillspec.checker import check_paths, check_trace, make_report
 from skillspec.errors import InputError, NotATraceError
 from skillspec.events import TRACE_VERSION, Event, TraceStart
@@ -12,9 +14,19 @@ from skillspec.plan import Plan, make_plan
 from skillspec.readers import messages, native
 from skillspec.readers.sdk_objects import as_messages, plain
 from skillspec.readers.traces import Trace
-from skillspec.report import Report, Unusable
+from skillspec.report import Report as PlainReport
+from skillspec.report import Unusable
+from skillspec.reporters.text import render
 
 StrPath = str | os.PathLike[str]
+
+
+class Report(PlainReport):
+    def assert_ok(self) -> None:
+        """Raise AssertionError, with the text report, wherever `skillcheck` would not exit 0."""
+        __tracebackhide__ = True
+        if self.exit_status:
+            raise AssertionError("\n".join([render(self), *(error.message for error in self.errors)]))
 
 
 def check(
@@ -35,7 +47,7 @@ def check(
     report = check_paths([Path(trace)], plan)
     if not report.traces:
         raise InputError(report.errors[0].message)
-    return report
+    return Report(**asdict(report))
 
 
 def rule_ids(names: str | Iterable[str]) -> list[str]:
@@ -49,9 +61,10 @@ def check_in_memory(trace: Iterable[Any], plan: Plan, name: str) -> Report:
     else:
         opened = Trace(name, "native", native.read_records(items, name))
     try:
-        return make_report(plan, [check_trace(opened, plan)])
+        report = make_report(plan, [check_trace(opened, plan)])
     except NotATraceError as error:
-        return make_report(plan, [], [Unusable(path=name, message=f"the trace is empty: {error.cause}")])
+        report = make_report(plan, [], [Unusable(path=name, message=f"the trace is empty: {error.cause}")])
+    return Report(**asdict(report))
 
 
 def _chat(items: list[Any], name: str) -> Iterator[Event]:

@@ -167,14 +167,6 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     def exit_status(self) -> int:
         return 2 if self.errors else {"pass": 0, "fail": 1, "unknown": 3}[self.verdict]
 
-    def assert_ok(self) -> None:
-        """Raise AssertionError, with the text report, wherever `skillcheck` would not exit 0."""
-        __tracebackhide__ = True
-        if self.exit_status:
-            from skillspec.reporters.text import render
-
-            raise AssertionError("\n".join([render(self), *(error.message for error in self.errors)]))
-
 
 def _merged(results: list[RuleResult]) -> RuleResult:
     verdict = worst(result.verdict for result in results)

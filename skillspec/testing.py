@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import pytest
 
-from skillspec.api import check_in_memory, rule_ids
+from skillspec.api import Report, check_in_memory, rule_ids
 from skillspec.checker import check_paths
 from skillspec.config import load_settings
 from skillspec.errors import InputError
@@ -17,7 +17,6 @@ from skillspec.files import replace_file
 from skillspec.globs import compile_glob
 from skillspec.plan import Plan, make_plan
 from skillspec.recorder import Recorder
-from skillspec.report import Report
 from skillspec.reporters.json_report import to_json
 from skillspec.reporters.text import render
 from skillspec.wording import listed

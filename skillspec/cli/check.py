@@ -25,7 +25,12 @@ from skillspec.report import Report
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the paths that match; repeatable.")
 @click.option("--baseline", type=options.PATH, help="Fail only on findings that this file doesn't hold.")
 @click.option("--update-baseline", is_flag=True, help="Write the present findings to the baseline.")
-@click.option("--format", type=click.Choice(["text", "json", "junit", "sarif", "github", "html"]), default="text", help="How to print the report.")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "json", "junit", "sarif", "github", "html"]),
+    default="text",
+    help="How to print the report.",
+)
 @options.output
 @options.config
 def command(

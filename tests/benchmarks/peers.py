@@ -1,6 +1,7 @@
 """Other tools on our workloads: `PYTHON peers.py TOOL PATH`, with a Python that has them installed."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -20,6 +21,7 @@ def reelay(path):
 
 def invariant(path):
     """One rule. LocalPolicy, because the default Policy sends the trace to a remote service."""
+    os.environ["INVARIANT_MAX_ITERATIONS"] = "1000000"  # By default it gives up after 100 calls.
     from invariant.analyzer import LocalPolicy
 
     messages = []
