@@ -3,17 +3,21 @@
 import re
 import shlex
 from collections.abc import Sequence
+from typing import Final
 
 from skillspec.errors import InputError
+
+_CRON_BYTES: Final = 990
 
 
 def crontab(argv: Sequence[str], path: str, every_s: float) -> str:
     minutes = max(each for each in (1, 2, 3, 4, 5, 6, 10) if each == 1 or each * 60 <= every_s)
-    # cron ends the command at a bare %, inside quotes too. Outside them, no backslash of a path can come before ours.
-    words = ["\\%".join(map(shlex.quote, word.split("%"))) for word in _checked([path, *argv])]
+    command = f"PATH={' '.join(map(_for_cron, _checked([path, *argv])))} >/dev/null"
+    if len(command.encode()) > _CRON_BYTES:
+        raise InputError(f"cron takes no command over {_CRON_BYTES} bytes; name fewer tasks, or shorten PATH")
     return (
         "# Add this with `crontab -e`. It ends at once if the tasks are guarded already, or finished.\n"
-        f"*/{minutes} * * * * PATH={words[0]} {' '.join(words[1:])} >/dev/null\n"
+        f"*/{minutes} * * * * {command}\n"
     )
 
 
@@ -39,6 +43,11 @@ KillMode=process
 [Install]
 WantedBy=default.target
 """
+
+
+def _for_cron(word: str) -> str:
+    """cron ends the command at a bare %, and may halve a pair of backslashes, inside quotes too."""
+    return "\\%".join(shlex.quote(part).replace("\\", "\\''") for part in word.split("%"))
 
 
 def _for_systemd(word: str) -> str:

@@ -183,18 +183,26 @@ def test_bad_arguments_exit_2(tmp_path, monkeypatch, capsys, args, cause):
 
 
 @pytest.mark.parametrize("unit", ["cron", "systemd"])
-def test_a_unit_is_only_printed(task, capsys, unit):
+def test_a_unit_is_only_printed(task, capsys, monkeypatch, unit):
+    monkeypatch.setenv("PATH", "/bin")
     assert main(["guard", "--print", unit, str(task.folder)]) == 0
     assert str(task.base) in capsys.readouterr().out
     assert os.listdir(task.folder) == ["task.toml"]
 
 
 def test_the_cron_line_gives_the_shell_the_same_words():
-    words = ["a b", "it's", "100%", "%", "\\%", '"$HOME"', "*;x"]
+    words = ["a b", "it's", "100%", "%", "\\%", "a\\\\b", '"$HOME"', "*;x"]
     line = crontab(["skillrun", *words], "/my bin:/bin", 3600).splitlines()[1]
     command = line.removeprefix("*/10 * * * * ")
     assert "%" not in command.replace("\\%", "")
+    assert "\\\\" not in command
     assert shlex.split(command.replace("\\%", "%")) == ["PATH=/my bin:/bin", "skillrun", *words, ">/dev/null"]
+
+
+def test_a_cron_line_that_is_too_long_is_refused(task, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", "/bin:" * 200)
+    assert main(["guard", "--print", "cron", str(task.folder)]) == 2
+    assert "cron takes no command over" in capsys.readouterr().err
 
 
 def test_the_systemd_unit_escapes_specifiers_variables_and_quotes():
