@@ -1,0 +1,104 @@
+"""The manual's examples, run in a small project that has the files they name."""
+
+import json
+import re
+import shlex
+import shutil
+from importlib import import_module
+from importlib.resources import files
+
+import pytest
+
+import skillspec
+from skillspec.cli import main as skillcheck
+from skillspec.reference_impl.cli import main as skillrun
+from tests.derive.transcripts import bash, transcript
+from tests.installing import ROOT
+from tests.traces import save
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CLEAN = files("skillspec") / "examples" / "clean.jsonl"
+PLACEHOLDERS = {"PATH...": "run.jsonl", "PATH": "run.jsonl", "DIR...": "sorting"}
+# These need a service, an agent, LaTeX or minutes of time, and have tests of their own. Here they must only parse.
+NOT_RUN = re.compile(
+    r"skillcheck (cite (?!.*--offline)|conform|paper|sorting|my-task|demo|sweep)"
+    r"|skillrun (start|reply|review|train|sweep|guard (?!.*--print))"
+)
+
+
+def blocks(page, *languages):
+    found = re.findall(r"(?ms)^(`{3,})(\w*)\n(.*?)^\1$", page.read_text(encoding="utf-8"))
+    return [text for _, language, text in found if language in languages]
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh", "console")).replace("\\\n", "").splitlines()
+    parts = (part.partition(" > ")[0].strip() for line in lines for part in line.split(" && "))
+    return [part for part in parts if part.startswith(("skillcheck ", "skillrun "))]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in (".", "path/to", "path/to/skill", "my-skill", "skills/a", "skills/research"):
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+        head = f"---\nname: {(tmp_path / folder).name}\ndescription: An example.\n---\n"
+        (tmp_path / folder / "SKILL.md").write_text(head + "Stop a work session after 15 rounds.\n")
+    (tmp_path / "runs").mkdir()
+    for name in ("run.jsonl", "runs/1.jsonl"):
+        shutil.copy(CLEAN, name)
+    transcript(tmp_path / "~/.claude/projects/PROJECT/SESSION.jsonl", bash("ls"))
+    save(tmp_path / "tasks/survey/state/iteration_log.jsonl", [{"iteration": 1, "new_findings": 1, "stale_count": 0}])
+    (tmp_path / "refs.bib").write_text("@article{a, title={A Title Without Authors}, year={2022}}\n")
+    save(tmp_path / "dblp.jsonl", [{"title": "A Title Without Authors", "year": 2022}])
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_commands(page, project, capsys):
+    if page.name == "guardian.md":
+        assert skillrun(["init", "sorting", "--worker", "claude", "--goal", "Sort."]) == 0
+    for line in commands(page):
+        program, *args = (PLACEHOLDERS.get(word, word) for word in shlex.split(line, comments=True))
+        if NOT_RUN.match(line):
+            assert parses(program, args), line
+        else:
+            status = (skillcheck if program == "skillcheck" else skillrun)(args)
+            assert status in ((0, 3) if args[0] == "cite" else (0,)), (line, capsys.readouterr())
+
+
+def parses(program, args):
+    package = import_module("skillspec.cli" if program == "skillcheck" else "skillspec.reference_impl.cli")
+    command = getattr(package, f"_{program}")
+    args = args if args[0] in command.modules else [command.default, *args]
+    while hasattr(command, "get_command"):
+        command, args = command.get_command(None, args[0]), args[1:]
+    return command.make_context(program, args).params
+
+
+@pytest.mark.parametrize("page", ["python.md", "properties.md"])
+def test_python(page, project):
+    names = {}
+    exec(blocks(ROOT / "docs" / page, "python")[0], names)
+    for test in (value for name, value in names.items() if name.startswith("test_")):
+        test()
+    assert names["skillspec"] is skillspec
+
+
+def test_the_native_trace():
+    (text,) = blocks(ROOT / "docs" / "traces.md", "json")
+    assert skillspec.check(map(json.loads, text.splitlines())).rules["file-lines"].verdict == "pass"
+
+
+def test_the_settings(project):
+    (text,) = blocks(ROOT / "docs" / "checking.md", "toml")
+    (project / "skillspec.toml").write_text(text)
+    shutil.copy(files("skillspec") / "autoresearch" / "SKILL.md", "skills/research")
+    assert skillcheck(["run.jsonl"]) == 0
+
+
+def test_the_event_mappings(project, capsys):
+    (text,) = blocks(ROOT / "docs" / "derived-events.md", "yaml")
+    (project / "skillspec.yaml").write_text(text)
+    assert skillcheck(["compile", "SKILL.md"]) == 0
+    assert len(json.loads(capsys.readouterr().out)["events"]) == 3
