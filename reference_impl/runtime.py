@@ -41,6 +41,7 @@ class Run:
         self.interrupted = False
         self.nap_s = 0.1  # The longest sleep, and so how soon a signal is obeyed.
         self._beat_at = self._inbox_at = float("-inf")
+        self._saved_iterations: int | None = None
 
     def emit(self, event: str, /, **fields: Any) -> None:
         with self.lock:
@@ -50,13 +51,16 @@ class Run:
 
     def save(self) -> None:
         """Bring the state files up to the trace."""
-        for name, data in state_files.rendered(self.task.name, self.state).items():
+        # The two long files change only when an iteration ends.
+        with_history = self._saved_iterations != len(self.state.log) or bool(self.state.ending)
+        for name, data in state_files.rendered(self.task.name, self.state, with_history).items():
             with suppress(OSError):
                 if (self.folder / name).read_bytes() == data:
                     continue
             if not self.state.ending:
                 self.emit("file_write", path=name, lines=data.count(b"\n"))
             replace_file(self.folder / name, data)
+        self._saved_iterations = len(self.state.log)
 
     def tick(self) -> None:
         """Called often, from any thread, whatever the orchestrator is waiting for."""

@@ -82,12 +82,12 @@ def progress_of(task: str, state: State) -> Progress:
     )
 
 
-def rendered(task: str, state: State) -> dict[str, bytes]:
+def rendered(task: str, state: State, with_history: bool) -> dict[str, bytes]:
     """progress.json comes last, so that it never announces what the other files lack."""
     directions = Directions(version=STATE_VERSION, directions=state.directions)
+    history = {FINDINGS_FILE: state.findings.values(), LOG_FILE: state.log} if with_history else {}
     return {
-        FINDINGS_FILE: b"".join(map(_line, state.findings.values())),
-        LOG_FILE: b"".join(map(_line, state.log)),
+        **{name: b"".join(map(_line, records)) for name, records in history.items()},
         DIRECTIONS_FILE: encode(msgspec.to_builtins(directions)),
         PROGRESS_FILE: encode(msgspec.to_builtins(progress_of(task, state))),
     }

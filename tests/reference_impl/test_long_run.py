@@ -14,6 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from skillspec.reference_impl import replies
 from skillspec.reference_impl.guardian_orders import Orders
 from skillspec.reference_impl.guardian_patrol import Patrol
+from skillspec.reference_impl.journal import read_trace
 from skillspec.reference_impl.orchestrator import Orchestrator
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.task import load_task
@@ -114,12 +115,20 @@ class World:
 
 
 class ThreeDays(RuleBasedStateMachine):
+    def __init__(self, met):
+        super().__init__()
+        self.met = met
+
     @initialize()
     def start(self):
         directions = [f"idea {number}" for number in range(400)]
         self.folder = make_task(Path(tempfile.mkdtemp()), directions=directions, interval_s=900, reply_wait_s=5 * HOUR)
         self.world = World(self.folder)
-        self.world.live(0.1)
+        # Every run meets each trouble once, whatever Hypothesis goes on to draw.
+        self.crash(after=9, mood="finds")
+        self.work("asks", hours=3)
+        self.reply(hours=2)
+        self.work("blocked", hours=1)
 
     @rule(mood=st.sampled_from(MOODS), hours=st.sampled_from([0.1, 1, 3]))
     def work(self, mood, hours):
@@ -161,14 +170,16 @@ class ThreeDays(RuleBasedStateMachine):
             range(1, progress(self.folder)["iteration"] + 1)
         )
         assert_conforms(self.folder, "patrol-gap", "time-cap", "round-cap", "stale-count", "report-alive")
+        self.met.update(each.get("action", each["event"]) for each in read_trace(self.folder))
         shutil.rmtree(self.folder)
 
 
 def test_three_days_of_crashes_stalls_outages_and_replies(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     monkeypatch.setattr("skillspec.reference_impl.orchestrator.kill_leftovers", lambda folder: 0)
+    met = set()
     run_state_machine_as_test(
-        ThreeDays,
+        lambda: ThreeDays(met),
         settings=settings(
             max_examples=int(os.environ.get("SKILLSPEC_LONG_RUNS", "3")),
             stateful_step_count=40,
@@ -178,3 +189,4 @@ def test_three_days_of_crashes_stalls_outages_and_replies(monkeypatch):
             suppress_health_check=list(HealthCheck),
         ),
     )
+    assert {"recovered", "restart", "pivot", "human_flag", "escalation", "failure_resolved", "refused"} <= met
