@@ -199,6 +199,7 @@ def test_each_event_goes_to_its_own_task():
     [
         ("round-cap", [e("session_start", session="s", role="worker"), *[e("round", source="worker")] * 16], [17]),
         ("round-cap", [e("round", session="g", source="guardian")] * 16, IDLE),
+        ("round-cap", [e("session_start", 0, session="s"), *(e("round", second) for second in range(16))], [17]),
         ("round-cap", [e("session_end", session="s")], IDLE),
         ("time-cap", [e("session_start", 0, session="s"), e("note", HOUR, source="human")], [2]),
         ("time-cap", [e("session_start", 0, session="s"), e("note", HOUR, source="orchestrator")], PASS),
@@ -207,6 +208,16 @@ def test_each_event_goes_to_its_own_task():
             "patrol-gap",
             [e("note", 0, task="a"), e("note", 0, task="b"), e("patrol", HOUR, task="a"), e("note", 3 * HOUR)],
             [4],
+        ),
+        (
+            "patrol-gap",
+            [e("note", 0), e("task_start", 0, task="a"), e("patrol", 2 * HOUR, task="a"), e("note", 3 * HOUR)],
+            PASS,
+        ),
+        (
+            "report-alive",
+            [e("session_start", 0, session="s"), e("callback", 1, loop="x"), e("round", 2, loop="x")],
+            [3],
         ),
         ("stale-count", [start(1), end(1, 0, 1), start(1), end(1, 0, 1)], [4]),
         ("escalation", [FATAL, e("trace_damage", kind="torn", reason="torn")], UNKNOWN),
@@ -230,3 +241,14 @@ def test_a_live_check_takes_each_proven_finding_once():
     engine.feed(read_records([header(["iterations", "failures"]), *STALLS, start(3), FATAL], "t"))
     assert (take(), take()) == (["forced-pivot"], [])
     assert [finding.rule for finding in engine.finish()[1]] == ["escalation"]
+
+
+def test_a_real_event_shows_its_family_after_a_derived_one():
+    events = [start(1), e("validation", derived=True), start(2), start(3)]
+    assert outcome("validate-between-iterations", events, records=None) == UNKNOWN
+    assert outcome("validate-between-iterations", [*events, e("validation")], records=None) == [4]
+
+
+def test_each_event_of_a_users_own_shows_that_it_is_recorded(tmp_path):
+    skill = save_spec(tmp_path / "spec.json", {"id": "r", "kind": "require", "params": {"match": {"event": "b"}}})
+    assert outcome("r", [e("a"), e("b")], records=None, skill=skill) == PASS
