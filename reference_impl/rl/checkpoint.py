@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,15 +42,18 @@ def save(path: Path, trainer: Trainer, progress: Progress) -> None:
         tensors |= {f"{key}/{name}": value for key, value in trainer.optimizer.state.get(parameter, {}).items()}
     tensors = {name: each.detach().cpu().contiguous() for name, each in tensors.items()}
     text = msgspec.json.encode(progress).decode()
-    temporary = path.with_name(f".{path.name}.tmp")
+    # A folder, because safetensors has a temporary file of its own, which a kill would leave behind.
+    temporary = path.with_name(f".{path.name}.tmp") / path.name
     try:
+        temporary.parent.mkdir(parents=True, exist_ok=True)
         save_file(tensors, temporary, {_KEY: text, "crc32": str(checksum(tensors, text))})
         with temporary.open("rb+") as stream:
             os.fsync(stream.fileno())
         temporary.replace(path)
     except (OSError, SafetensorError) as error:
-        temporary.unlink(missing_ok=True)
         raise InputError(f"can't be written: {getattr(error, 'strerror', None) or error}", str(path)) from None
+    finally:
+        shutil.rmtree(temporary.parent, ignore_errors=True)
 
 
 def read(path: Path) -> tuple[Progress, dict[str, Tensor]]:

@@ -93,15 +93,19 @@ def shared(command: Any) -> Any:
     return command
 
 
+def require_extra() -> None:
+    for name in ("torch", "transformers", "matplotlib"):
+        if not importlib.util.find_spec(name):
+            raise InputError(f"training needs {name}, from the extra `rl`; in a clone, run: pip install '.[rl]'")
+
+
 def execute(output: Path, given: dict[str, Any], work: "Callable[[Run], str]") -> int:
     """Set up the task, the device and the folder; do the work; print what it returns."""
     runtime = Runtime(**{name: value for name, value in given.items() if name in Runtime.__struct_fields__})
     settings = Settings(**{name: value for name, value in given.items() if name in Settings.__struct_fields__})
     if settings.self_play and settings.batch < 2:
         raise InputError("--self-play compares a step's proposals, so it needs a --batch of at least 2")
-    for name in ("torch", "transformers", "matplotlib"):
-        if not importlib.util.find_spec(name):
-            raise InputError(f"training needs {name}, from the extra `rl`; in a clone, run: pip install '.[rl]'")
+    require_extra()
     from skillspec.reference_impl.rl.own_task import load_task
 
     task = load_task(settings)  # First, so that a bad file is reported without the wait for torch.

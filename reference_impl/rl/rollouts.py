@@ -62,7 +62,7 @@ class Rollouts:
         samples = self.policy.sample([each.tokens for each in posed], draws, temperature)
         texts, group = self.codec.decode(samples.completions()), samples.group
         rewards = [self.task.reward(posed[at // group].problem, text) for at, text in enumerate(texts)]
-        return samples, torch.tensor(rewards).view(-1, group)
+        return samples, torch.tensor(rewards, dtype=torch.float32).view(-1, group)
 
     def draws(self, purpose: tuple[object, ...], *shape: int) -> Tensor:
         return torch.rand(shape, generator=torch.Generator().manual_seed(self.settings.stream(*purpose)))

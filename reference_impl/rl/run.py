@@ -65,6 +65,8 @@ class Run:
         progress, tensors = checkpoint.read(path) if path.exists() else (None, {})
         if progress:
             self._require_same(progress.settings, progress.problems, len(progress.history), path)
+        elif (self.folder / "model").exists() and not (self.folder / RESULT_FILE).exists():
+            raise InputError("the run would overwrite it; choose another --output", str(self.folder / "model"))
         model, tokenizer = load_model(self._base())
         base_model = checkpoint.checksum(dict(model.named_parameters()))
         codec = Codec(model, tokenizer)
