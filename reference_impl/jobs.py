@@ -13,6 +13,7 @@ from skillspec.reference_impl.judging import describe_status
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state import Iteration, Job
 from skillspec.reference_impl.supervision import Brief, Supervisor
+from skillspec.reference_impl.workers.markers import findings_in
 from skillspec.reference_impl.workers.session import Outcome
 
 _MAX_JOBS: Final = 64
@@ -90,7 +91,7 @@ def _poller(run: Run, emit: Callable[..., None]) -> Callable[[], Any]:
 
 
 def _findings(output: str) -> list[str]:
-    texts = prompts.marked("FINDING", output)
+    texts = findings_in(output)
     for line in output.splitlines():
         with suppress(ValueError, RecursionError):
             report: Record = json.loads(line) if line.startswith("{") else {}

@@ -41,7 +41,8 @@ def validate(run: Run) -> str | None:
     """What is wrong, if anything. Without a command, the check is that the files just written parse."""
     if run.settings.validate:
         status, output, error = run.command(run.settings.validate)
-        fault = None if status == 0 else f"validation {describe_status(status)}: {(output + error).strip()[-800:]}"
+        said = (output + error).strip()[-800:]
+        fault = None if status == 0 else f"validation {describe_status(status)}" + (said and f": {said}")
     else:
         fault = next(filter(None, (_syntax_fault(run, name) for name in run.state.unvalidated)), None)
     run.emit("validation", ok=fault is None, check="command" if run.settings.validate else "syntax", detail=fault)

@@ -113,7 +113,9 @@ class Orchestrator:
 
     def run_out(self, reason: str) -> None:
         if stuck := [name for name, each in self.state.failures.items() if each.unanswered and name != "citations"]:
-            self.finish("failed", f"{reason}, and nobody replied about the failure {listed(stuck)}")
+            self.finish(
+                "failed", f"{reason}, and nobody replied about the failure {listed(f'`{each}`' for each in stuck)}"
+            )
         elif self.settings.target is not None:
             self.finish("abandoned", f"{reason}, and the target of {self.settings.target} is not met")
         elif not self.state.log:

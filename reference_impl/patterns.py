@@ -16,8 +16,7 @@ def choose_directions(supervisor: Supervisor, constraint: str | None) -> list[st
     given = [reply["direction"] for reply in run.state.replies.values() if "direction" in reply]
     tried = [*run.state.directions, *(each["direction"] for each in run.state.log)]
     fresh = untried([*given, *settings.directions], tried)
-    may_propose = settings.worker.kind != "command" if settings.propose is None else settings.propose
-    for _ in range(ATTEMPTS if may_propose and not fresh else 0):
+    for _ in range(ATTEMPTS if settings.may_propose and not fresh else 0):
         (outcome,) = _attempt(supervisor, [Brief("propose", prompts.propose(run, settings.parallel, constraint))])
         if fresh := untried(proposals(outcome.text) if outcome.exit_code == 0 or outcome.stopped_by else [], tried):
             break

@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -34,22 +33,23 @@ class Tree:
         argv: Sequence[str],
         folder: Path,
         *,
-        env: Mapping[str, str] | None = None,
+        env: Mapping[str, str | None] | None = None,
         stdin: IO[bytes] | int = subprocess.DEVNULL,
         pass_fds: Sequence[int] = (),
         scratch: str = "",
     ) -> None:
-        """`env` is added to our own. The keeper deletes the folder `scratch`. Raises OSError or ValueError."""
+        """`env` changes our own, where None removes. The keeper deletes `scratch`. Raises OSError or ValueError."""
         if not argv:
             raise ValueError("the command is empty")
         self._marker, self._id = marker(folder), os.urandom(8).hex()
         self.start_error: str | None = None  # Known once the tree has ended.
+        variables = {**os.environ, **(env or {}), self._marker: self._id}
         self._lifeline, far_end = socket.socketpair()
         try:
             self._keeper = subprocess.Popen(
                 [sys.executable, "-I", "-S", _KEEPER, str(far_end.fileno()), scratch, *argv],
                 cwd=folder,
-                env={**os.environ, **(env or {}), self._marker: self._id},
+                env={name: value for name, value in variables.items() if value is not None},
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -145,17 +145,13 @@ def run_command(
     timeout: float | None = None,
     tick: Callable[[], object] | None = None,
     *,
-    env: Mapping[str, str] | None = None,
-    stdin: str = "",
+    env: Mapping[str, str | None] | None = None,
 ) -> Completed:
     """Nothing that the command starts outlives the call. `tick` is called at least 10 times a second."""
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     out, err = Tail(), Tail()
     try:
-        with tempfile.TemporaryFile() as given:
-            given.write(stdin.encode(errors="replace"))
-            given.seek(0)
-            tree = Tree(argv, folder, env=env, stdin=given)
+        tree = Tree(argv, folder, env=env)
     except (OSError, ValueError) as error:
         return Completed(127, "", cannot_start(argv, error))
     with tree:

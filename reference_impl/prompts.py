@@ -1,7 +1,6 @@
 """A fresh session knows only what its prompt says, and the prompt is built from the task's state."""
 
 import json
-import re
 from collections.abc import Iterable
 from typing import Final
 
@@ -17,12 +16,6 @@ _RECENT: Final = 30  # A prompt that grew with the task would bring back the con
 
 def ends_on_question(text: str) -> bool:
     return text.rstrip(_CLOSERS).endswith(("?", "？"))
-
-
-def marked(label: str, text: str) -> list[str]:
-    """What follows `LABEL:` at the start of a line: how a worker that can only answer in words reports."""
-    found = (rest.strip() for rest in re.findall(rf"(?m)^[-*> \t]{{0,8}}{label}\**:\**(.*)$", text))
-    return [each for each in found if each.strip(" .`*").lower() not in ("", "none", "no", "n/a")]
 
 
 def work(run: Run, direction: str) -> str:

@@ -101,7 +101,10 @@ class Run:
         self, argv: Sequence[str], timeout: float | None = None, tick: Callable[[], None] | None = None
     ) -> tuple[int | None, str, str]:
         """The exit status, which is None after a timeout, then standard output and standard error."""
-        done = run_command(argv, self.folder, timeout or self.settings.command_timeout_s, tick or self.tick)
+        keyless = dict.fromkeys(self.task.worker.key_variables())  # The command may run what a model wrote.
+        done = run_command(
+            argv, self.folder, timeout or self.settings.command_timeout_s, tick or self.tick, env=keyless
+        )
         return None if done.timed_out else done.exit_code, done.stdout, done.stderr
 
     def together(self, calls: Sequence[Callable[[], _Result]]) -> list[_Result]:

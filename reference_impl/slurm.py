@@ -28,6 +28,8 @@ def library() -> Any:
 
 def submit(run: Run, argv: list[str]) -> str:
     submitit, settings = library(), run.settings.jobs
+    if unset := [word for name in run.task.worker.key_variables() for word in ("-u", name)]:
+        argv = ["env", *unset, *argv]  # sbatch passes our environment on.
 
     def send() -> str:
         try:

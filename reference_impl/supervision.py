@@ -10,6 +10,7 @@ from skillspec.reference_impl.journal import Record
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state_files import OWN_FILES
 from skillspec.reference_impl.task import TASK_FILE
+from skillspec.reference_impl.workers.markers import findings_in, marked
 from skillspec.reference_impl.workers.session import Assignment, Budget, Outcome
 from skillspec.reference_impl.workspace import Workspace
 
@@ -51,9 +52,10 @@ class Supervisor:
         budget = Budget(run.limits.max_rounds, run.limits.session_s, run.settings.max_tokens)
         host = _Host(self, name, brief.purpose)
         outcome = run.runner(run.task.worker, assignment, budget, host)
-        for finding in (*outcome.findings, *({"text": text} for text in prompts.marked("FINDING", outcome.text))):
+        for finding in (*outcome.findings, *({"text": text} for text in findings_in(outcome.text))):
             host.keep(finding)
-        if (blocked := prompts.marked("BLOCKED", outcome.text)) and not outcome.failures:
+        blocked = [report["detail"] for report in marked(outcome.text) if report["event"] == "external_failure"]
+        if blocked and not outcome.failures:
             outcome.failures.append({"event": "external_failure", "id": "blocked", "recoverable": False})
             host.record({**outcome.failures[0], "detail": blocked[-1]})
         return outcome

@@ -56,6 +56,10 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     cite: list[str] = []
     jobs: JobSettings = JobSettings()
 
+    @property
+    def may_propose(self) -> bool:
+        return self.worker.kind != "command" if self.propose is None else self.propose
+
 
 @dataclass(frozen=True)
 class Task:
@@ -103,7 +107,9 @@ def _read(path: Path) -> str:
         if len(data) > _MAX_BYTES:
             raise InputError("the file is larger than the limit of 1 MiB", str(path))
         return data.decode("utf-8-sig")
-    except (FileNotFoundError, NotADirectoryError):
+    except NotADirectoryError:
+        raise InputError("is a file; name the task's folder", str(path.parent)) from None
+    except FileNotFoundError:
         raise InputError(f"no {TASK_FILE} here; `skillrun init DIR` writes one", str(path.parent)) from None
     except OSError as error:
         raise InputError(f"can't be read: {error.strerror}", str(path)) from None
@@ -136,6 +142,10 @@ def _explained(message: str, path: Path, text: str) -> InputError:
         cause = f"`{'.'.join([*keys, missing[1]])}` is missing"
     elif keys == ["version"]:
         cause = "this skillspec reads `version = 1`"
+    elif keys[-1:] in (["command"], ["metric"], ["validate"], ["notify"]) and re.match(
+        r"Expected `array.*`str`", cause
+    ):
+        cause = f'`{".".join(keys)}` is a list of words, such as ["sh", "run.sh"]: no shell reads it'
     elif keys:
         cause = f"`{'.'.join(keys)}`: {cause[0].lower()}{cause[1:].replace(' | null', '')}"
     return InputError(cause, str(path), _line_of(text, keys))

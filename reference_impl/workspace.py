@@ -12,6 +12,7 @@ from skillspec.errors import InputError
 from skillspec.files import read_versioned, replace_file
 from skillspec.reference_impl.journal import encode
 from skillspec.reference_impl.runtime import Run
+from skillspec.reference_impl.workers.reports import relative
 
 _SNAPSHOT: Final = "logs/snapshot.json"
 _NOT_WORK: Final = frozenset(
@@ -67,8 +68,7 @@ class Workspace:
         return self.reported.get(path, self.files[path].lines if path in self.files else 0)
 
     def relative(self, path: str) -> str:
-        full = Path(os.path.realpath(self.run.folder / path.replace("\0", "")))
-        return str(full.relative_to(self.run.folder) if full.is_relative_to(self.run.folder) else full)
+        return relative(path.replace("\0", ""), self.run.folder)
 
     def _scan(self) -> dict[str, Seen]:
         found = {}

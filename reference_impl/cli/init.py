@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from pathlib import Path
 from typing import Final
 
@@ -17,7 +18,7 @@ from skillspec.reporters.escape import printable
 
 _SETTINGS: Final = """\
 version = 1
-directions = {directions}  # Tried in order. After them, a model proposes its own.
+directions = {directions}  # Tried in order. After them, a model proposes its own; a command stops.
 max_iterations = 20
 
 # metric = ["python", "evaluate.py"]  # Its output ends in a number.
@@ -30,7 +31,11 @@ max_iterations = 20
 {worker}
 """
 _WORKERS: Final = {
-    "claude": 'kind = "claude"',
+    "claude": (
+        'kind = "claude"\n'
+        "# It may edit files, and runs no program that isn't allowed here. Allowing Python allows everything.\n"
+        '# allowed_tools = ["Bash(python *)", "WebSearch"]'
+    ),
     "codex": 'kind = "codex"',
     "openai": 'kind = "openai"\nbase_url = "http://127.0.0.1:8000/v1"\nmodel = "your-model"',
     "command": 'kind = "command"\ncommand = ["python", "worker.py"]',
@@ -55,5 +60,5 @@ def command(folder: Path, goal: str, worker: str, direction: tuple[str, ...]) ->
     # JSON's strings are TOML's, but for DEL.
     directions = json.dumps(direction, ensure_ascii=False).replace("\x7f", "\\u007f")
     replace_file(settings, _SETTINGS.format(directions=directions, worker=_WORKERS[worker]).encode(errors="replace"))
-    write(printable(f"Edit {spec} and {settings}, then run: skillrun start {folder}") + "\n")
+    write(printable(f"Edit {spec} and {settings}, then run: skillrun start {shlex.quote(str(folder))}") + "\n")
     return 0

@@ -14,11 +14,11 @@ import click
 from skillspec.cli import options
 from skillspec.cli.output import complain
 from skillspec.errors import InputError
-from skillspec.reference_impl import slurm
+from skillspec.reference_impl import replies, slurm
 from skillspec.reference_impl.journal import Record
 from skillspec.reference_impl.orchestrator import Orchestrator, sole_writer
-from skillspec.reference_impl.runtime import Run
-from skillspec.reference_impl.task import load_task
+from skillspec.reference_impl.runtime import Run, replay
+from skillspec.reference_impl.task import TASK_FILE, Task, load_task
 from skillspec.reporters.escape import printable
 from skillspec.wording import shorten
 
@@ -28,8 +28,8 @@ _NEWS: Final = {
     "iteration_end": "iteration {iteration}: {new_findings} new, stale count {stale_count}",
     "pivot": "pivot: {constraint}",
     "human_flag": "flagged for a person",
-    "external_failure": "failure {id}",
-    "failure_resolved": "failure {id} is resolved",
+    "external_failure": "failure `{id}`",
+    "failure_resolved": "failure `{id}` is resolved",
     "job_submit": "job {job} is submitted",
     "job_end": "job {job}: {detail}",
     "interrupted": "interrupted; `skillrun start` goes on from here",
@@ -53,8 +53,8 @@ def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
 
         return run_demo(folders[0])
     tasks = list({task.folder: task for task in map(load_task, folders)}.values())
-    if any(task.settings.jobs.backend == "slurm" for task in tasks):
-        slurm.library()
+    for task in tasks:
+        _check_ready(task)
     with ExitStack() as stack:
         locks = [stack.enter_context(ExitStack()) for _ in tasks]
         for task, lock in zip(tasks, locks, strict=True):
@@ -68,8 +68,20 @@ def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
     return 128 + signals[0] if signals else max(statuses)
 
 
+def _check_ready(task: Task) -> None:
+    settings = task.settings
+    if settings.jobs.backend == "slurm":
+        slurm.library()
+    # Starting would abandon the task at once, and for good.
+    if not (settings.directions or settings.may_propose or any(replies.waiting(task.folder)) or replay(task).started):
+        cause = "there is nothing to try: list some `directions`, or set `propose = true`"
+        raise InputError(cause, str(task.folder / TASK_FILE))
+
+
 def _run_one(run: Run, lock: ExitStack) -> int:
     """One task's trouble doesn't end the others, and its lock is freed for a restart."""
+    if ending := run.state.ending:
+        run.say({**ending, "detail": "it had ended already; to run it afresh, move logs/ away"})
     try:
         with lock:
             return 0 if Orchestrator(run).run_to_end() in ("completed", "stopped") else 1
@@ -99,5 +111,9 @@ def _interruptible(runs: Sequence[Run]) -> Iterator[list[int]]:
 
 def _say(quiet: bool, record: Record) -> None:
     if not quiet and (news := _NEWS.get(record["event"])):
+        if record["event"] == "iteration_end":
+            news += ", metric {metric:g}" * ("metric" in record)
+        if record["event"] in ("iteration_end", "external_failure"):
+            news += "; {detail}" * ("detail" in record)
         with suppress(OSError, KeyError):  # A closed terminal must not end a run.
             sys.stderr.write(printable(shorten(f"{record['task']}: {news.format_map(record)}", 200)) + "\n")

@@ -61,6 +61,8 @@ def _rows(task: Task, state: State, folder: str) -> Iterator[tuple[str, str]]:
     yield "findings", f"{len(state.findings)}" + (f", the latest: {shorten(latest['text'])}" if latest else "")
     if state.metric is not None:
         yield "metric", f"{state.metric:g}" + ("" if settings.target is None else f", target {settings.target:g}")
+    if state.log and (fault := state.log[-1].get("detail")):
+        yield "trouble", shorten(fault, 200)
     flag = ", flagged for a person" if state.flagged else ""
     yield "stalls", f"{state.stale_count} in a row{flag}; pivots so far: {state.pivots}"
     if state.citations:

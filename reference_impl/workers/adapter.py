@@ -74,7 +74,7 @@ def report_marked(config: WorkerConfig, text: str) -> None:
             protocol.report("tool_call", tool="job", id=call, args={"job": report["command"]})
             protocol.report("tool_result", id=call, ok=False, denied=True, output=str(error))
         else:
-            protocol.report("job", command=["env", "-u", config.api_key_env, *words] if config.api_key_env else words)
+            protocol.report("job", command=words)
 
 
 def fail(service: str, detail: str, *, recoverable: bool) -> None:

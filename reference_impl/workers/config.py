@@ -20,6 +20,10 @@ _SETTINGS: Final = {
         *("temperature", "retries", "backoff_s", "timeout_s"),
     },
 }
+_CLIENT_KEYS: Final = {
+    "claude": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
+    "codex": ("OPENAI_API_KEY", "CODEX_API_KEY"),
+}
 
 
 class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -82,6 +86,9 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
             return self.command
         # -P: a file of the task that is named like a module must not take its place.
         return [sys.executable, "-P", "-m", f"skillspec.reference_impl.workers.{self.kind}"]
+
+    def key_variables(self) -> tuple[str, ...]:
+        return (self.api_key_env,) if self.api_key_env else _CLIENT_KEYS.get(self.kind, ())
 
     def environment(self) -> dict[str, str]:
         if self.kind == "command":

@@ -22,6 +22,10 @@ def marked(text: str) -> Iterator[dict[str, Any]]:
             yield {"event": "external_failure", "recoverable": False, "detail": rest}
 
 
+def findings_in(text: str) -> list[str]:
+    return [report["text"] for report in marked(text) if report["event"] == "finding"]
+
+
 def words_of(command: object) -> list[str]:
     """From a list, a list in JSON, or words with a shell's quoting. Raises ValueError."""
     try:

@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 import socket
 import tempfile
 import threading
@@ -18,7 +17,7 @@ from skillspec.reference_impl.workers.config import WorkerConfig
 from skillspec.reference_impl.workers.conversation import Budget, Conversation, Outcome
 from skillspec.reference_impl.workers.reports import Lines
 
-__all__ = ["Assignment", "Budget", "Host", "Outcome", "ask", "run_session"]
+__all__ = ["Assignment", "Budget", "Host", "Outcome", "run_session"]
 
 _PIPE_BYTES: Final = 4096  # A small backlog, so that all of it can be recorded before the time is up.
 _GRACE_S: Final = 3.0  # For last reports, after a round is refused.
@@ -44,25 +43,6 @@ class Host(Protocol):
 
     def tick(self) -> None:
         """Called at least 10 times a second."""
-
-
-class _NoHost:
-    def record(self, event: dict[str, Any]) -> None:
-        pass
-
-    def permit(self, event: dict[str, Any]) -> str | None:
-        return "nobody is there to answer: decide for yourself" if event["event"] == "ask_user" else None
-
-    def tick(self) -> None:
-        pass
-
-
-def ask(
-    config: WorkerConfig, prompt: str, folder: Path, purpose: str = "review", budget: Budget | None = None
-) -> Outcome:
-    """A session that is recorded nowhere."""
-    assignment = Assignment(folder, Path(folder).resolve().name, f"{purpose}-{os.urandom(4).hex()}", prompt, purpose)
-    return run_session(config, assignment, budget or Budget(), _NoHost())
 
 
 def run_session(config: WorkerConfig, assignment: Assignment, budget: Budget, host: Host) -> Outcome:

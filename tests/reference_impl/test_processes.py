@@ -26,8 +26,8 @@ def pids_in(folder):
     return [int(pid) for pid in (folder / "pids").read_text().split()]
 
 
-def test_a_command_gets_its_input_and_gives_its_output(tmp_path):
-    done = run_command(["sh", "-c", "cat; echo $A >&2; exit 3"], tmp_path, env={"A": "b"}, stdin="in")
+def test_a_command_gets_its_variables_and_gives_its_output(tmp_path):
+    done = run_command(["sh", "-c", "cat; printf in; echo $A >&2; exit 3"], tmp_path, env={"A": "b"})
     assert done == (3, "in", "b\n", False)
 
 

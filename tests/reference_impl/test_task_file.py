@@ -1,10 +1,11 @@
 import pytest
 
 from skillspec.reference_impl.limits import Limits
+from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.task import load_task
 from skillspec.skills import bundled_skill
 from skillspec.spec import Spec
-from tests.reference_impl.scripted_tasks import skillrun
+from tests.reference_impl.scripted_tasks import events, make_task, python, skillrun
 
 WORKER = '[worker]\ncommand = ["true"]\n'
 
@@ -17,7 +18,7 @@ WORKER = '[worker]\ncommand = ["true"]\n'
         ("version = 1\n", 1, "`worker` is missing"),
         (f"version = 1\ndirection = []\n{WORKER}", 2, "unknown key `direction`; did you mean `directions`?"),
         (f"version = 1\n{WORKER}target = 1\n", 4, "unknown key `worker.target`; it belongs above the first table"),
-        (f'version = 1\nmetric = "make score"\n{WORKER}', 2, "`metric`: expected `array`, got `str`"),
+        (f'version = 1\nmetric = "make score"\n{WORKER}', 2, "`metric` is a list of words, such as"),
         (f"version = 1\n\ninterval_s = 0\n{WORKER}", 3, "`interval_s`: expected `float` > 0.0"),
         (f"version = 1\ntarget = 1\n{WORKER}", 2, "`target` needs a finite number, and a `metric` command"),
         (f'version = 1\nskill = "gone"\n{WORKER}', 2, "the skill `gone` doesn't exist"),
@@ -49,6 +50,51 @@ def test_init_writes_a_task_that_loads_and_overwrites_nothing(tmp_path, capsys, 
     assert "Sort faster." in (tmp_path / "t/state/task_spec.md").read_text()
     assert skillrun("status", tmp_path / "t") == 0
     assert capsys.readouterr().out.endswith("t: not started\n")
+
+
+def test_init_hints_at_allowed_tools_and_quotes_the_folder(tmp_path, capsys):
+    assert skillrun("init", tmp_path / "my task") == 0
+    assert capsys.readouterr().out.endswith(f"skillrun start '{tmp_path / 'my task'}'\n")
+    settings = tmp_path / "my task/task.toml"
+    settings.write_text(settings.read_text().replace("# allowed_tools", "allowed_tools"))
+    assert load_task(settings.parent).worker.allowed_tools == ["Bash(python *)", "WebSearch"]
+
+
+def test_a_file_is_not_taken_for_a_folder_with_no_task(tmp_path, capsys):
+    assert skillrun("status", make_task(tmp_path) / "task.toml") == 2
+    assert "is a file; name the task's folder" in capsys.readouterr().err
+
+
+def test_a_task_with_nothing_to_try_is_refused_and_can_still_be_run(tmp_path, capsys):
+    assert skillrun(make_task(tmp_path, directions=[])) == 2
+    assert "there is nothing to try" in capsys.readouterr().err
+    assert skillrun("reply", tmp_path, "--direction", "north") == 0
+    assert skillrun(tmp_path) == 0
+    assert events(tmp_path, "iteration_start", "direction") == ["north"]
+    assert skillrun(tmp_path) == 0
+    assert "completed: it had ended already" in capsys.readouterr().err
+
+
+def test_a_metric_that_cannot_run_is_shown(tmp_path, capsys):
+    assert skillrun(make_task(tmp_path, metric=["./nope"])) == 0
+    assert skillrun("status", tmp_path) == 0
+    assert ["`./nope` can't be started" in stream for stream in capsys.readouterr()] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("worker", "variable"),
+    [
+        ('kind = "claude"', "ANTHROPIC_API_KEY"),
+        ('kind = "codex"', "CODEX_API_KEY"),
+        ('kind = "openai"\nmodel = "m"\nbase_url = "http://127.0.0.1/v1"\napi_key_env = "MY_KEY"', "MY_KEY"),
+    ],
+)
+def test_the_tasks_commands_do_not_get_the_workers_key(tmp_path, monkeypatch, worker, variable):
+    monkeypatch.setenv(variable, "made-up")
+    monkeypatch.setenv("KEPT", "yes")
+    (tmp_path / "task.toml").write_text(f"version = 1\n[worker]\n{worker}\n")
+    show = python(f"import os; print(os.getenv({variable!r}), os.getenv('KEPT'))")
+    assert Run(load_task(tmp_path)).command(show) == (0, "None yes\n", "")
 
 
 def test_limits_are_the_skills_numbers_in_seconds_or_none():

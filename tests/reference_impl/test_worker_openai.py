@@ -67,7 +67,7 @@ def test_a_session_with_every_tool(server, tmp_path):
     outcome, host = run(config, tmp_path)
     assert told(server) == ["Written.", "a\nb\n", "Exit status 0\na\nb\n", "src/", "Recorded."]
     assert [each["text"] for each in outcome.findings] == ["one", "two"]
-    assert outcome.jobs == [{"command": ["env", "-u", "TEST_KEY", "cat", "big"]}]
+    assert outcome.jobs == [{"command": ["cat", "big"]}]
     assert (outcome.rounds, outcome.tokens, outcome.exit_code) == (4, 40, 0)
     assert [(each["path"], each["lines"]) for each in host.of("file_write")] == [("src/a.py", 2)]
     assert [host.verdict(rule) for rule in ("ready-means-execute", "trace-intact")] == ["pass", "pass"]

@@ -7,7 +7,6 @@ import pytest
 
 from skillspec.reference_impl.workers import conversation
 from skillspec.reference_impl.workers.config import WorkerConfig
-from skillspec.reference_impl.workers.session import ask
 from tests.reference_impl.sessions import Host, is_alive, python, run
 
 
@@ -153,7 +152,7 @@ def test_a_host_that_cannot_record_ends_the_worker(tmp_path):
 def test_parallel_sessions_leave_each_other_alone(tmp_path):
     config = WorkerConfig(command=["sh", "-c", "read n; sleep 0.$n; echo $n"])
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(lambda n: ask(config, n, tmp_path).text, "0123")) == list("0123")
+        assert list(pool.map(lambda n: run(config, tmp_path, prompt=n)[0].text, "0123")) == list("0123")
 
 
 @pytest.mark.parametrize(
