@@ -15,6 +15,7 @@ from skillspec.cli import options
 from skillspec.cli.output import complain
 from skillspec.errors import InputError
 from skillspec.reference_impl import replies, slurm
+from skillspec.reference_impl.guardian import layer_two
 from skillspec.reference_impl.journal import Record
 from skillspec.reference_impl.orchestrator import Orchestrator, sole_writer
 from skillspec.reference_impl.runtime import Run, replay
@@ -59,7 +60,7 @@ def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
         locks = [stack.enter_context(ExitStack()) for _ in tasks]
         for task, lock in zip(tasks, locks, strict=True):
             lock.enter_context(sole_writer(task.folder))
-        runs = [Run(task, say=partial(_say, quiet)) for task in tasks]
+        runs = [Run(task, say=layer_two(task.folder, partial(_say, quiet))) for task in tasks]
         with _interruptible(runs) as signals, ThreadPoolExecutor(len(runs)) as pool:
             futures = [pool.submit(_run_one, run, lock) for run, lock in zip(runs, locks, strict=True)]
             while wait(futures, 0.1).not_done:  # Python runs a signal's handler only while this thread is awake.
