@@ -7,8 +7,9 @@ from skillspec.events import TRACE_VERSION, Event, EvidenceGap, HumanInput, Sess
 from skillspec.readers.claude_conversation import Conversation, Shared, prompt_text
 from skillspec.readers.claude_launches import RECORDS, session_of
 from skillspec.readers.claude_rows import ApiMessage, Notice, Row, sound_parts
-from skillspec.readers.claude_subagents import agent_id, merged_rows, opening, rows_of, subagent_files
+from skillspec.readers.claude_subagents import agent_id, opening, rows_of, seconds_of, subagent_files
 from skillspec.readers.source import Source
+from skillspec.readers.subagents import merged_rows
 
 __all__ = ["RECORDS", "Transcript", "read", "subagent_files"]
 
@@ -31,17 +32,17 @@ def read(source: Source) -> Iterator[Event]:
     yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
     transcript = Transcript(source.name)
     feed = transcript.feed
-    subagents = []
+    subagents = {}
     for path in subagent_files(source.path) if source.path else []:
         if start := opening(path):
-            subagents.append((path, start))
+            subagents[path] = start.seconds
             transcript.expect(agent_id(path))
         else:
             reason = f"the subagent transcript {path.name} has no readable messages"
             yield EvidenceGap(events=list(RECORDS), reason=reason, ongoing=True, file=str(path), line=1)
     if subagents:
-        names = {path: (str(path), agent_id(path)) for path, _ in subagents}
-        for origin, line, row in merged_rows(source, subagents):
+        names = {path: (str(path), agent_id(path)) for path in subagents}
+        for origin, line, row in merged_rows(source, subagents, rows_of, seconds_of):
             if events := feed(line, row, names[origin] if origin else None):
                 yield from events
     else:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Final
 
 from skillspec import events as ev
-from skillspec.readers.codex_rows import Fields, command_line, fields, listed, outcome_of_item, skills_read_by, string
+from skillspec.readers.codex_rows import Fields, command_line, fields, outcome_of_item, skills_read_by, string
 from skillspec.readers.file_lengths import FileLengths
+from skillspec.readers.loose_json import as_list
 from skillspec.readers.patches import writes_of_changes
 from skillspec.readers.rows import json_rows
 from skillspec.readers.source import Source
@@ -112,7 +113,7 @@ class _Stream:
         if call.tool == "file_change":
             changes = {
                 path: {"type": fields(change.get("kind")).get("type", change.get("kind"))}
-                for change in map(fields, listed(item.get("changes")))
+                for change in map(fields, as_list(item.get("changes")))
                 if (path := string(change.get("path")))
             }
             for write in writes_of_changes(FileLengths(), changes, str):

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from skillspec.events import Event, Round
-from skillspec.readers.codex_rows import Fields, count, fields, string
+from skillspec.readers.codex_rows import Fields, fields, string
+from skillspec.readers.loose_json import as_count
 
 _UUID_V7: Final = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")
 _COPYING_SECONDS: Final = 1  # The rows of a copy are stamped closer together than this.
@@ -58,7 +59,10 @@ class Rounds:
         self._takes_items = self._usage_came_first = event is None
         if event is None:
             self.emit(event := Round())
-        event.input_tokens, event.output_tokens = count(usage.get("input_tokens")), count(usage.get("output_tokens"))
+        event.input_tokens, event.output_tokens = (
+            as_count(usage.get("input_tokens")),
+            as_count(usage.get("output_tokens")),
+        )
 
 
 class CopiedHistory:
@@ -66,13 +70,13 @@ class CopiedHistory:
 
     def __init__(self, meta: Fields, seconds: float | None) -> None:
         self._thread = string(meta.get("id")) or ""
-        self._own_ordinal = count(meta.get("subagent_history_start_ordinal"))
+        self._own_ordinal = as_count(meta.get("subagent_history_start_ordinal"))
         self._latest = seconds
         self._has_sortable_turns = False
         self._has_parents_header = False
 
     def holds(self, row: Fields, payload: Fields, seconds: float | None) -> bool:
-        if self._own_ordinal is not None and (ordinal := count(row.get("ordinal"))) is not None:
+        if self._own_ordinal is not None and (ordinal := as_count(row.get("ordinal"))) is not None:
             return ordinal < self._own_ordinal
         self._has_parents_header |= row.get("type") == "session_meta"
         turn = string(payload.get("turn_id")) or ""

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from skillspec.events import TRACE_VERSION, Event, TraceDamage, TraceStart
-from skillspec.readers.codex_subagents import merged_rows, opening, subagent_files
+from skillspec.readers.codex_subagents import opening, rows_of, seconds_of, subagent_files
 from skillspec.readers.codex_thread import RECORDS, Shared, Thread
 from skillspec.readers.source import Source
+from skillspec.readers.subagents import merged_rows
 
 __all__ = ["RECORDS", "Transcript", "read", "subagent_files"]
 
@@ -24,7 +25,8 @@ def read(source: Source) -> Iterator[Event]:
     subagents = {path: start for path in paths if (start := opening(path))}
     for start in subagents.values():
         transcript.expect(start.id, start.parent)
-    for origin, line, row in merged_rows(source, subagents):
+    starts = {path: start.seconds for path, start in subagents.items()}
+    for origin, line, row in merged_rows(source, starts, rows_of, seconds_of):
         yield from transcript.feed(line, row, (str(origin), subagents[origin].id) if origin else None)
     source.unknown_records += transcript.unknown_records
     yield from transcript.finish()

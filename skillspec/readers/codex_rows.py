@@ -52,16 +52,8 @@ def fields(value: Any) -> Fields:
     return value if isinstance(value, dict) else {}
 
 
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
 def string(value: Any) -> str | None:
     return value if isinstance(value, str) and value else None
-
-
-def count(value: Any) -> int | None:
-    return value if type(value) is int and 0 <= value < 1 << 63 else None
 
 
 def text_of(content: Any) -> str:

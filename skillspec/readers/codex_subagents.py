@@ -1,10 +1,8 @@
-"""The rollouts of a Codex thread's subagents, and their rows merged with the thread's own."""
+"""The rollouts of a Codex thread's subagents."""
 
-import heapq
 import math
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -12,9 +10,9 @@ from skillspec.errors import InputError
 from skillspec.readers.codex_rows import fields, header_of
 from skillspec.readers.rows import Row, json_rows
 from skillspec.readers.source import Source
+from skillspec.readers.subagents import cached_by_file, is_transcript
 from skillspec.times import seconds_or_none
 
-_SUFFIXES: Final = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 _SIGNS_OF_A_CHILD: Final = (b"spawn_agent", b'agent_id\\"', b"_thread_id", b"entered_review_mode", b"EnteredReviewMode")
 _NAMES_A_CHILD: Final = re.compile(rb'(?:agent_id|agent_thread_id|new_thread_id|receiver_thread_ids)[\\":\[ ]+([\w-]+)')
 _STARTS_A_CHILD: Final = re.compile(rb'"spawn_agent", ?"(?:namespace|arguments)"|"entered_review_mode"|"EnteredReview')
@@ -42,35 +40,12 @@ def subagent_files(path: Path) -> list[Path]:
     return sorted(each for each in found.values() if each != path)
 
 
-def opening(path: Path) -> Opening | None:
-    """None if the file can't be read, or doesn't start as a rollout."""
-    try:
-        status = path.stat()
-        return _opening(path, status.st_mtime_ns, status.st_size)
-    except (OSError, InputError):
-        return None
-
-
 def rows_of(source: Source) -> Iterator[Row]:
     return json_rows(source, sign="payload")
 
 
-def merged_rows(main: Source, subagents: dict[Path, Opening]) -> Iterator[tuple[Path | None, int, Any]]:
-    """`(a subagent's file or None, line, row)` by time. A file is opened only when its time comes."""
-    heap: list[tuple[float, int, Path | None, Iterator[Row], tuple[int, Any] | None]]
-    heap = [(-math.inf, 0, None, rows_of(main), None)]
-    for rank, (child, start) in enumerate(subagents.items(), 1):
-        heapq.heappush(heap, (start.seconds, rank, child, rows_of(Source.open(child)), None))
-    while heap:
-        _, rank, path, rows, waiting = heapq.heappop(heap)
-        if waiting:
-            yield path, *waiting
-        for line, row, _ in rows:
-            seconds = seconds_or_none(fields(row).get("timestamp")) if heap else None
-            if seconds is not None and (seconds, rank) > heap[0][:2]:
-                heapq.heappush(heap, (seconds, rank, path, rows, (line, row)))
-                break
-            yield path, line, row
+def seconds_of(row: Any) -> float | None:
+    return seconds_or_none(fields(row).get("timestamp"))
 
 
 def _candidates(path: Path) -> list[Path]:
@@ -90,11 +65,12 @@ def _candidates(path: Path) -> list[Path]:
     if named and len(dated) > 3 and all(dated[level].name.isdigit() for level in range(3)):
         others = dated[3].glob("*/*/*/rollout-*")
         files += [each for each in others if each.name.partition(".jsonl")[0][-_ID_LENGTH:] in named]
-    return [each for each in files if each.name.endswith(_SUFFIXES) and each.is_file()]
+    return list(filter(is_transcript, files))
 
 
-@lru_cache(maxsize=1 << 14)
-def _opening(path: Path, modified: int, size: int) -> Opening | None:
+@cached_by_file
+def opening(path: Path) -> Opening | None:
+    """None if the file doesn't start as a rollout."""
     for _, row, _ in rows_of(Source.open(path)):
         header = header_of(fields(fields(row).get("payload")))
         if header.id is None or header.is_housekeeping or row.get("type") != "session_meta":

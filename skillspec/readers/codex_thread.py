@@ -6,9 +6,10 @@ from typing import Any, Final
 
 from skillspec import events as ev
 from skillspec.readers.codex_history import CopiedHistory, Rounds
-from skillspec.readers.codex_rows import Fields, Header, fields, header_of, listed, resolve, string, text_of
+from skillspec.readers.codex_rows import Fields, Header, fields, header_of, resolve, string, text_of
 from skillspec.readers.codex_tools import Tools
 from skillspec.readers.file_lengths import FileLengths
+from skillspec.readers.loose_json import as_list
 from skillspec.times import seconds_or_none
 
 # Files are read through the shell, so a read that isn't shown proves nothing.
@@ -199,7 +200,7 @@ class Thread:
         elif kind == "collab_agent_spawn_end":
             self._child(string(event.get("new_thread_id")))
         elif kind == "CollabAgentToolCall" and event.get("tool") == "spawn_agent":
-            for child in listed(event.get("receiver_thread_ids")):
+            for child in as_list(event.get("receiver_thread_ids")):
                 self._child(string(child))
 
     def _prompt(self) -> None:

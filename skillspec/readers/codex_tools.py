@@ -15,6 +15,7 @@ from skillspec.readers import codex_rows as rows
 from skillspec.readers.codex_rows import Fields, Outcome, fields, resolve, string
 from skillspec.readers.codex_scripts import ScriptCall, script_calls
 from skillspec.readers.file_lengths import FileLengths
+from skillspec.readers.loose_json import as_list
 from skillspec.readers.patches import writes_of_changes, writes_of_patch
 
 _SHELL_TOOLS: Final = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
@@ -138,7 +139,7 @@ class Tools:
         call, changes = opened.call, fields(opened.item.get("changes"))
         patch, folder = _patch_of(call), call.cwd or self.cwd
         if not patch and not changes and call.tool != "apply_patch":
-            parts = map(fields, rows.listed(opened.item.get("parsed_cmd")) if outcome.ok else ())
+            parts = map(fields, as_list(opened.item.get("parsed_cmd")) if outcome.ok else ())
             paths = [string(part.get("path")) for part in parts if part.get("type") == "read"]
             return [self.files.read(resolve(folder, path)) for path in paths if path]
         applied = outcome.ok or "Success. Updated the following files" in (outcome.output or "")

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any, Final
 
 from skillspec.events import TraceDamage
-from skillspec.readers.document import Document
+from skillspec.readers.document import Document, is_cut_short
 from skillspec.readers.rows import json_rows
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
+
+Fields = dict[str, Any]
 
 # Inside one document, an object follows only a comma, a colon or a bracket.
 _SECOND_RECORD: Final = re.compile(rb"[^,\[:\s\0][ \t\r]*+\n[\s\0]*+\{")
 
 
-def as_dict(value: Any) -> dict[str, Any]:
+def as_dict(value: Any) -> Fields:
     return value if isinstance(value, dict) else {}
 
 
@@ -33,6 +36,10 @@ def as_count(value: Any) -> int | None:
     return value if type(value) is int and 0 <= value < 1 << 60 else None
 
 
+def first_of(fields: Fields, *keys: str) -> Any:
+    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+
+
 def text_of(content: Any) -> str:
     """The visible text of a string, a content block or a list of either."""
     parts = content if isinstance(content, list) else [content]
@@ -42,7 +49,7 @@ def text_of(content: Any) -> str:
 
 def containers(source: Source, key: str) -> Iterator[tuple[int, Any, list[tuple[int, Any]]]]:
     """`(line, record or TraceDamage, the lines and items of its list at key)`, from one document or many records."""
-    if not _is_one_object(source):
+    if not is_one_object(source):
         for line, row, _ in json_rows(source):
             yield line, row, [(line, item) for item in as_list(as_dict(row).get(key))]
         return
@@ -52,15 +59,35 @@ def containers(source: Source, key: str) -> Iterator[tuple[int, Any, list[tuple[
         yield damage.line, damage, []
 
 
+def rows_under(source: Source, key: str, sign: str) -> Iterator[tuple[int, Any]]:
+    """`(line, record or TraceDamage)`: the items of one object's list `key`, else the file's own rows."""
+    if not is_one_object(source):
+        yield from ((line, row) for line, row, _ in json_rows(source, sign=sign))
+        return
+    document = Document(source)
+    is_listed = isinstance(as_dict(document.value).get(key), list)
+    yield from document.items(key) if is_listed else [(1, document.value)]
+    yield from ((damage.line, damage) for damage in document.damage)
+
+
+def session_name(source: Source) -> str:
+    """For a format with no session id. The whole path, since runs in different folders often share a file name."""
+    return "main" if source.path is None else PurePath(source.name).as_posix()
+
+
 def invalid(file: str, line: int, reason: str, lost: str | None = None) -> TraceDamage:
     return TraceDamage(kind="invalid", reason=reason, lost=lost, file=file, line=line)
 
 
-def _is_one_object(source: Source) -> bool:
+def is_one_object(source: Source) -> bool:
+    """Whether the input is a single JSON object, rather than an array or a row of objects."""
     for size in (1 << 16, 1 << 21, MAX_RECORD_BYTES):
         head = source.peek(size)
-        if not head.lstrip().startswith(b"{") or b"\0" in head or _SECOND_RECORD.search(head):
+        if not head.lstrip().startswith(b"{") or _SECOND_RECORD.search(head):
             return False
+        if b"\0" in head:  # A crash pads the end. Whole records are salvaged, but only a Document mends a cut one.
+            unpadded = head.rstrip(b"\0")
+            return b"\0" not in unpadded and is_cut_short(unpadded)
         if len(head) < size:
             break
     return True

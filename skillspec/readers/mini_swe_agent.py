@@ -19,14 +19,14 @@ from skillspec.events import (
     TraceStart,
 )
 from skillspec.readers.agent_tools import AgentTools
-from skillspec.readers.loose_json import containers
-from skillspec.readers.run_logs import (
+from skillspec.readers.loose_json import (
     Fields,
     as_count,
     as_dict,
     as_id,
     as_list,
     as_str,
+    containers,
     first_of,
     invalid,
     session_name,

@@ -5,8 +5,8 @@ from typing import Any, Final
 
 from skillspec.events import TRACE_VERSION, Event, TraceDamage, TraceStart
 from skillspec.readers import openhands_v0, openhands_v1
+from skillspec.readers.loose_json import as_dict, invalid, rows_under, session_name
 from skillspec.readers.openhands_run import Run
-from skillspec.readers.run_logs import as_dict, invalid, rows_under, session_name
 from skillspec.readers.source import Source
 
 RECORDS: Final = (

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from skillspec.events import Event, EvidenceGap, HumanInput, Message, Round, SessionStart
 from skillspec.readers.agent_tools import AgentTools
-from skillspec.readers.run_logs import Fields, as_count, as_dict, as_str
+from skillspec.readers.loose_json import Fields, as_count, as_dict, as_str
 from skillspec.readers.source import Source
 from skillspec.times import seconds_or_none
 

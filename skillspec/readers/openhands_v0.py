@@ -5,8 +5,8 @@ from typing import Final
 
 from skillspec.events import Event, HumanInput, SkillLoaded
 from skillspec.readers.agent_tools import FileTool
+from skillspec.readers.loose_json import Fields, as_dict, as_id, as_list, as_str, invalid
 from skillspec.readers.openhands_run import Run
-from skillspec.readers.run_logs import Fields, as_dict, as_id, as_list, as_str, invalid
 
 _NOT_FROM_THE_MODEL: Final = ("system", "recall", "condensation", "change_agent_state", "null", "initialize", "start")
 _NOTICES: Final = ("null", "agent_state_changed", "recall", "condense", "error", "success", "user_rejected")

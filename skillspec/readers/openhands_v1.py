@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Final
 
 from skillspec.events import Event, HumanInput, SkillLoaded
+from skillspec.readers.loose_json import Fields, as_dict, as_id, as_list, as_str, first_of, invalid, text_of
 from skillspec.readers.openhands_run import Run
-from skillspec.readers.run_logs import Fields, as_dict, as_id, as_list, as_str, first_of, invalid, text_of
 
 _BOOKKEEPING: Final = (
     *("ConversationStateUpdateEvent", "ConversationErrorEvent", "SystemPromptEvent", "PauseEvent", "TokenEvent"),

@@ -5,8 +5,8 @@ from collections import defaultdict
 from typing import Any, Final, Literal, NamedTuple
 
 from skillspec.events import loads
+from skillspec.readers.loose_json import Fields, as_count, as_dict, as_id, as_list, as_str, first_of, text_of
 from skillspec.readers.otel_spans import Span
-from skillspec.readers.run_logs import Fields, as_count, as_dict, as_id, as_list, as_str, first_of, text_of
 
 Kind = Literal["model", "tool", "agent"]
 
@@ -59,7 +59,7 @@ def conversation_of(span: Span) -> str | None:
 
 
 def tokens_of(span: Span) -> tuple[int | None, int | None]:
-    return as_count(first_of(span.attributes, *_TOKENS_IN)), as_count(first_of(span.attributes, *_TOKENS_OUT))
+    return _count(first_of(span.attributes, *_TOKENS_IN)), _count(first_of(span.attributes, *_TOKENS_OUT))
 
 
 def call_of(span: Span) -> Request:
@@ -158,3 +158,9 @@ def _decoded(value: Any) -> Any:
         except (ValueError, RecursionError):
             pass
     return None if value == "__REDACTED__" else value
+
+
+def _count(value: Any) -> int | None:
+    """OTLP writes its integers as strings."""
+    is_digits = isinstance(value, str) and value.isascii() and value.isdigit() and len(value) <= 18
+    return as_count(int(value) if is_digits else value)

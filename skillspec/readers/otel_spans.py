@@ -8,8 +8,8 @@ from typing import Any, Final
 
 from skillspec.events import TraceDamage
 from skillspec.readers.document import Document
+from skillspec.readers.loose_json import Fields, as_dict, as_id, as_list, as_str, first_of, invalid, is_one_object
 from skillspec.readers.rows import json_rows
-from skillspec.readers.run_logs import Fields, as_dict, as_id, as_list, as_str, first_of, invalid, is_one_object
 from skillspec.readers.source import Source
 from skillspec.times import seconds_or_none
 

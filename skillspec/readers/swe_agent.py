@@ -23,8 +23,7 @@ from skillspec.events import (
     loads,
 )
 from skillspec.readers.agent_tools import AgentTools
-from skillspec.readers.loose_json import containers
-from skillspec.readers.run_logs import Fields, as_count, as_dict, as_str, invalid, session_name
+from skillspec.readers.loose_json import Fields, as_count, as_dict, as_str, containers, invalid, session_name
 from skillspec.readers.source import Source
 
 RECORDS: Final = ("session_start", "round", "tool_call", "tool_result", "message", "ask_user", "file_write")
