@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
@@ -15,6 +14,7 @@ from typing import Final, NamedTuple
 
 import psutil
 
+from skillspec.children import kill_group
 from skillspec.conformance.orchestrator_judge import judge
 from skillspec.conformance.orchestrator_scenarios import Scenario, Stage
 from skillspec.conformance.orchestrator_worker import note, read_witness
@@ -126,7 +126,7 @@ class _Trial:
         while (status := child.poll()) is None:
             first = {each["what"]: each["time"] for each in reversed(read_witness(stage.witness))}
             if stage.scenario.name == "kill" and "trouble" in first and "kill" not in first:
-                _kill_group(child)
+                kill_group(child)
                 note(stage.witness, "kill")
                 return None
             is_due = time.time() - first.get("notify", float("inf")) > _REPLY_AFTER_S
@@ -159,7 +159,7 @@ class _Trial:
         deadline = time.monotonic() + 5 * _GRACE_S
         left = self._processes()  # First, while each child still leads to its descendants.
         for child in self.children:
-            _kill_group(child)
+            kill_group(child)
         while left and time.monotonic() < deadline:
             for process in left:
                 with suppress(psutil.Error):
@@ -171,14 +171,6 @@ class _Trial:
         with self.stage.output.open("rb") as stream:
             stream.seek(max(0, stream.seek(0, os.SEEK_END) - 300))
             return stream.read().decode(errors="replace").strip()
-
-
-def _kill_group(child: subprocess.Popen[bytes]) -> None:
-    """The group, since the command may be a wrapper such as `cargo run`. Once reaped, its id may be a stranger's."""
-    if child.returncode is None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-        child.wait()
 
 
 def describe(result: Result) -> str:

@@ -3,9 +3,7 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -15,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from skillspec.children import kill_group
 from skillspec.config import load_settings
 from skillspec.conformance.vectors import Vector
 from skillspec.errors import InputError
@@ -89,7 +88,7 @@ def _judge(vector: Vector, argv: list[str], cwd: Path | None, timeout: float, st
         except _NoReportError as error:
             problems = [str(error)]
         finally:
-            _end(child)
+            kill_group(child)
         err.seek(max(0, _size(err) - _STDERR_TAIL))
         said = err.read(_STDERR_TAIL).decode(errors="replace").strip()
         return [*problems, f"standard error: {said}"] if problems and said else problems
@@ -105,16 +104,6 @@ def _wait(child: subprocess.Popen[bytes], timeout: float, stop: threading.Event,
             return status
         if stop.wait(0.005) or time.monotonic() > deadline:
             raise _NoReportError(f"timed out after {timeout:g} s")
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    if child.poll() is None:
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
-        child.wait()
 
 
 def _report(out: IO[bytes], status: int) -> object:

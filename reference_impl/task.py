@@ -1,8 +1,8 @@
 """task.toml: what to run, how to judge it, and whom to tell."""
 
 import math
+import os
 import re
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal
@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from skillspec.errors import InputError
+from skillspec.files import parse_toml, read_limited
 from skillspec.reference_impl.limits import Limits
 from skillspec.reference_impl.workers.config import WorkerConfig
 from skillspec.skills import bundled_skill, load_skill
@@ -82,15 +83,9 @@ def load_task(folder: Path) -> Task:
     path = folder / TASK_FILE
     text = _read(path)
     try:
-        settings = msgspec.convert(tomllib.loads(text), Settings)
-    except tomllib.TOMLDecodeError as error:
-        cause, _, place = str(error).partition(" (at ")
-        line = int(found[1]) if (found := re.match(r"line (\d+)", place)) else len(text.splitlines())
-        raise InputError(f"not valid TOML: {cause}", str(path), line) from None
+        settings = msgspec.convert(parse_toml(text, path), Settings)
     except msgspec.ValidationError as error:
         raise _explained(str(error), path, text) from None
-    except RecursionError:
-        raise InputError("the file is nested too deeply", str(path)) from None
     if fault := _fault(settings):
         raise InputError(fault[1], str(path), _line_of(text, [fault[0]]))
     if settings.skill and not (folder / settings.skill).exists():
@@ -101,18 +96,13 @@ def load_task(folder: Path) -> Task:
 
 
 def _read(path: Path) -> str:
+    if os.path.isfile(path.parent):
+        raise InputError("is a file; name the task's folder", str(path.parent))
+    if not os.path.lexists(path):
+        raise InputError(f"no {TASK_FILE} here; `skillrun init DIR` writes one", str(path.parent))
+    data = read_limited(path, most_bytes=_MAX_BYTES)
     try:
-        with path.open("rb") as stream:
-            data = stream.read(_MAX_BYTES + 1)
-        if len(data) > _MAX_BYTES:
-            raise InputError("the file is larger than the limit of 1 MiB", str(path))
         return data.decode("utf-8-sig")
-    except NotADirectoryError:
-        raise InputError("is a file; name the task's folder", str(path.parent)) from None
-    except FileNotFoundError:
-        raise InputError(f"no {TASK_FILE} here; `skillrun init DIR` writes one", str(path.parent)) from None
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
     except UnicodeDecodeError as error:
         raise InputError("the file is not UTF-8", str(path), data.count(b"\n", 0, error.start) + 1) from None
 

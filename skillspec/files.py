@@ -2,31 +2,49 @@
 
 import json
 import os
+import re
 from pathlib import Path
-from typing import Final, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from skillspec.errors import InputError
 
 _Shape = TypeVar("_Shape")
-_MAX_BYTES: Final = 64 << 20
+
+
+def read_limited(path: Path, noun: str = "file", most_bytes: int = 64 << 20) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
+    if len(data) > most_bytes:
+        raise InputError(f"the {noun} is larger than the limit of {most_bytes >> 20} MiB", str(path))
+    return data
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"\(at line (\d+)", str(error))
+        line = int(found[1]) if found else len(text.splitlines())
+        raise InputError(f"not valid TOML: {error}", str(path), line) from None
+    except RecursionError:
+        raise InputError("the file is nested too deeply", str(path)) from None
 
 
 def read_versioned(path: Path, shape: type[_Shape], noun: str, version: int) -> _Shape:
     """A JSON file of ours, in any Unicode encoding."""
     try:
-        with path.open("rb") as stream:
-            data = stream.read(_MAX_BYTES + 1)
-        if len(data) > _MAX_BYTES:
-            raise InputError(f"the {noun} is larger than the limit of 64 MiB", str(path))
-        value = json.loads(data)
+        value = json.loads(read_limited(path, noun))
         found = value.get("version") if isinstance(value, dict) else None
         if found not in (None, version):
             raise InputError(f"the {noun} has version {found}; this skillspec reads version {version}", str(path))
         return msgspec.convert(value, shape)
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
     except json.JSONDecodeError as error:
         raise InputError(f"the {noun} is not valid JSON: {error.msg}", str(path), error.lineno) from None
     except (ValueError, RecursionError) as error:

@@ -2,15 +2,13 @@
 
 import os
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
+from skillspec.children import kill_group
 from skillspec.errors import InputError
 from skillspec.paper.logs import Build, bibliography_errors, missing_part, read_log, wants_rerun
 from skillspec.paper.reading import MAX_BYTES, is_inside, read_text
@@ -138,17 +136,7 @@ def _run(command: list[str], scratch: Path, deadline: float) -> int:
     except subprocess.TimeoutExpired:
         raise _UndecidedError("the build ran out of time; raise `timeout` in paper.toml if it is only slow") from None
     finally:
-        if process.returncode is None:
-            _end_tree(process.pid)
-            process.wait()
+        kill_group(process)
     if status < 0:
         raise _UndecidedError(f"`{command[0]}` was ended by signal {-status}")
     return status
-
-
-def _end_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
-    else:
-        with suppress(ProcessLookupError):
-            os.killpg(pid, signal.SIGKILL)

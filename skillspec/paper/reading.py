@@ -7,6 +7,7 @@ from typing import Final, TypeVar
 import msgspec
 
 from skillspec.errors import InputError
+from skillspec.files import read_limited
 
 _Shape = TypeVar("_Shape")
 MAX_BYTES: Final = 64 << 20
@@ -16,13 +17,7 @@ def read_text(path: Path) -> str:
     """UTF-8, else Latin-1, with every line ending as a line feed."""
     if path.exists() and not path.is_file():
         raise InputError("is not a regular file", str(path))
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
-    if len(data) > MAX_BYTES:
-        raise InputError("the file is larger than the limit of 64 MiB", str(path))
+    data = read_limited(path, most_bytes=MAX_BYTES)
     try:
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
     except UnicodeError:

@@ -1,7 +1,6 @@
 """The presets, and the `paper.toml` that changes them."""
 
 import re
-import tomllib
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal
@@ -10,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from skillspec.errors import InputError
+from skillspec.files import parse_toml
 from skillspec.paper.reading import read_text
 from skillspec.wording import listed, suggestion
 
@@ -73,11 +73,7 @@ def load_settings(folder: Path, preset: str | None = None) -> Settings:
     """The file's keys over the preset's. A `preset` given here replaces the file's choice of one."""
     path = folder / "paper.toml"
     text = read_text(path) if path.exists() else ""
-    try:
-        table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise InputError(f"not valid TOML: {error}", str(path), int(line[1]) if line else None) from None
+    table = parse_toml(text, path)
     for key, value in table.items():
         if problem := _problem(key, value):
             found = re.search(rf"""(?m)^[ \t\["']*{re.escape(key)}["' \t]*[=.\]]""", text)
