@@ -89,8 +89,11 @@ class Unmapped:
 
     def written(self, event: FileWrite) -> None:
         self.last_written = event.path
-        if self.calls and (self.calls.pop(_file_name(event.path), None) or self.calls.pop(None, None)):
-            self.last_written = None
+        for name in (_file_name(event.path), None) if self.calls else ():
+            if name in self.calls:
+                del self.calls[name]
+                self.last_written = None
+                break
 
     def gaps(self) -> Iterator[tuple[EvidenceGap, ToolCall]]:
         unexplained = [call for call in reversed(self.calls.values()) if (call.file, call.line) not in self.explained]

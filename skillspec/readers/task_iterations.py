@@ -89,7 +89,8 @@ def plain_name(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()
 
 
-def as_count(value: object) -> int | None:
+def stated_count(value: object) -> int | None:
+    """Agents write these files themselves, so "3" and 3.0 count too."""
     if isinstance(value, str) and re.fullmatch(r"\+?\d{1,15}", value.strip(), re.ASCII):
         return int(value)
     if isinstance(value, float) and value.is_integer():
@@ -98,7 +99,7 @@ def as_count(value: object) -> int | None:
 
 
 def first_count(fields: Record, keys: Iterable[str]) -> int | None:
-    return next((count for key in keys if (count := as_count(fields.get(key))) is not None), None)
+    return next((count for key in keys if (count := stated_count(fields.get(key))) is not None), None)
 
 
 def source_of(fields: Record) -> str | None:
@@ -147,7 +148,7 @@ def _number(fields: Record) -> int:
     value = next((fields[key] for key in NUMBER_KEYS + _OTHER_NUMBER_KEYS if fields.get(key) is not None), None)
     if isinstance(value, str):
         value = re.sub(r"(?i)^\s*(iteration|iter|it|i)?[ _#-]*(?<!^-)", "", value)
-    number = as_count(value)
+    number = stated_count(value)
     return UNNUMBERED if number is None else number
 
 
@@ -160,7 +161,7 @@ def _new_findings(fields: Record) -> int | None:
 def _size(fields: Record, keys: Iterable[str]) -> int | None:
     for key in keys:
         value = fields.get(key)
-        if (size := len(value) if isinstance(value, list) else as_count(value)) is not None:
+        if (size := len(value) if isinstance(value, list) else stated_count(value)) is not None:
             return size
     return None
 

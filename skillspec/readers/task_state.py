@@ -18,7 +18,7 @@ from skillspec.events import (
 )
 from skillspec.readers.rows import json_rows
 from skillspec.readers.source import Source
-from skillspec.readers.task_iterations import NUMBER_KEYS, Record, as_count, plain_keys, plain_name, time_of
+from skillspec.readers.task_iterations import NUMBER_KEYS, Record, plain_keys, plain_name, stated_count, time_of
 from skillspec.readers.task_logs import ITERATION_LOG
 
 STATE_FILES: Final = ("task_spec.md", "progress.json", "findings.jsonl", "directions_tried.json", ITERATION_LOG)
@@ -60,7 +60,7 @@ class Progress:
 
     def figure(self, name: str, keys: Iterable[str], counted_in: str) -> StateFigure:
         key = next((key for key in keys if key in self.fields), name)
-        stated = as_count(self.fields.get(key))
+        stated = stated_count(self.fields.get(key))
         return StateFigure(name=name, stated=stated, counted_in=counted_in, file=self.file, line=self.lines.get(key, 1))
 
     def _parse(self, text: str) -> None:

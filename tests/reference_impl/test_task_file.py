@@ -1,5 +1,8 @@
+from unittest.mock import Mock
+
 import pytest
 
+from skillspec.reference_impl import slurm
 from skillspec.reference_impl.limits import Limits
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.task import load_task
@@ -89,12 +92,17 @@ def test_a_metric_that_cannot_run_is_shown(tmp_path, capsys):
         ('kind = "openai"\nmodel = "m"\nbase_url = "http://127.0.0.1/v1"\napi_key_env = "MY_KEY"', "MY_KEY"),
     ],
 )
-def test_the_tasks_commands_do_not_get_the_workers_key(tmp_path, monkeypatch, worker, variable):
+def test_the_tasks_commands_do_not_get_the_workers_key(tmp_path, monkeypatch, capfd, worker, variable):
     monkeypatch.setenv(variable, "made-up")
     monkeypatch.setenv("KEPT", "yes")
     (tmp_path / "task.toml").write_text(f"version = 1\n[worker]\n{worker}\n")
     show = python(f"import os; print(os.getenv({variable!r}), os.getenv('KEPT'))")
-    assert Run(load_task(tmp_path)).command(show) == (0, "None yes\n", "")
+    run = Run(load_task(tmp_path))
+    assert run.command(show) == (0, "None yes\n", "")
+    monkeypatch.setattr(slurm, "library", Mock())
+    slurm.submit(run, show)
+    (job,) = slurm.library().SlurmExecutor().submit.call_args.args
+    assert (job(), capfd.readouterr().out) == (0, "None yes\n")
 
 
 def test_limits_are_the_skills_numbers_in_seconds_or_none():
