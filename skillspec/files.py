@@ -1,8 +1,10 @@
 """Read and write the files that users keep."""
 
+import errno
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,19 +54,31 @@ def read_versioned(path: Path, shape: type[_Shape], noun: str, version: int) -> 
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """A crash or a full disk leaves the old file whole."""
+    try:
+        write_atomically(path, data)
+    except OSError as error:
+        raise InputError(f"can't be written: {error.strerror}", str(path)) from None
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """A crash or a full disk leaves the old file whole. It keeps its mode, its owner and any link to it."""
     target = Path(os.path.realpath(path))
+    old = target.stat() if target.exists() else None
+    if old and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "it is read-only")  # A rename would go through regardless.
+    target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
         with temporary.open("wb") as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        if target.exists():
-            temporary.chmod(target.stat().st_mode & 0o7777)
+        if old:
+            with suppress(OSError, AttributeError):  # Only root may give a file away, and Windows has no owners.
+                os.chown(temporary, old.st_uid, old.st_gid)
+            temporary.chmod(old.st_mode & 0o7777)
         temporary.replace(target)
-    except OSError as error:
-        if os.path.exists(temporary):
+    except BaseException:
+        with suppress(OSError):
             temporary.unlink()
-        raise InputError(f"can't be written: {error.strerror}", str(path)) from None
+        raise

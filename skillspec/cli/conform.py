@@ -1,6 +1,5 @@
 """`skillcheck conform`."""
 
-import os
 import signal
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ from skillspec.conformance.orchestrator_scenarios import SCENARIOS
 from skillspec.conformance.runner import run_vectors
 from skillspec.conformance.runner_summary import read_known_failures, select, summarise
 from skillspec.conformance.vectors import load_vectors
+from skillspec.parallel import count_cores
 
 
 @click.group("conform")
@@ -55,7 +55,7 @@ def checker(
     if not cmd:
         raise click.UsageError("Name the checker to test, as in `skillcheck conform checker -- ./my-checker`.")
     known = read_known_failures(known_failures) if known_failures else {}
-    results = run_vectors(cmd, vectors, timeout=timeout, jobs=jobs or _cores(), keep=keep)
+    results = run_vectors(cmd, vectors, timeout=timeout, jobs=jobs or count_cores(), keep=keep)
     text, ok = summarise(results, known, suite, cmd, kept=keep is not None)
     write(text)
     return 0 if ok else 1
@@ -94,7 +94,3 @@ def orchestrator(cmd: tuple[str, ...], only: tuple[str, ...], timeout: float, ke
         signal.signal(signal.SIGTERM, before)
     write(conclusion(results, cmd, keep))
     return 1 if any(result.problems for result in results) else 0
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,16 +1,12 @@
 """Apply edits to a SKILL.md, and keep every other byte."""
 
 import codecs
-import contextlib
-import errno
-import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Final
 
+from skillspec.files import write_atomically
 from skillspec.lint.codes import Problem
 
 # With the byte order spelt out, a codec keeps the mark as a character, and writes it back.
@@ -36,25 +32,5 @@ def apply_fixes(path: Path, problems: Iterable[Problem]) -> list[Problem]:
     for number, line in edits.items():
         index = 2 * (number - 1)
         pieces[index : index + 2] = ("", "") if line is None else (line, pieces[index + 1])
-    _replace(Path(os.path.realpath(path)), (_MARK * keeps_mark + "".join(pieces)).encode(codec))
+    write_atomically(path, (_MARK * keeps_mark + "".join(pieces)).encode(codec))
     return applied
-
-
-def _replace(path: Path, data: bytes) -> None:
-    if not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, "it is read-only")  # A rename would go through regardless.
-    status = path.stat()
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".skillcheck-")
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(descriptor)
-        if hasattr(os, "chown"):
-            with contextlib.suppress(OSError):
-                os.chown(temporary, status.st_uid, status.st_gid)
-        shutil.copymode(path, temporary)
-        os.replace(temporary, path)
-    except BaseException:
-        os.unlink(temporary)
-        raise
