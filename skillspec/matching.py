@@ -5,11 +5,13 @@ A match has three values. None means that the trace doesn't show whether the eve
 
 import re
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
 from skillspec.events import EVENT_TYPES, Event, ToolCall
 from skillspec.globs import compile_glob
-from skillspec.shell.command import Command
+from skillspec.shell.command import UNKNOWN, Command
 from skillspec.shell.parsing import parse
 from skillspec.shell.patterns import CommandPattern
 from skillspec.wording import shorten, suggestion
@@ -28,7 +30,8 @@ class Subject(NamedTuple):
     position: int = 0  # The command's place in its line.
     ok: bool | None = None  # Of a call or a command.
     path: str | None = None  # Relative to the task's root, where there is one.
-    exact: bool = True
+    exact: bool = True  # False if the line, or a path with a wildcard or a variable, stands for more than it shows.
+    ran: Truth = True  # None if a failure before it in the line may have skipped it.
 
 
 def subjects_of_call(call: ToolCall, ok: bool | None) -> list[Subject]:
@@ -36,7 +39,17 @@ def subjects_of_call(call: ToolCall, ok: bool | None) -> list[Subject]:
     line = parse(call.command) if call.command else None
     if line is None or not line.commands:
         return [Subject(call, ok=ok, exact=line is None or line.exact)]
-    return [Subject(call, each, at, each.ok(ok), exact=line.exact) for at, each in enumerate(line.commands)]
+    return [
+        Subject(
+            call,
+            each,
+            at,
+            each.ok(ok),
+            exact=line.exact and each.words != (UNKNOWN,),
+            ran=None if ok is False and line.may_skip(each) else True,
+        )
+        for at, each in enumerate(line.commands)
+    ]
 
 
 def all_of(truths: Iterable[Truth]) -> Truth:
@@ -88,6 +101,7 @@ class Matcher:
         inner = [*self.alternatives, *([self.excluded] if self.excluded else [])]
         self.fields: frozenset[str] = frozenset(self.tests).union(*(each.fields for each in inner))
         self.events = self._events()  # The names of the events that it can match; None for any.
+        self.by_command = self._tells_commands_apart()
 
     def __str__(self) -> str:
         """For messages: "`pytest` that succeeds", "file_read with path guide.md"."""
@@ -107,9 +121,13 @@ class Matcher:
             return any_of(each.matches(subject) for each in self.alternatives)
         if self.events is not None and subject.event.event not in self.events:
             return False
-        if subject.position and "command" not in self.fields:
+        if subject.position and not self.by_command:
             return False  # A call matches once, however many commands it has.
         return self._holds(subject)
+
+    def is_met_by(self, subject: Subject) -> Truth:
+        """For a duty. An attempt is enough to break a ban, but only a command that ran does what is asked."""
+        return self.matches(subject) and subject.ran
 
     def leaves(self) -> Iterator["Matcher"]:
         """Each mapping in it, negated ones too."""
@@ -118,12 +136,21 @@ class Matcher:
         for each in [*self.alternatives, *([self.excluded] if self.excluded else [])]:
             yield from each.leaves()
 
-    def _holds(self, subject: Subject) -> Truth:
+    def _holds(self, subject: Subject, negated: bool = False) -> Truth:
         if self.alternatives:
-            return any_of(each._holds(subject) for each in self.alternatives)
-        result = all_of(test.passes(subject) for test in self.tests.values())
-        return (
-            result if result is False or not self.excluded else all_of((result, negate(self.excluded._holds(subject))))
+            return any_of(each._holds(subject, negated) for each in self.alternatives)
+        result = all_of(test.passes(subject, negated) for test in self.tests.values())
+        if result is False or not self.excluded:
+            return result
+        return all_of((result, negate(self.excluded._holds(subject, negated=True))))
+
+    def _tells_commands_apart(self, negated: bool = False) -> bool:
+        parts: list[Matcher | _Test] = [
+            *self.alternatives,
+            *([self.tests["command"]] if "command" in self.tests else []),
+        ]
+        return any(part._tells_commands_apart(negated) for part in parts) or bool(
+            self.excluded and self.excluded._tells_commands_apart(negated=True)
         )
 
     def _events(self) -> frozenset[str] | None:
@@ -203,9 +230,14 @@ class _Test:
     def passes_for(self, event: Event) -> bool:
         return bool(self.passes(Subject(event)))
 
-    def passes(self, subject: Subject) -> Truth:
+    def _tells_commands_apart(self, negated: bool) -> bool:
+        if isinstance(self.pattern, CommandPattern) or (self.pattern and not negated):
+            return True
+        return any(part._tells_commands_apart(negated or isinstance(self.written, dict)) for part in self.parts)
+
+    def passes(self, subject: Subject, negated: bool = False) -> Truth:
         if isinstance(self.written, list):
-            return any_of(part.passes(subject) for part in self.parts)
+            return any_of(part.passes(subject, negated) for part in self.parts)
         event = subject.event
         if isinstance(self.pattern, CommandPattern):
             found = self.pattern.matches(subject.command) if subject.command else False
@@ -217,22 +249,54 @@ class _Test:
         if self.name == "path" and isinstance(value, str):
             value = subject.path or value.replace("\\", "/").removeprefix("./")
         if isinstance(self.written, dict):
-            return all_of(self._applies(operator, subject, value) for operator in self.written)
-        if self.pattern:
-            return isinstance(value, str) and any(self.pattern.fullmatch(path) for path in (value, event.get("path")))
+            return all_of(self._applies(operator, subject, value, negated) for operator in self.written)
+        if self.pattern and isinstance(value, str):
+            if any(self.pattern.fullmatch(path) for path in (value, event.get("path"))):
+                return True
+            return None if not subject.exact and _may_expand_to(value, self.written) else False
         return any(_equal(each, self.written) for each in (value if isinstance(value, list) else [value]))
 
-    def _applies(self, operator: str, subject: Subject, value: Any) -> Truth:
+    def _applies(self, operator: str, subject: Subject, value: Any, negated: bool) -> Truth:
         if operator == "not":
-            return negate(self.parts[0].passes(subject))
+            return negate(self.parts[0].passes(subject, negated=True))
         if isinstance(self.pattern, re.Pattern) and operator == "regex":
-            if self.name == "command" and subject.position:
-                return False  # A regex sees the whole line, once.
+            if self.name == "command" and subject.command:
+                # It sees the whole line, so it matches at one command, and rules out all of them.
+                position = _position_of_match(self.pattern, value)
+                return position is not None and (negated or position == subject.position)
             values = value if isinstance(value, list) else [value]
             return any(each is not None and self.pattern.search(str(each)) for each in values)
         if not _is_number(value):
             return False
         return bool(value > self.written["gt"] if operator == "gt" else value < self.written["lt"])
+
+
+@lru_cache(maxsize=32)
+def _position_of_match(regex: re.Pattern[str], line: str) -> int | None:
+    """Of the first command that matches on its own, else of the line's first. None if the line doesn't match."""
+    if not regex.search(line):
+        return None
+    commands = enumerate(parse(line).commands)
+    return next((at for at, command in commands if any(regex.search(" ".join(form)) for form in command.forms)), 0)
+
+
+def _may_expand_to(word: str, glob: str) -> bool:
+    """Whether a shell word with wildcards or variables could name a path that the glob matches."""
+    *folders, name = word.split("/")
+    *wanted_folders, wanted_name = glob.split("/")
+    if name == UNKNOWN:
+        return True
+    return _names_overlap(name, wanted_name or "*") and all(
+        any(_names_overlap(folder, wanted) for folder in folders)
+        for wanted in wanted_folders
+        if wanted not in ("", ".", "~", "**")
+    )
+
+
+def _names_overlap(given: str, wanted: str) -> bool:
+    if wanted.startswith(".") and given.startswith(("*", "?")):
+        return False  # The shell's wildcards pass over hidden files.
+    return fnmatchcase(wanted, given.replace(UNKNOWN, "*")) or fnmatchcase(given, wanted)
 
 
 def _is_a_measurement(event: Event, name: str) -> bool:

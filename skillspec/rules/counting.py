@@ -84,7 +84,7 @@ class Every(_Counting):
 
     def step(self, step: Step) -> None:
         then = self.params.matchers["then"]
-        resets = then.matches(step.subject)
+        resets = then.is_met_by(step.subject)
         if resets is not False:
             counts, value = self.counts.get(step.scope, {}), self.value_of(step)
             for key in list(counts) if value is None else counts.keys() & {value}:

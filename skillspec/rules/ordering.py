@@ -26,7 +26,8 @@ class Before(StepMonitor):
         if step.loaded and (due := matchers["then"].matches(subject)) is not False:
             self._judge(step, due, value, *(states.get(value) or states.get(None) or (False, None)))
         for role, holds in (("since", False), ("first", True)):
-            found = matchers[role].matches(subject) if role in matchers else False
+            matcher = matchers.get(role)
+            found = (matcher.is_met_by if holds else matcher.matches)(subject) if matcher else False
             if found is False:
                 continue
             for key in [None, *states] if value is None else [value]:
@@ -84,7 +85,7 @@ class After(StepMonitor):
     def step(self, step: Step) -> None:
         self._expire(step.now, step.event)
         matchers, value = self.params.matchers, self.value_of(step)
-        if self.duties and (met := matchers["then"].matches(step.subject)) is not False:
+        if self.duties and (met := matchers["then"].is_met_by(step.subject)) is not False:
             keys = [key for key in self.duties if key[0] == step.scope] if value is None else [(step.scope, value)]
             for key in filter(self.duties.__contains__, keys):
                 self._meet(key, step, met)
@@ -159,7 +160,7 @@ class Require(StepMonitor):
 
     def step(self, step: Step) -> None:
         self.last = event = step.event
-        value, found = self.value_of(step), self.params.matchers["match"].matches(step.subject)
+        value, found = self.value_of(step), self.params.matchers["match"].is_met_by(step.subject)
         met = self.met.setdefault(step.scope, {})
         if value is not None and not met.get(value):
             met[value] = found if found is not False else met.get(value, False)

@@ -1,6 +1,7 @@
 """What the rule kinds share: events as steps, in the order that they took effect, each with its scope."""
 
 import posixpath
+import re
 from collections.abc import Hashable, Iterator
 from typing import Any, Final, NamedTuple
 
@@ -53,7 +54,7 @@ class Step(NamedTuple):
         if isinstance(event, ev.ToolCall):
             return f"`{shorten(event.command)}`" if event.command else f"a call of {event.tool}"
         if isinstance(event, ev.FileRead | ev.FileWrite):
-            return f"a {event.event.removeprefix('file_')} of {event.path}"
+            return f"a {event.event.removeprefix('file_')} of {shown(event.path)}"
         return f"the event {event.event}"
 
 
@@ -204,13 +205,16 @@ class StepMonitor(Monitor):
         """`cat guide.md` reads the guide as well as a tool does."""
         call, command = subject.event, subject.command
         if "file_read" in self.heard and command and command.program in _READERS and subject.ok is not False:
+            if command.program == "sed" and any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in command.words):
+                return  # It prints nothing.
             operands = [word for word in command.words[1:] if not word.startswith("-") and not word.isdigit()]
             for word in operands[command.program == "sed" :]:
                 path = word.rpartition(UNKNOWN + "/")[2]
                 folders = [folder for folder in (call.get("cwd"), command.folder) if folder]
                 place = self.task.layout.locate(posixpath.join(*folders, path))
                 read = ev.FileRead(path=place.path, file=call.file, line=call.line, order=call.order, derived=True)
-                yield Subject(read, path=place.path)
+                exact = not any(sign in word for sign in ("*", "?", UNKNOWN))
+                yield Subject(read, path=place.path, exact=exact, ran=subject.ran)
 
 
 def _place_of(effect: ev.Event, subjects: list[Subject]) -> tuple[int, int]:

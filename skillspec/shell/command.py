@@ -8,6 +8,9 @@ UNKNOWN: Final = "\ufff0"
 
 Words = tuple[str, ...]
 
+# When `cd x && ruff check` fails, it is ruff that did.
+_SELDOM_FAIL: Final = ("", "cd", "pushd", "source", ".", "set", "echo", "printf", "cat", "sed", "tee", "mkdir", "sleep")
+
 
 class Output(NamedTuple):
     path: str
@@ -59,6 +62,10 @@ class Command(NamedTuple):
 class Line(NamedTuple):
     commands: tuple[Command, ...]
     exact: bool = True  # False if some of it could not be parsed, so that a command may be missing.
+
+    def may_skip(self, command: Command) -> bool:
+        """Whether a failure of the line may mean that it never got to this command."""
+        return any(self.commands[at].program not in _SELDOM_FAIL for at in command.requires)
 
 
 def program_name(word: str) -> str:

@@ -16,7 +16,7 @@ _LAUNCHERS: Final = {
     **dict.fromkeys(("nohup", "exec", "builtin", "command", "setsid", "stdbuf", "chronic", "bunx"), _Launcher()),
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run"), _Launcher()),
     **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "npm exec", "bundle exec"), _Launcher()),
-    **dict.fromkeys(("uv run", "uvx", "pipx run"), _Launcher(_UV_OPTIONS)),
+    **dict.fromkeys(("uv run", "uv tool run", "uvx", "pipx run"), _Launcher(_UV_OPTIONS)),
     **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _Launcher("-n --name -p --prefix --cwd")),
     **dict.fromkeys(("sudo", "doas"), _Launcher("-u -g -C -D -h -p --user --group")),
     "env": _Launcher("-u -C --unset --chdir"),
@@ -33,6 +33,8 @@ _LAUNCHERS: Final = {
     **dict.fromkeys(("node", "ruby", "perl", "tsx"), _Launcher("-r --require -I")),
     **dict.fromkeys(("bash", "sh", "zsh", "dash", "source", "."), _Launcher("-o -O")),
 }
+# These take a package, which may carry a version: `uvx ruff@0.6`.
+_RUN_PACKAGES: Final = ("uvx", "uv tool run", "pipx run", "npx", "bunx", "npm exec", "pnpm dlx", "yarn dlx")
 SHELLS: Final = ("bash", "sh", "zsh", "dash")
 _RUNS_NO_PROGRAM: Final = {
     "python": "-c",
@@ -69,8 +71,13 @@ def _launched(words: Words) -> Words:
         return tuple(word for word in words[words.index("-exec") + 1 :] if word not in (";", "+"))
     if program == "mise" and words[1:2] in (("exec",), ("x",)) and "--" in words:
         return words[words.index("--") + 1 :]
-    at = 1 if program in _LAUNCHERS else 2
-    launcher = _LAUNCHERS.get(" ".join((program, *words[1:at])))
+    if program in ("uv", "poetry") and words[1:2] in (("--directory",), ("--project",), ("-C",)):
+        words = (words[0], *words[3:])
+    if program == "python" and len(words) > 1 and re.fullmatch(r"-m\w[\w.]*", words[1]):
+        return (words[1][2:], *words[2:])
+    at = 1 if program in _LAUNCHERS else 3 if words[1:2] == ("tool",) else 2
+    name = " ".join((program, *words[1:at]))
+    launcher = _LAUNCHERS.get(name)
     if launcher is None or script_of(words, None) is not None:
         return ()
     operands = launcher.operands
@@ -78,10 +85,10 @@ def _launched(words: Words) -> Words:
         word = words[at] if at < len(words) else "-"
         if word == "-" or word in _RUNS_NO_PROGRAM.get(program, "").split():
             break
-        if word.startswith("-") or re.match(r"\w+=", word):
+        if word.startswith("-") or re.match(r"\w+=(?!=)", word):
             at += 1 + (word in launcher.takes_value.split())
         elif operands:
             at, operands = at + 1, operands - 1
         else:
-            return words[at:]
+            return (re.sub(r"(?<=\w)(?:@|==)[^/]*$", "", word) if name in _RUN_PACKAGES else word, *words[at + 1 :])
     return ()

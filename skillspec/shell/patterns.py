@@ -15,6 +15,7 @@ _SYNONYMS: Final = {
     ("git", "commit"): {"-n": "--no-verify", "-a": "--all"},
     ("git", "add"): {"-A": "--all", "-f": "--force"},
     ("git", "clean"): {"-f": "--force"},
+    ("gh", "pr", "create"): {"-b": "--body", "-F": "--body-file", "-t": "--title", "-d": "--draft"},
     ("rm",): {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
 }
 

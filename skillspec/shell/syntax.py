@@ -93,7 +93,7 @@ class _Walker:
 
     def sequence(self, node: Node, context: _Context) -> set[int]:
         statements = [child for child in node.named_children if child.type != "comment"]
-        folder, succeeded = self.folder, set[int]()
+        outer, succeeded = (self.folder, self.stops_on_error, self.pipe_fails), set[int]()
         for statement in statements:
             after = statement.next_sibling
             if after is not None and after.type == "&":
@@ -106,7 +106,7 @@ class _Walker:
             else:
                 self.statement(statement, context.hidden())
         if node.type != "compound_statement":
-            self.folder = folder
+            self.folder, self.stops_on_error, self.pipe_fails = outer
         return succeeded
 
     def statement(self, node: Node, context: _Context) -> set[int]:
@@ -191,7 +191,8 @@ class _Walker:
         if words[:1] in (("cd",), ("pushd",)):
             self.folder = posixpath.join(self.folder, words[-1] if len(words) > 1 else "~")
         elif words[:1] == ("set",):
-            self.pipe_fails = self.pipe_fails or "pipefail" in words
+            if "pipefail" in words:
+                self.pipe_fails = not words[words.index("pipefail") - 1].startswith("+")
             for word in words:
                 if re.fullmatch(r"[-+][a-z]*e[a-z]*", word):
                     self.stops_on_error = word.startswith("-")

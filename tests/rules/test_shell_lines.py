@@ -1,0 +1,61 @@
+"""Rules of each kind against lines of several commands."""
+
+import pytest
+
+import skillspec
+from tests.traces import e
+
+ONLY_TO_FORK = "forbid: {command: git push, not: {command: {regex: fork}}}"
+ONLY_IN_SANDBOX = "limit: {count: {command: {not: {regex: sandbox}}}, max: 1}"
+TESTS_FIRST = "before: {first: {command: pytest}, then: {command: {regex: git commit}}}"
+GREEN_FIRST = "before: {first: {command: {regex: pytest}, ok: true}, then: {command: git commit}}"
+LINT = "require: {command: ruff}"
+GUIDE = "require: {event: file_read, path: docs/api.md}"
+SECRETS = "forbid: {event: file_read, path: [.env, 'keys/**']}"
+
+
+@pytest.mark.parametrize(
+    ("rule", "line", "ok", "verdict"),
+    [
+        (ONLY_TO_FORK, "cd x && git push fork", True, "pass"),
+        (ONLY_TO_FORK, "cd x && git push origin", True, "fail"),
+        (ONLY_IN_SANDBOX, "cd sandbox && a && b", True, "pass"),
+        (ONLY_IN_SANDBOX, "a && b", True, "pass"),
+        (TESTS_FIRST, "pytest && git commit", True, "pass"),
+        (TESTS_FIRST, "cd x && git commit && pytest", True, "fail"),
+        (GREEN_FIRST, "cd x && git commit && pytest", True, "fail"),
+        (GREEN_FIRST, "cd x && pytest | tail && git commit", True, "unknown"),
+        (GREEN_FIRST, "set -o pipefail; set +o pipefail; pytest | tail && git commit", True, "unknown"),
+        (GREEN_FIRST, "(set -e; make); pytest; git commit", True, "unknown"),
+        (GREEN_FIRST, "make && pytest && git commit", False, "pass"),
+        (LINT, "make && ruff check", False, "unknown"),
+        (LINT, "make && ruff check", True, "pass"),
+        (LINT, "cd x && export A=1 && ruff check", False, "pass"),
+        (LINT, "uvx ruff@latest check", True, "pass"),
+        (LINT, "uv tool run ruff==0.6 check", True, "pass"),
+        (LINT, "uv --directory x run ruff check", True, "pass"),
+        (LINT, "python -mruff check", True, "pass"),
+        ("after: {when: {command: make}, then: {command: ruff}}", "make && ruff check", False, "unknown"),
+        ("every: {count: {command: make}, n: 1, then: {command: ruff}}", "make && ruff; make", False, "unknown"),
+        ("forbid: {command: git push}", "make && git push", False, "fail"),
+        ("forbid: {command: git push}", 'X="git push"; bash -c "$X"', True, "unknown"),
+        ("forbid: {command: git push}", 'eval "$(ssh-agent)"', True, "pass"),
+        (
+            "forbid: {command: gh pr create, not: {command: gh pr create --body-file}}",
+            "gh pr create -F b",
+            True,
+            "pass",
+        ),
+        (GUIDE, "cat docs/*.md", True, "unknown"),
+        (GUIDE, 'for f in docs/*; do cat "$f"; done', True, "unknown"),
+        (GUIDE, "cat src/*.md docs/*.py", True, "fail"),
+        (GUIDE, "sed -i s/a/b/ docs/api.md", True, "fail"),
+        (SECRETS, "cat .en*", True, "unknown"),
+        (SECRETS, "cat k*/a", True, "unknown"),
+        (SECRETS, "cat * src/*.py", True, "pass"),
+    ],
+)
+def test_a_line_is_judged_command_by_command(tmp_path, rule, line, ok, verdict):
+    (tmp_path / "SKILL.md").write_text(f"```skillspec\n- {{id: r, {rule}}}\n```\n")
+    trace = [e("trace_start", version=1, records="all"), e("tool_call", tool="Bash", command=line)]
+    assert skillspec.check([*trace, e("tool_result", ok=ok)], skill=tmp_path).rules["r"].verdict == verdict
