@@ -159,7 +159,10 @@ class _Walker:
     def code(self, block: Any, lead_in: str) -> None:
         fenced = isinstance(block, block_token.CodeFence)
         line = block.line_number + fenced
-        self.document.code_blocks.append(CodeBlock(self.document.file, line, block.language, block.content, fenced))
+        # Authors put `yaml` first to get highlighting, and their rules must not be lost for it.
+        is_rules = fenced and block.info_string.lower().split() in (["yaml", "skillspec"], ["yml", "skillspec"])
+        language = "skillspec" if is_rules else block.language
+        self.document.code_blocks.append(CodeBlock(self.document.file, line, language, block.content, fenced))
         if block.language.lower() not in _PROSE_LANGUAGES:
             return
         inner = ""

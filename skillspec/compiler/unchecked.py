@@ -17,7 +17,7 @@ NO_RULE: Final = "matches no rule that a trace can decide"
 _OBLIGATION: Final = words(
     "must|shall|should|never|always|(?:do|may|can) not|required?|requires|mandatory|forbidden|prohibited|not allowed"
     "|(?:needs?|has|have) to|at most|at least|no more than|may only|make sure|(?:is|are) (?:not )?(?:limited|capped)"
-    "|there is no",
+    r"|there is no|no [\w -]{1,40} may",
     "必须|必含|务必|应当|应该|不得|不要|不能|不可|不准|禁止|严禁|绝不|只能|最多|至少|不超|优先|需要|避免|注入",
 )
 _ORDER: Final = words(

@@ -42,8 +42,10 @@ def explicit_rule(written: Any, source: Source | None, stated: dict[str, Any] | 
         raise ValueError("a rule is a mapping with an `id`, such as {id: no-push, forbid: {command: git push}}")
     _only(written, ("id", *KINDS, "params", "severity", "scope", *_GROUPING), "a rule")
     name, kinds = written.get("id"), [kind for kind in KINDS if kind in written]
-    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name) or name == "all":
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError("a rule needs an `id` of letters, digits and hyphens")
+    if name == "all":
+        raise ValueError("`all` can't be an id: to --require, it means every rule")
     if name in ALWAYS_ON:
         raise ValueError(f"`{name}` is always on, and no skill can change it")
     if len(kinds) > 1:

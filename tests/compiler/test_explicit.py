@@ -19,7 +19,11 @@ def compiled(tmp_path):
 
 def test_a_rule_has_its_line_and_text(compiled):
     _, rule = compiled("- id: a\n  forbid: {tool: A}\n- id: b\n  limit: {count: {tool: B}, max: 1}\n  per: turn").rules
-    assert (rule.kind, rule.params, rule.severity) == ("limit", {"count": {"tool": "B"}, "max": 1, "per": "turn"}, "error")
+    assert (rule.kind, rule.params, rule.severity) == (
+        "limit",
+        {"count": {"tool": "B"}, "max": 1, "per": "turn"},
+        "error",
+    )
     assert (rule.source.line, rule.source.text) == (9, "id: b limit: {count: {tool: B}, max: 1} per: turn")
 
 
@@ -33,7 +37,9 @@ def test_a_yaml_file_beside_the_skill(compiled, tmp_path):
     text = "rules:\n  - id: file-lines\nevents:\n  - {when: {command: mise run test}, emit: validation}\n"
     (tmp_path / "skillspec.yaml").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     spec = compiled("")
-    assert [(rule.id, rule.source.file, rule.source.line) for rule in spec.rules] == [("file-lines", "skillspec.yaml", 2)]
+    assert [(rule.id, rule.source.file, rule.source.line) for rule in spec.rules] == [
+        ("file-lines", "skillspec.yaml", 2)
+    ]
     assert [mapping.emit for mapping in spec.events] == ["validation"]
 
 
@@ -87,3 +93,13 @@ def test_an_error_gives_its_line(compiled, block, line, cause):
 def test_rules_that_never_fire(matcher, cause):
     reason = why_it_never_fires(explicit_rule({"id": "r", "forbid": matcher}, None))
     assert cause in reason if cause else reason is None
+
+
+@pytest.mark.parametrize(("info", "ids"), [("yaml skillspec", ["a"]), ("yaml title=skillspec.yaml", [])])
+def test_a_fence_may_name_yaml_first(tmp_path, info, ids):
+    (tmp_path / "SKILL.md").write_text(f"{HEAD}```{info}\n- {{id: a, forbid: {{tool: A}}}}\n```\n")
+    assert [rule.id for rule in compile_skill(tmp_path / "SKILL.md").rules] == ids
+
+
+def test_a_ban_worded_with_no_and_may_is_listed_as_unchecked(compiled):
+    assert [each.line for each in compiled("", "No test file may exceed 200 lines.\n").unchecked] == [5]

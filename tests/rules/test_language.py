@@ -17,7 +17,7 @@ def read(text):
 REFUSED = [
     ("[a]", "a rule is a mapping with an `id`, such as {id: no-push, forbid: {command: git push}}"),
     ("{id: a b, forbid: {tool: A}}", "a rule needs an `id` of letters, digits and hyphens"),
-    ("{id: all, forbid: {tool: A}}", "a rule needs an `id` of letters, digits and hyphens"),
+    ("{id: all, forbid: {tool: A}}", "`all` can't be an id: to --require, it means every rule"),
     (
         "{id: r, zzz: 1}",
         "unknown key `zzz` in a rule; it takes id, forbid, limit, before, after, every, require, params,"
