@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from io import IOBase
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,10 @@ def check(
     `trace` is a path, a list of chat messages, or an iterable of events such as a Recorder. Raises InputError for a
     path, a skill or a rule id that can't be used.
     """
+    if trace is None or isinstance(trace, bytes | IOBase):
+        raise InputError(f"a trace is a path, a list of messages or an iterable of events, not {type(trace).__name__}")
+    if any(isinstance(path, str) and not path for path in (trace, skill)):
+        raise InputError("the path is empty")
     skills = [skill] if isinstance(skill, str | os.PathLike) else skill or ()
     plan = make_plan([Path(path) for path in skills], require=rule_ids(require))
     if not isinstance(trace, str | os.PathLike):
@@ -55,6 +60,8 @@ def rule_ids(names: str | Iterable[str]) -> list[str]:
 
 
 def check_in_memory(trace: Iterable[Any], plan: Plan, name: str) -> Report:
+    if isinstance(trace, Mapping) and "messages" in trace and not trace.keys() & {"event", "role"}:
+        trace = trace["messages"]  # A request's body, or an agent's state.
     items = [plain(item) for item in ([trace] if isinstance(trace, Mapping) else trace)]
     if items and not any(isinstance(item, dict) and "event" in item for item in items):
         opened = Trace(name, "messages", _chat(items, name))

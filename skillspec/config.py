@@ -1,5 +1,6 @@
 """Settings from `skillspec.toml`, or from `[tool.skillspec]` in `pyproject.toml`."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from skillspec.errors import InputError
 from skillspec.wording import listed, suggestion
 
+FORMATS = ("text", "json", "junit", "sarif", "github", "html")
 _LISTS = ("skill", "select", "ignore", "require", "exclude")
 _SWITCHES = ("live", "update-baseline")
 _TEXTS = ("baseline", "input-format", "format", "output", "transcripts")
@@ -75,7 +77,9 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
         values = [value] if isinstance(value, str) else value
         if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
             raise ValueError(f"`{key}` must be a string or a list of strings")
-        return [folder / each if key in _PATHS else each for each in values]
+        if key == "exclude":
+            return [glob for each in values for glob in _globs(each, folder)]
+        return [folder / os.path.expanduser(each) if key in _PATHS else each for each in values]
     if key in _SWITCHES:
         if not isinstance(value, bool):
             raise ValueError(f"`{key}` must be true or false")
@@ -83,8 +87,19 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
     if key in _TEXTS:
         if not isinstance(value, str):
             raise ValueError(f"`{key}` must be a string")
-        return folder / value if key in _PATHS else value
+        if key == "format" and value not in FORMATS:
+            raise ValueError(f"`format` must be {listed(FORMATS, 'or')}")
+        return folder / os.path.expanduser(value) if key in _PATHS else value
     known = (*_LISTS, *_SWITCHES, *_TEXTS)
     raise ValueError(
         f"unknown setting `{key}`{suggestion(key, known) or f'; the settings are {listed(known, most=20)}'}"
     )
+
+
+def _globs(glob: str, folder: Path) -> list[str]:
+    """A glob with a folder in it also starts from the settings file, wherever the command is run."""
+    if "/" not in glob.rstrip("/") or glob.startswith(("/", "~", "**")):
+        return [glob]
+    from_here = Path(os.path.relpath(folder / glob)).as_posix()
+    # With no slash in it, a glob would match at any depth.
+    return [glob, ("" if "/" in from_here else "{./,}") + from_here + "/" * glob.endswith("/")]

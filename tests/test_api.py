@@ -97,3 +97,14 @@ def test_a_recorders_clock_gives_way_to_the_callers():
     recorder.emit("session_start", session="s", ts=0)
     recorder.emit("round", ts=1801)
     assert skillspec.check(recorder).rules["time-cap"].verdict == "fail"
+
+
+def test_a_request_body_is_read_as_its_messages():
+    report = skillspec.check({"model": "m", "messages": [QUESTION]})
+    assert [finding.rule for finding in report.findings] == ["ready-means-execute"]
+
+
+@pytest.mark.parametrize(("trace", "cause"), [(None, "not NoneType"), (b"run.jsonl", "not bytes"), ("", "is empty")])
+def test_what_is_no_trace_is_refused(trace, cause):
+    with pytest.raises(skillspec.InputError, match=cause):
+        skillspec.check(trace)

@@ -8,6 +8,7 @@ import click
 from skillspec.checker import Reading, check_paths
 from skillspec.cli import options
 from skillspec.cli.output import complain, progress_bar, refuse_to_overwrite, wants_colour, write
+from skillspec.config import FORMATS
 from skillspec.errors import InputError
 from skillspec.plan import make_plan
 from skillspec.report import Report
@@ -27,7 +28,7 @@ from skillspec.report import Report
 @click.option("--update-baseline", is_flag=True, help="Write the present findings to the baseline.")
 @click.option(
     "--format",
-    type=click.Choice(["text", "json", "junit", "sarif", "github", "html"]),
+    type=click.Choice(FORMATS),
     default="text",
     help="How to print the report.",
 )

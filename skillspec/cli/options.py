@@ -2,12 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from skillspec.config import load_settings
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        # It is usually a variable that wasn't set, and Path("") would be the working directory.
+        if value == "":
+            self.fail("the path is empty", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+PATH = _Path(path_type=Path, readable=False)
 
 
 def _use_settings(context: click.Context, _option: click.Parameter, path: Path | None) -> None:

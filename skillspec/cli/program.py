@@ -1,6 +1,7 @@
 """What `skillcheck` and `skillrun` share: commands that load on use, and the exit status of each kind of error."""
 
 import os
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
@@ -26,6 +27,7 @@ class Program(click.Group):
         return import_module(f"{self.package}.{cmd_name}").command if cmd_name in self.modules else None
 
     def run(self, args: Sequence[str]) -> int:
+        _replace_closed_streams()
         if args and args[0] not in (*self.modules, "-h", "--help", "--version"):
             args = [self.default, *args]
         try:
@@ -50,3 +52,10 @@ class Program(click.Group):
     def _give_up(self, message: str, status: int) -> int:
         complain(message, program=str(self.name))
         return status
+
+
+def _replace_closed_streams() -> None:
+    """After `>&-`, as some daemons start a program, Python's stream is None."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115

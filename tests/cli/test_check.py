@@ -184,3 +184,39 @@ def test_a_plain_check_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", code, str(CLEAN)], capture_output=True, text=True).stderr.split()
     assert "skillspec.checker" in loaded
     assert not {"mistletoe", "yaml", "jsonschema", "requests", "torch", "tree_sitter", "dateutil"} & set(loaded)
+
+
+def test_an_empty_path_is_not_the_working_directory(cli, tmp_path):
+    save(tmp_path / "run.jsonl", [e("ask_user")])
+    status, _, err = cli("")
+    assert (status, "the path is empty" in err) == (2, True)
+
+
+@pytest.mark.parametrize(("stream", "path", "status"), [("stdout", STALLED, 1), ("stdin", "-", 2), ("stderr", "x", 2)])
+def test_a_closed_stream_is_no_internal_error(cli, monkeypatch, stream, path, status):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        assert cli(path).status == status
+        getattr(sys, stream).close()
+
+
+@pytest.mark.parametrize("glob", ["runs/old/**", "runs/old", "runs/old/"])
+def test_exclude_in_the_settings_holds_in_a_subfolder(cli, tmp_path, monkeypatch, glob):
+    for folder in ("runs/old", "runs/new/old"):
+        (tmp_path / folder).mkdir(parents=True)
+        save(tmp_path / folder / "run.jsonl", [e("ask_user")])
+    (tmp_path / "skillspec.toml").write_text(f'exclude = ["{glob}"]')
+    monkeypatch.chdir(tmp_path / "runs")
+    assert [trace["path"] for trace in json.loads(cli(".", "--format=json").out)["traces"]] == ["new/old/run.jsonl"]
+
+
+def test_a_path_in_the_settings_may_start_at_home(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "skillspec.toml").write_text('output = "~/report.txt"')
+    cli(CLEAN)
+    assert (tmp_path / "home/report.txt").read_text().startswith("Checked")
+
+
+def test_a_bad_format_in_the_settings_is_reported_at_its_line(cli, tmp_path):
+    (tmp_path / "skillspec.toml").write_text('live = true\nformat = "xml"')
+    assert "skillspec.toml:2: `format` must be text, json" in cli(CLEAN).err
