@@ -32,6 +32,7 @@ class Subject(NamedTuple):
     path: str | None = None  # Relative to the task's root, where there is one.
     exact: bool = True  # False if the line, or a path with a wildcard or a variable, stands for more than it shows.
     ran: Truth = True  # None if a failure before it in the line may have skipped it.
+    call_failed: bool = False
 
 
 def subjects_of_call(call: ToolCall, ok: bool | None) -> list[Subject]:
@@ -47,6 +48,7 @@ def subjects_of_call(call: ToolCall, ok: bool | None) -> list[Subject]:
             each.ok(ok),
             exact=line.exact and each.words != (UNKNOWN,),
             ran=None if ok is False and line.may_skip(each) else True,
+            call_failed=ok is False,
         )
         for at, each in enumerate(line.commands)
     ]
@@ -123,6 +125,8 @@ class Matcher:
             return False
         if subject.position and not self.by_command:
             return False  # A call matches once, however many commands it has.
+        if subject.call_failed and "command" not in self.fields:
+            subject = subject._replace(ok=False)  # Whichever command it was.
         return self._holds(subject)
 
     def is_met_by(self, subject: Subject) -> Truth:

@@ -47,7 +47,10 @@ class _Counting(StepMonitor):
         count = self.counts.setdefault(step.scope, {}).setdefault(value, _Count(step.event))
         self.tally.checked += 1
         count.sure += found is True
-        count.possible += 1
+        # The trace doesn't show how often a loop went round.
+        command = step.subject.command
+        repeats = command and command.in_loop and self.params.matchers["count"].by_command
+        count.possible += self.params.number + 1 if repeats else 1
         if step.scope == UNSCOPED and (count.possible > self.params.number or len(self.counts) > 1):
             self.doubt(step.event, "events belong to no session; give them a `session`, or record session_start")
         elif value is None:

@@ -1,7 +1,6 @@
 """What the rule kinds share: events as steps, in the order that they took effect, each with its scope."""
 
 import posixpath
-import re
 from collections.abc import Hashable, Iterator
 from typing import Any, Final, NamedTuple
 
@@ -19,7 +18,6 @@ _BOUNDARIES: Final = {
     "iteration": ("iteration_start", "iteration_end"),
     "task": (),
 }
-_READERS: Final = ("cat", "head", "tail", "sed", "less", "more", "nl", "bat")
 _MOST_HELD: Final = 2000
 
 
@@ -204,17 +202,16 @@ class StepMonitor(Monitor):
     def _reads(self, subject: Subject) -> Iterator[Subject]:
         """`cat guide.md` reads the guide as well as a tool does."""
         call, command = subject.event, subject.command
-        if "file_read" in self.heard and command and command.program in _READERS and subject.ok is not False:
-            if command.program == "sed" and any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in command.words):
-                return  # It prints nothing.
-            operands = [word for word in command.words[1:] if not word.startswith("-") and not word.isdigit()]
-            for word in operands[command.program == "sed" :]:
-                path = word.rpartition(UNKNOWN + "/")[2]
-                folders = [folder for folder in (call.get("cwd"), command.folder) if folder]
-                place = self.task.layout.locate(posixpath.join(*folders, path))
-                read = ev.FileRead(path=place.path, file=call.file, line=call.line, order=call.order, derived=True)
-                exact = not any(sign in word for sign in ("*", "?", UNKNOWN))
-                yield Subject(read, path=place.path, exact=exact, ran=subject.ran)
+        words = command.files_shown() if command and "file_read" in self.heard else []
+        # One missing file fails `cat a b`, which prints the other all the same.
+        if not command or (subject.ok is False and len(words) == 1):
+            return
+        folders = [folder for folder in (call.get("cwd"), command.folder) if folder]
+        for word in words:
+            place = self.task.layout.locate(posixpath.join(*folders, word.rpartition(UNKNOWN + "/")[2]))
+            read = ev.FileRead(path=place.path, file=call.file, line=call.line, order=call.order, derived=True)
+            exact = not any(sign in word for sign in ("*", "?", UNKNOWN))
+            yield Subject(read, path=place.path, exact=exact, ran=None if subject.ok is False else subject.ran)
 
 
 def _place_of(effect: ev.Event, subjects: list[Subject]) -> tuple[int, int]:

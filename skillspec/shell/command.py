@@ -8,6 +8,14 @@ UNKNOWN: Final = "\ufff0"
 
 Words = tuple[str, ...]
 
+# Each with its options that take a value.
+_SHOW_FILES: Final = dict.fromkeys(("cat", "less", "more", "nl"), "") | {
+    "head": "-n -c",
+    "tail": "-n -c",
+    "sed": "-e -f",
+    "bat": "-l -r",
+}
+_IN_PLACE: Final = re.compile(r"-[a-zA-Z]*i|--in-place")
 # When `cd x && ruff check` fails, it is ruff that did.
 _SELDOM_FAIL: Final = ("", "cd", "pushd", "source", ".", "set", "echo", "printf", "cat", "sed", "tee", "mkdir", "sleep")
 
@@ -29,6 +37,8 @@ class Command(NamedTuple):
     ok_if_line_ok: bool = True
     fails_if_line_fails: bool = True
     requires: frozenset[int] = frozenset()  # The earlier commands, by index, that must succeed for it to run.
+    inputs: tuple[str, ...] = ()  # The files that `<` feeds it.
+    in_loop: bool = False
 
     @property
     def words(self) -> Words:
@@ -44,6 +54,20 @@ class Command(NamedTuple):
         if line_ok is None:
             return None
         return line_ok if (self.ok_if_line_ok if line_ok else self.fails_if_line_fails) else None
+
+    def files_shown(self) -> list[str]:
+        """The files that `cat`, `head` and their like print."""
+        program, args = self.program, self.words[1:]
+        if program not in _SHOW_FILES or (program == "sed" and any(map(_IN_PLACE.match, args))):
+            return []
+        takes_value = _SHOW_FILES[program].split()
+        operands = [
+            word
+            for previous, word in zip(("", *args), args, strict=False)
+            if not word.startswith(("-", "+")) and not word.isdigit() and previous not in takes_value
+        ]
+        has_script = program == "sed" and not any(word in takes_value for word in args)
+        return [*operands[has_script:], *self.inputs]
 
     def printed(self) -> str | None:
         """What it writes to its standard output, where the line alone shows that."""

@@ -42,6 +42,7 @@ _RUNS_NO_PROGRAM: Final = {
     "ruby": "-e",
     "perl": "-e -pe -ne",
     "command": "-v -V",
+    **dict.fromkeys(SHELLS, "-n"),
 }
 
 
@@ -57,18 +58,20 @@ def script_of(words: Words, stdin: str | None) -> str | None:
     program = program_name(words[0]) if words else ""
     if program == "eval":
         return " ".join(words[1:])
+    if program in ("su", "flock") and "-c" in words[:-1]:
+        return words[words.index("-c") + 1]
     if program not in SHELLS:
         return None
     for at, word in enumerate(words):
         if re.fullmatch(r"-[a-z]*c[a-z]*", word):
             return next((each for each in words[at + 1 :] if not each.startswith("-")), None)
-    return stdin if all(word.startswith("-") for word in words[1:]) else None
+    return stdin if all(word.startswith("-") or word == "pipefail" for word in words[1:]) else None
 
 
 def _launched(words: Words) -> Words:
     program = program_name(words[0])
-    if program == "find" and "-exec" in words:
-        return tuple(word for word in words[words.index("-exec") + 1 :] if word not in (";", "+"))
+    if program == "find" and (action := next((word for word in words if word in ("-exec", "-execdir")), None)):
+        return tuple(word for word in words[words.index(action) + 1 :] if word not in (";", "+"))
     if program == "mise" and words[1:2] in (("exec",), ("x",)) and "--" in words:
         return words[words.index("--") + 1 :]
     if program in ("uv", "poetry") and words[1:2] in (("--directory",), ("--project",), ("-C",)):
@@ -86,7 +89,9 @@ def _launched(words: Words) -> Words:
         if word == "-" or word in _RUNS_NO_PROGRAM.get(program, "").split():
             break
         if word.startswith("-") or re.match(r"\w+=(?!=)", word):
-            at += 1 + (word in launcher.takes_value.split())
+            # In `bash -euo pipefail`, the last letter takes the value.
+            option = f"-{word[-1]}" if program in SHELLS and not word.startswith("--") else word
+            at += 1 + (option in launcher.takes_value.split())
         elif operands:
             at, operands = at + 1, operands - 1
         else:

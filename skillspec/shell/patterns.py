@@ -9,7 +9,10 @@ from skillspec.shell.parsing import parse
 
 # For these, the pattern's first word must be the subcommand: `git stash push` is no `git push`.
 _HAVE_SUBCOMMANDS: Final = frozenset({"git", "gh", "cargo", "go", "kubectl", "helm", "terraform", "pip", "brew"})
-_TAKE_PROSE: Final = ("-m", "--message", "--title", "--body", "--grep")
+# After `run` or `exec`, their words are another program's: `docker run img rm x` is no `docker rm`.
+_RUN_OTHERS: Final = frozenset({"docker", "podman", "uv", "poetry"})
+_TAKES_PROSE: Final = re.compile(r"-[anqsv]*m|--message|--title|--body|--grep")
+_SWITCHES: Final = ("--no-pager", "--paginate", "--bare", "--no-optional-locks")  # What follows is not their value.
 _SYNONYMS: Final = {
     ("git", "push"): {"-f": "--force", "-d": "--delete"},
     ("git", "commit"): {"-n": "--no-verify", "-a": "--all"},
@@ -52,25 +55,33 @@ class CommandPattern:
         has_flags = wanted.flags <= given.flags
         if not has_flags and all(word != UNKNOWN for word, _ in given.words):
             return False
-        has_words = _in_order([word for word, _ in wanted.words], given, program_name(form[0]) in _HAVE_SUBCOMMANDS)
+        has_words = _in_order([word for word, _ in wanted.words], given, _is_anchored(given))
         return has_words if has_flags or has_words is False else None
+
+
+def _is_anchored(given: _Parts) -> bool:
+    program = program_name(given.program)
+    first = next((word for word, may_be_value in given.words if not may_be_value), "")
+    return program in _HAVE_SUBCOMMANDS or (program in _RUN_OTHERS and first in ("run", "exec"))
 
 
 def _split(form: Words, *, is_pattern: bool = False) -> _Parts:
     words: list[tuple[str, bool]] = []
     flags: set[str] = set()
-    previous, options_over = "", False
+    program, previous, options_over = program_name(form[0]), "", False
     for word in form[1:]:
         if word == "--" and not options_over:
             options_over = True
-        elif previous in _TAKE_PROSE and program_name(form[0]) in ("git", "gh"):
+        elif program in ("git", "gh") and _TAKES_PROSE.fullmatch(previous):
+            word = ""
+        elif program == "git" and word.startswith("-m") and len(word) > 2 and "commit" in form:
+            flags.add("-m")  # The message is attached: `-m"new"` holds no `-n`.
             word = ""
         elif word.startswith("-") and len(word) > 1 and not options_over:
             flag, equals, value = word.partition("=")
             # `-rf` is two flags, and `-auto-approve` one. A command gets both readings, since we can't tell.
-            is_cluster = re.fullmatch(r"-[A-Za-z]{2,4}", flag) is not None and program_name(form[0]) not in (
-                "find",
-                "go",
+            is_cluster = program not in ("find", "go") and re.fullmatch(
+                r"-[A-Za-z]{2,}" if program == "rm" else r"-[A-Za-z]{2,4}", flag
             )
             flags.update(f"-{letter}" for letter in flag[1:] if is_cluster)
             if not (is_cluster and is_pattern):
@@ -79,9 +90,9 @@ def _split(form: Words, *, is_pattern: bool = False) -> _Parts:
                 words.append((value, True))
         else:
             words.append((word, previous.startswith("-") and "=" not in previous and not options_over))
-        previous = word
-    for (program, *subcommand), synonyms in _SYNONYMS.items():
-        if program == program_name(form[0]) and all(any(word == each for word, _ in words) for each in subcommand):
+        previous = "" if word in _SWITCHES else word
+    for (owner, *subcommand), synonyms in _SYNONYMS.items():
+        if owner == program and all(any(word == each for word, _ in words) for each in subcommand):
             flags = {synonyms.get(flag, flag) for flag in flags}
     return _Parts(form[0], words, flags)
 

@@ -78,7 +78,7 @@ class _Walker:
         self.folder = ""
         self.pipeline = 0
         self.stdin: str | None = None
-        self.depth = 0
+        self.depth = self.loops = 0
         self.stops_on_error = self.pipe_fails = False
 
     def script(self, text: str, context: _Context) -> set[int]:
@@ -158,12 +158,15 @@ class _Walker:
 
     def inside(self, node: Node, context: _Context) -> None:
         """The commands in a branch, a loop or a substitution. The line's status says nothing of them."""
+        is_loop = node.type == "do_group"
+        self.loops += is_loop
         for child in node.named_children:
             if child.type in _STATEMENTS or child.type in _SEQUENCES:
                 if node.type != "heredoc_redirect":
                     self.statement(child, context.hidden())
             elif child.named_child_count:
                 self.inside(child, context)
+        self.loops -= is_loop
 
     def command(self, node: Node | None, redirects: list[Node], context: _Context) -> set[int]:
         stdin, pipeline = self.stdin, self.pipeline
@@ -177,11 +180,14 @@ class _Walker:
             elif child.type not in ("variable_assignment", "comment"):
                 words.append(word_of(child))
         outputs: list[Output] = []
+        inputs: list[str] = []
         for redirect in redirects:
-            stdin = _redirected(redirect, words, outputs) or stdin
+            stdin = _redirected(redirect, words, outputs, inputs) or stdin
 
         forms, index = forms_of(tuple(words)), len(self.commands)
-        self.commands.append(Command(forms, tuple(outputs), stdin, self.folder, pipeline, *context))
+        self.commands.append(
+            Command(forms, tuple(outputs), stdin, self.folder, pipeline, *context, tuple(inputs), self.loops > 0)
+        )
         innermost = forms[-1] if forms else ()
         self.note_settings(innermost)
         script = script_of(innermost, stdin)
@@ -198,19 +204,21 @@ class _Walker:
                     self.stops_on_error = word.startswith("-")
 
 
-def _redirected(redirect: Node, words: list[str], outputs: list[Output]) -> str | None:
-    """Note what the redirection writes to, and return any text that it feeds in."""
+def _redirected(redirect: Node, words: list[str], outputs: list[Output], inputs: list[str]) -> str | None:
+    """Note what the redirection writes to or reads, and return any text that it feeds in."""
     if redirect.type == "herestring_redirect":
         return "".join(map(word_of, redirect.named_children[-1:])) + "\n"
     if redirect.type == "heredoc_redirect":
         words += map(word_of, redirect.children_by_field_name("argument"))
         for inner in redirect.children_by_field_name("redirect"):
-            _redirected(inner, words, outputs)
+            _redirected(inner, words, outputs, inputs)
         return here_document(redirect)
     operator = next((child.type for child in redirect.children if not child.is_named), "")
     destinations = redirect.children_by_field_name("destination")
     # The grammar takes the arguments that follow a redirection for more destinations.
     words += map(word_of, destinations[1:])
+    if operator == "<" and destinations and destinations[0].type != "process_substitution":
+        inputs.append(word_of(destinations[0]))
     if ">" in operator and destinations and destinations[0].type != "process_substitution":
         path, descriptor = word_of(destinations[0]), redirect.child_by_field_name("descriptor")
         if not (operator.endswith("&") and re.fullmatch(r"\d+-?|-", path)):

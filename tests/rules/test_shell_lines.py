@@ -3,6 +3,8 @@
 import pytest
 
 import skillspec
+from skillspec.shell.parsing import parse
+from skillspec.shell.patterns import CommandPattern
 from tests.traces import e
 
 ONLY_TO_FORK = "forbid: {command: git push, not: {command: {regex: fork}}}"
@@ -51,6 +53,14 @@ SECRETS = "forbid: {event: file_read, path: [.env, 'keys/**']}"
         (GUIDE, "cat src/*.md docs/*.py", True, "fail"),
         (GUIDE, "sed -i s/a/b/ docs/api.md", True, "fail"),
         (SECRETS, "cat .en*", True, "unknown"),
+        (SECRETS, "cat < .env", True, "fail"),
+        (SECRETS, "cat .env .env.local", False, "fail"),
+        (GUIDE, "cat docs/api.md docs/more.md", False, "unknown"),
+        ("limit: {count: {event: file_read}, max: 1}", "sed -n -e 1p -e 2p a | head -c 1k | tail -n +2", True, "pass"),
+        ("limit: {count: {command: curl}, max: 2}", "for i in 1 2 3; do curl x; done", True, "unknown"),
+        ("limit: {count: {command: curl}, max: 2}", "for i in 1 2 3; do ls; done; curl x", True, "pass"),
+        ("limit: {count: {command: curl}, max: 0}", "while true; do curl x; done", True, "fail"),
+        ("after: {when: {tool: Bash, ok: false}, then: {command: git status}}", "cd x && make", False, "fail"),
         (SECRETS, "cat k*/a", True, "unknown"),
         (SECRETS, "cat * src/*.py", True, "pass"),
     ],
@@ -59,3 +69,26 @@ def test_a_line_is_judged_command_by_command(tmp_path, rule, line, ok, verdict):
     (tmp_path / "SKILL.md").write_text(f"```skillspec\n- {{id: r, {rule}}}\n```\n")
     trace = [e("trace_start", version=1, records="all"), e("tool_call", tool="Bash", command=line)]
     assert skillspec.check([*trace, e("tool_result", ok=ok)], skill=tmp_path).rules["r"].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "matches"),
+    [
+        ("git push", "git --no-pager stash push", False),
+        ("git push", "git --no-pager push", True),
+        ("docker rm", "docker exec c rm -f x", False),
+        ("docker rm", "docker container rm c", True),
+        ("uv add", "uv run git add .", False),
+        ("git commit --no-verify", 'git commit -am "-n"', False),
+        ("git commit --no-verify", 'git commit -m"new"', False),
+        ("git commit --no-verify", "git commit -nm x", True),
+        ("rm -rf", "rm -rfvId x", True),
+        ("./run.sh", "bash -euo pipefail run.sh", True),
+        ("./run.sh", "bash -n run.sh", False),
+        ("git push", "bash -euo pipefail <<E\ngit push\nE", True),
+        ("git push", 'flock l -c "git push"', True),
+        ("rm", "find . -execdir rm {} +", True),
+    ],
+)
+def test_a_word_counts_for_the_program_that_gets_it(pattern, line, matches):
+    assert any(map(CommandPattern(pattern).matches, parse(line).commands)) is matches
