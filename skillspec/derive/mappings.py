@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 import msgspec
@@ -24,6 +25,8 @@ class Mapping:
         cls = EVENT_TYPES.get(self.emit)
         if not self.emit or cls in ABOUT_THE_TRACE:
             raise ValueError(f"`{self.emit}` can't be emitted by a mapping")
+        if cls is None and (close := get_close_matches(self.emit, EVENT_TYPES, n=1, cutoff=0.9)):
+            raise ValueError(f"no rule reads `{self.emit}`; did you mean `{close[0]}`?")
         declared = declared_fields(cls) if cls else ()
         for name in self.fields.keys() - {field.name for field in declared} if cls else ():
             if hint := suggestion(name, (field.name for field in declared)):

@@ -1,6 +1,7 @@
 """Programs that run another program."""
 
 import re
+import shlex
 from typing import Final, NamedTuple
 
 from skillspec.shell.command import Words, program_name
@@ -35,6 +36,7 @@ _LAUNCHERS: Final = {
 }
 # These take a package, which may carry a version: `uvx ruff@0.6`.
 _RUN_PACKAGES: Final = ("uvx", "uv tool run", "pipx run", "npx", "bunx", "npm exec", "pnpm dlx", "yarn dlx")
+_FIND_ACTIONS: Final = ("-exec", "-execdir")
 SHELLS: Final = ("bash", "sh", "zsh", "dash")
 _RUNS_NO_PROGRAM: Final = {
     "python": "-c",
@@ -49,7 +51,9 @@ _RUNS_NO_PROGRAM: Final = {
 def forms_of(words: Words) -> tuple[Words, ...]:
     forms = [words] if words else []
     while forms and len(forms) < 8 and (inner := _launched(forms[-1])):
-        forms.append(inner)
+        # `uv run train.py` is `python train.py`.
+        names_no_interpreter = inner[0].endswith(".py") and program_name(forms[-1][0]) in ("uv", "poetry", "pdm")
+        forms.append(("python", *inner) if names_no_interpreter else inner)
     return tuple(forms)
 
 
@@ -58,6 +62,13 @@ def script_of(words: Words, stdin: str | None) -> str | None:
     program = program_name(words[0]) if words else ""
     if program == "eval":
         return " ".join(words[1:])
+    if program == "trap" and len(words) > 2 and not words[1].startswith("-"):
+        return words[1]
+    if program == "watch" and " " in words[-1]:
+        return words[-1]
+    if program == "find" and sum(word in _FIND_ACTIONS for word in words) > 1:
+        actions = re.split(r" -exec(?:dir)? ", shlex.join(words))[1:]
+        return "\n".join(action.replace("';'", "").removesuffix("+") for action in actions)
     if program in ("su", "flock") and "-c" in words[:-1]:
         return words[words.index("-c") + 1]
     if program not in SHELLS:
@@ -70,8 +81,8 @@ def script_of(words: Words, stdin: str | None) -> str | None:
 
 def _launched(words: Words) -> Words:
     program = program_name(words[0])
-    if program == "find" and (action := next((word for word in words if word in ("-exec", "-execdir")), None)):
-        return tuple(word for word in words[words.index(action) + 1 :] if word not in (";", "+"))
+    if program == "find" and len(actions := [word for word in words if word in _FIND_ACTIONS]) == 1:
+        return tuple(word for word in words[words.index(actions[0]) + 1 :] if word not in (";", "+"))
     if program == "mise" and words[1:2] in (("exec",), ("x",)) and "--" in words:
         return words[words.index("--") + 1 :]
     if program in ("uv", "poetry") and words[1:2] in (("--directory",), ("--project",), ("-C",)):

@@ -71,6 +71,8 @@ def _split(form: Words, *, is_pattern: bool = False) -> _Parts:
     program, previous, options_over = program_name(form[0]), "", False
     for word in form[1:]:
         if word == "--" and not options_over:
+            if program in ("npm", "pnpm", "yarn") and "run" in form:
+                break  # The rest is the script's.
             options_over = True
         elif program in ("git", "gh") and _TAKES_PROSE.fullmatch(previous):
             word = ""

@@ -56,6 +56,7 @@ def test_a_mapping_applies_to_a_trace_that_was_converted_without_it(cli, tmp_pat
 @pytest.mark.parametrize(
     ("mapping", "cause"),
     [
+        ({"when": {"tool": "t"}, "emit": "validaton"}, "did you mean `validation`"),
         ({**SAVE, "with": {}}, "needs `path`"),
         ({**SAVE, "with": {"path": "args.f", "contents": "args.b"}}, "did you mean `content`"),
         ({**SAVE, "when": "save_file"}, "a matcher is a mapping"),
