@@ -9,7 +9,6 @@ from msgspec import structs
 
 from skillspec.errors import InputError
 from skillspec.reference_impl.rl import options
-from skillspec.reference_impl.rl.options import CHANCE, SEED, WEIGHT, ListOf
 from skillspec.reference_impl.rl.results import table
 
 if TYPE_CHECKING:
@@ -17,9 +16,9 @@ if TYPE_CHECKING:
 
 
 @click.command("sweep")
-@click.option("--noise", type=ListOf(CHANCE), default="0,0.15,0.3,0.45", show_default=True, help="Chances of a flip.")
-@click.option("--kl", type=ListOf(WEIGHT), default="0,0.04", show_default=True, help="Weights of the KL term.")
-@click.option("--seeds", type=ListOf(SEED), default="1,2,3", show_default=True, help="A run for each, in every cell.")
+@options.list_option("noise", options.CHANCE, "0,0.15,0.3,0.45", "Chances of a flip.")
+@options.list_option("kl", options.WEIGHT, "0,0.04", "Weights of the KL term.")
+@options.list_option("seeds", options.SEED, "1,2,3", "A run for each, in every cell.")
 @options.shared
 def command(output: Path, noise: list[float], kl: list[float], seeds: list[int], **given: Any) -> int:
     """Measure what a noisy verifier does to GRPO.

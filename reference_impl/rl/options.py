@@ -27,14 +27,11 @@ class _Finite(click.FloatRange):
         return float(number) + 0.0  # -0.0 would name a folder of its own.
 
 
-class ListOf(click.ParamType):
-    name = "list"
+def list_option(name: str, item: click.FloatRange | click.IntRange, default: str, help: str) -> Callable[[Any], Any]:
+    def split(context: click.Context, param: click.Parameter, value: str) -> list[Any]:
+        return list(dict.fromkeys(item.convert(each.strip(), param, context) for each in value.split(",")))
 
-    def __init__(self, item: click.ParamType) -> None:
-        self.item = item
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[Any]:
-        return list(dict.fromkeys(self.item.convert(each.strip(), param, ctx) for each in value.split(",")))
+    return click.option(f"--{name}", metavar="A,B,...", callback=split, default=default, show_default=True, help=help)
 
 
 CHANCE: Final = _Finite(0, 1)

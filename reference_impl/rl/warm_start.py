@@ -16,7 +16,7 @@ from skillspec.reference_impl.rl.tasks import Task, plain_text
 
 _BATCH: Final = 64
 _PROPOSALS: Final = 16
-_CHECK_EVERY: Final = 5
+_STEEPEST: Final = 0.03  # Accuracy can jump this much in a step, once a digit is learnt.
 _IGNORED: Final = -100
 
 
@@ -35,7 +35,7 @@ def warm_start(task: Task, settings: Settings, say: Callable[[str], None]) -> tu
     optimizer = torch.optim.AdamW(model.parameters(), 3e-3, fused=True)
     # At this rate the last weights are noisy, and GRPO would be credited with merely letting them settle.
     averaged = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.95))
-    accuracy = 0.0
+    accuracy, next_check = 0.0, 1
     for step in range(1, settings.warm_steps + 1):
         batch = pairs(_BATCH)
         if settings.self_play:
@@ -46,13 +46,14 @@ def warm_start(task: Task, settings: Settings, say: Callable[[str], None]) -> tu
         optimizer.step()
         optimizer.zero_grad()
         averaged.update_parameters(model)
-        if step % (_CHECK_EVERY if accuracy > settings.warm_accuracy / 10 else 4 * _CHECK_EVERY) == 0:
+        if step >= next_check:
             accuracy = _accuracy(averaged.module, *checks)
             if accuracy >= settings.warm_accuracy:
                 say(f"warm start: {accuracy:.1%} right after {step} steps")
                 return averaged.module, tokenizer
-            if step % 200 == 0:
-                say(f"warm start: {accuracy:.1%} right at step {step}")
+            next_check = min(step + int((settings.warm_accuracy - accuracy) / _STEEPEST), settings.warm_steps)
+        if step % 200 == 0:
+            say(f"warm start: {accuracy:.1%} right at step {step}")
     raise TrainingError(
         f"the warm start is {accuracy:.1%} right after {settings.warm_steps} steps, short of "
         f"{settings.warm_accuracy:.1%}; raise --warm-steps, lower --warm-accuracy, or give --model"

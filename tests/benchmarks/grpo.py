@@ -36,13 +36,13 @@ from tests.benchmarks.grpo_trl import trl_trainer
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TINY = Settings(steps=200, max_tokens=5, heldout_size=1)
-_SMOL = Settings(model=SMOL, steps=5, batch=2, max_tokens=16, heldout_size=1)
+_SMOL = Settings(model=SMOL, steps=3, batch=2, max_tokens=16, heldout_size=1)
 CASES = {
     "tiny": _TINY,
     "tiny-kl": structs.replace(_TINY, kl=0.04),
     "smol": _SMOL,
     "smol-kl": structs.replace(_SMOL, kl=0.04),
-    "smol-long": structs.replace(_SMOL, max_tokens=64, steps=3),
+    "smol-long": structs.replace(_SMOL, max_tokens=64),
 }
 _WARM_UP = 1
 
@@ -105,7 +105,8 @@ def measure(settings, cluster, folder):
 
 def report(name, settings, timing):
     ours, theirs = statistics.fmean(timing.ours), statistics.fmean(timing.theirs)
-    low, _, high = statistics.quantiles([b / a for a, b in zip(timing.ours, timing.theirs, strict=True)])
+    ratios = [b / a for a, b in zip(timing.ours, timing.theirs, strict=True)]
+    low, _, high = statistics.quantiles(ratios, method="inclusive")
     shape = f"{settings.batch} × {settings.group} | {timing.prompt_tokens} + {settings.max_tokens} | {settings.kl:g}"
     return f"| {name} | {shape} | {1 / ours:.3g} | {1 / theirs:.3g} | {theirs / ours:.2f} ({low:.2f} to {high:.2f}) |"
 
