@@ -13,7 +13,7 @@ _MARKERS: Final = "osD^v"
 
 
 def plot(rows: Sequence[Row]) -> bytes:
-    """A PNG of the change against the noise, with a line for each KL weight."""
+    """A PNG of the change against the noise, with a line for each KL weight, and a faint one for each seed."""
     figure = Figure(figsize=(10, 3.6), layout="constrained")
     panels = figure.subplots(1, len(_PANELS), sharey=True)
     runs, weights, levels = cells(rows), sorted({row["kl"] for row in rows}), sorted({row["noise"] for row in rows})
@@ -21,15 +21,22 @@ def plot(rows: Sequence[Row]) -> bytes:
         axes.axhline(0, color="0.6", linewidth=0.8)
         for at, weight in enumerate(weights):
             shift = (at - (len(weights) - 1) / 2) * (levels[-1] - levels[0]) / 50  # Keeps the bars apart.
-            points = {noise + shift: change(each, score) for (kl, noise), each in runs.items() if kl == weight}
+            columns = {noise + shift: each for (kl, noise), each in runs.items() if kl == weight}
+            points = {x: change(each, score) for x, each in columns.items()}
             axes.errorbar(
                 list(points),
                 [each.mean for each in points.values()],
                 [each.margin or 0 for each in points.values()],
                 marker=_MARKERS[at % len(_MARKERS)],
                 capsize=3,
+                color=f"C{at}",
                 label=f"KL weight {weight:g}",
             )
+            for seed in sorted({row["seed"] for row in rows}):
+                line = {
+                    x: change([row], score).mean for x, each in columns.items() for row in each if row["seed"] == seed
+                }
+                axes.plot(list(line), list(line.values()), color=f"C{at}", alpha=0.35, linewidth=0.7)
         axes.set(title=title, xlabel="ε, the chance of a flipped verdict", xticks=levels)
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("Change in points, with 95% interval")

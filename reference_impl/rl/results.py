@@ -53,7 +53,17 @@ class Estimate(NamedTuple):
 
 def change(rows: Sequence[Row], score: str) -> Estimate:
     """In points, with Student's interval over the seeds."""
-    changes = [100 * (row[f"{score}_after"] - row[f"{score}_before"]) for row in rows]
+    return _estimate([100 * (row[f"{score}_after"] - row[f"{score}_before"]) for row in rows])
+
+
+def cost(rows: Sequence[Row], cleanest: Sequence[Row]) -> Estimate | None:
+    """Held-out pass@1 less that of the same seed with the least noise, which began from the same model."""
+    scores = {row["seed"]: row["heldout_after"] for row in cleanest}
+    gaps = [100 * (row["heldout_after"] - scores[row["seed"]]) for row in rows if row["seed"] in scores]
+    return _estimate(gaps) if gaps else None
+
+
+def _estimate(changes: Sequence[float]) -> Estimate:
     if (count := len(changes)) < 2:
         return Estimate(changes[0], None)
     return Estimate(statistics.fmean(changes), t_quantile(count - 1) * statistics.stdev(changes) / math.sqrt(count))
@@ -76,11 +86,13 @@ def cells(rows: Iterable[Row]) -> dict[tuple[float, float], list[Row]]:
 
 def table(rows: Sequence[Row]) -> str:
     """Markdown that also reads well in a terminal."""
-    lines = [["KL", "ε", "Seeds", "Held-out before", "Held-out pass@1", "Training pass@1", "Held-out greedy"]]
+    lines = [["KL", "ε", "Seeds", "Before", "Held-out pass@1", "Against least ε", "Training pass@1", "Held-out greedy"]]
+    cleanest: dict[float, list[Row]] = {}
     for (kl, noise), runs in cells(rows).items():
         before = 100 * statistics.fmean(run["heldout_before"] for run in runs)
-        changes = [str(change(runs, score)) for score in ("heldout", "train", "heldout_greedy")]
-        lines.append([f"{kl:g}", f"{noise:g}", str(len(runs)), f"{before:.1f}%", *changes])
+        gap = None if cleanest.setdefault(kl, runs) is runs else cost(runs, cleanest[kl])
+        changes = [change(runs, "heldout"), gap or "", change(runs, "train"), change(runs, "heldout_greedy")]
+        lines.append([f"{kl:g}", f"{noise:g}", str(len(runs)), f"{before:.1f}%", *map(str, changes)])
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * (width - 1) + ":" for width in widths])
     body = "".join(f"| {' | '.join(map(str.rjust, line, widths))} |\n" for line in lines)

@@ -36,13 +36,12 @@ from tests.benchmarks.grpo_trl import trl_trainer
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TINY = Settings(steps=200, max_tokens=5, heldout_size=1)
-_SMOL = Settings(model=SMOL, steps=3, batch=2, max_tokens=16, heldout_size=1)
+_SMOL = Settings(model=SMOL, steps=5, batch=2, max_tokens=16, heldout_size=1)
 CASES = {
     "tiny": _TINY,
     "tiny-kl": structs.replace(_TINY, kl=0.04),
     "smol": _SMOL,
-    "smol-kl": structs.replace(_SMOL, kl=0.04),
-    "smol-long": structs.replace(_SMOL, max_tokens=64),
+    "smol-long": structs.replace(_SMOL, max_tokens=64, steps=3),
 }
 _WARM_UP = 1
 

@@ -134,18 +134,18 @@ def test_a_bad_reward_function_is_reported_at_its_line(code, message):
     assert message in str(raised.value)
 
 
-def run(noise, gain):
+def run(noise, seed, gain):
     names = ("train", "heldout", "heldout_greedy")
     scores = {f"{name}_{when}": value for name in names for when, value in (("before", 0.4), ("after", 0.4 + gain))}
-    return {"noise": noise, "kl": 0.0, **scores}
+    return {"noise": noise, "kl": 0.0, "seed": seed, **scores}
 
 
 def test_the_table_has_students_interval_where_there_are_several_seeds():
-    runs = [run(0.3, -0.05), run(0.0, 0.10), run(0.0, 0.12), run(0.0, 0.14)]
+    runs = [run(0.3, 3, -0.05), run(0.0, 1, 0.10), run(0.0, 2, 0.12), run(0.0, 3, 0.14)]
     assert change(runs[1:], "heldout") == pytest.approx((12, 4.303 * 2 / 3**0.5))
     assert table(runs).splitlines()[-2:] == [
-        "|   0 |   0 |     3 |           40.0% |     +12.0 ± 5.0 |     +12.0 ± 5.0 |     +12.0 ± 5.0 |",
-        "|   0 | 0.3 |     1 |           40.0% |            -5.0 |            -5.0 |            -5.0 |",
+        "|   0 |   0 |     3 |  40.0% |     +12.0 ± 5.0 |                 |     +12.0 ± 5.0 |     +12.0 ± 5.0 |",
+        "|   0 | 0.3 |     1 |  40.0% |            -5.0 |           -19.0 |            -5.0 |            -5.0 |",
     ]
     assert [t_quantile(each) for each in (6, 10, 30)] == pytest.approx([2.447, 2.228, 2.042], abs=2e-3)
 
