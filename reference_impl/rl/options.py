@@ -27,7 +27,7 @@ class _Finite(click.FloatRange):
         return float(number) + 0.0  # -0.0 would name a folder of its own.
 
 
-def list_option(name: str, item: click.FloatRange | click.IntRange, default: str, help: str) -> Callable[[Any], Any]:
+def list_option(name: str, item: Any, default: str, help: str) -> Callable[[Any], Any]:
     def split(context: click.Context, param: click.Parameter, value: str) -> list[Any]:
         return list(dict.fromkeys(item.convert(each.strip(), param, context) for each in value.split(",")))
 
