@@ -1,5 +1,5 @@
 import sys
 
-from skillspec.cli import main
+from skillspec.cli import run
 
-sys.exit(main())
+sys.exit(run())

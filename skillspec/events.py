@@ -323,11 +323,12 @@ FAMILIES: Final[dict[str, tuple[str, ...]]] = {
     "jobs": ("job_submit", "job_poll", "job_end"),
     "papers": ("review", "gate", "stage_advance"),
 }
+_FAMILY_BY_EVENT: Final = {name: members for members in FAMILIES.values() for name in members}
 
 
 def family_of(name: str) -> tuple[str, ...]:
     """The events that are recorded together with this one."""
-    return next((members for members in FAMILIES.values() if name in members), (name,))
+    return _FAMILY_BY_EVENT.get(name) or (name,)
 
 
 def keeps_text(path: str) -> bool:

@@ -1,5 +1,6 @@
 """The `skillcheck` command."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -24,3 +25,12 @@ def _skillcheck() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     return _skillcheck.run(sys.argv[1:] if argv is None else argv)
+
+
+def run() -> int:
+    """`main`, in a process of its own. A check makes much state and little garbage, so collecting is mostly waste."""
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # Or the exit would walk all of that state once more.
