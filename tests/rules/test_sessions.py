@@ -1,6 +1,7 @@
 import pytest
 
-from tests.traces import IDLE, MINUTE, PASS, UNKNOWN, e, end, outcome, run, start
+import skillspec
+from tests.traces import IDLE, MINUTE, PASS, UNKNOWN, e, end, outcome, run, save_spec, start
 
 OPEN = e("session_start", 0, session="s")
 
@@ -78,3 +79,13 @@ def test_an_overrun_may_be_a_wait_where_human_input_is_not_recorded():
 )
 def test_fresh_session(events, expected):
     assert outcome("fresh-session", events) == expected
+
+
+def test_two_skills_keep_their_own_time_caps(tmp_path):
+    rules = {
+        name: {"id": "time-cap", "params": {"max_minutes": cap}, "scope": "always"}
+        for name, cap in (("a", 1), ("b", 9))
+    }
+    skills = [save_spec(tmp_path / f"{name}.json", rule, name=name) for name, rule in rules.items()]
+    findings = skillspec.check([OPEN, e("round", 61), e("round", 62)], skill=skills).findings
+    assert [(finding.rule, finding.line) for finding in findings] == [("a:time-cap", 2)]

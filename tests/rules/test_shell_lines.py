@@ -11,6 +11,7 @@ ONLY_TO_FORK = "forbid: {command: git push, not: {command: {regex: fork}}}"
 ONLY_IN_SANDBOX = "limit: {count: {command: {not: {regex: sandbox}}}, max: 1}"
 TESTS_FIRST = "before: {first: {command: pytest}, then: {command: {regex: git commit}}}"
 GREEN_FIRST = "before: {first: {command: {regex: pytest}, ok: true}, then: {command: git commit}}"
+TESTS_SINCE_MAKE = "before: {first: {command: pytest}, then: {command: git commit}, since: {command: make}}"
 LINT = "require: {command: ruff}"
 GUIDE = "require: {event: file_read, path: docs/api.md}"
 SECRETS = "forbid: {event: file_read, path: [.env, 'keys/**']}"
@@ -48,7 +49,11 @@ SECRETS = "forbid: {event: file_read, path: [.env, 'keys/**']}"
             True,
             "pass",
         ),
+        (TESTS_FIRST, "make && pytest; git commit", False, "unknown"),
+        (TESTS_SINCE_MAKE, "pytest; test -f a && make; git commit", False, "fail"),
         (GUIDE, "cat docs/*.md", True, "unknown"),
+        (GUIDE, "cat docs/ap?.md", True, "unknown"),
+        (GUIDE, "cat 'docs/[a]pi.md'", True, "fail"),
         (GUIDE, 'for f in docs/*; do cat "$f"; done', True, "unknown"),
         (GUIDE, "cat src/*.md docs/*.py", True, "fail"),
         (GUIDE, "sed -i s/a/b/ docs/api.md", True, "fail"),
