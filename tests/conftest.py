@@ -1,9 +1,16 @@
+import signal
 from typing import NamedTuple
 
 import pytest
 
 from skillspec.cli import main
 from tests import installing
+
+
+def pytest_configure():
+    # A shell starts a background job with SIGINT ignored, and the commands that tests interrupt would inherit that.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
