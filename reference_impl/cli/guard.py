@@ -13,12 +13,12 @@ import click
 
 from skillspec.cli.output import write
 from skillspec.errors import InputError
-from skillspec.reference_impl.guardian import run_layer
-from skillspec.reference_impl.guardian_orders import MAX_RESTARTS, Orders, withdraw_orders, write_orders
-from skillspec.reference_impl.guardian_patrol import Patrol
-from skillspec.reference_impl.guardian_site import LocalSite
-from skillspec.reference_impl.guardian_units import crontab, systemd_unit
-from skillspec.reference_impl.guardian_watch import ORCHESTRATOR, Watch
+from skillspec.reference_impl.guardian.layers import run_layer
+from skillspec.reference_impl.guardian.orders import MAX_RESTARTS, Orders, withdraw_orders, write_orders
+from skillspec.reference_impl.guardian.patrol import Patrol
+from skillspec.reference_impl.guardian.site import LocalSite
+from skillspec.reference_impl.guardian.units import crontab, systemd_unit
+from skillspec.reference_impl.guardian.watch import ORCHESTRATOR, Watch
 from skillspec.reference_impl.task import load_task
 from skillspec.reporters.escape import printable
 

@@ -47,7 +47,7 @@ def command(
 
 def _loop(folder: Path, paper: Path, max_rounds: int) -> int:
     from skillspec.paper.text import render
-    from skillspec.reference_impl.review import ReviewLoop
+    from skillspec.reference_impl.review.loop import ReviewLoop
     from skillspec.reference_impl.task import load_task
 
     loop = ReviewLoop(load_task(folder), paper, lambda line: write(printable(line) + "\n"))
@@ -59,7 +59,7 @@ def _loop(folder: Path, paper: Path, max_rounds: int) -> int:
 
 
 def _report(humans: Path, scores: Path, split: str | None, format: str | None) -> int:
-    from skillspec.reference_impl.review_agreement import measure, render
+    from skillspec.reference_impl.review.agreement import measure, render
     from skillspec.reporters.json_report import to_json
 
     agreement = measure(humans, scores, split)

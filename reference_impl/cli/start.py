@@ -15,7 +15,7 @@ from skillspec.cli import options
 from skillspec.cli.output import complain
 from skillspec.errors import InputError
 from skillspec.reference_impl import replies, slurm
-from skillspec.reference_impl.guardian import layer_two
+from skillspec.reference_impl.guardian.layers import layer_two
 from skillspec.reference_impl.journal import Record
 from skillspec.reference_impl.orchestrator import Orchestrator, sole_writer
 from skillspec.reference_impl.runtime import Run, replay
@@ -50,7 +50,7 @@ def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
     if demo:
         if len(folders) > 1:
             raise click.UsageError("--demo takes one DIR")
-        from skillspec.reference_impl.demo import run_demo
+        from skillspec.reference_impl.demo.story import run_demo
 
         return run_demo(folders[0])
     tasks = list({task.folder: task for task in map(load_task, folders)}.values())

@@ -12,7 +12,7 @@ import msgspec
 import psutil
 
 from skillspec import check
-from skillspec.reference_impl.guardian_site import LocalSite
+from skillspec.reference_impl.guardian.site import LocalSite
 from skillspec.reference_impl.journal import read_trace
 from skillspec.skills import bundled_skill
 

@@ -5,8 +5,8 @@ import sys
 import psutil
 import pytest
 
-from skillspec.reference_impl import demo_worker
 from skillspec.reference_impl.cli import main
+from skillspec.reference_impl.demo.worker import merit
 from skillspec.reference_impl.journal import read_trace
 
 EXERCISED = ("forced-pivot", "human-flag", "file-lines", "citation-check", "escalation", "restart-dead-loop")
@@ -38,7 +38,7 @@ def test_the_demo_meets_every_trouble_and_conforms(tmp_path, cli):
 def test_the_metric_is_the_merit_factor(signs):
     values = [1 if sign == "+" else -1 for sign in signs]
     energy = sum(sum(a * b for a, b in zip(values, values[shift:], strict=False)) ** 2 for shift in range(1, 32))
-    assert demo_worker.merit(int(signs.replace("+", "1").replace("-", "0"), 2)) == 32**2 / (2 * energy)
+    assert merit(int(signs.replace("+", "1").replace("-", "0"), 2)) == 32**2 / (2 * energy)
 
 
 @pytest.mark.parametrize(

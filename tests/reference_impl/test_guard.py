@@ -15,8 +15,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from skillspec.reference_impl.cli import main
-from skillspec.reference_impl.guardian_orders import Orders
-from skillspec.reference_impl.guardian_units import crontab, systemd_unit
+from skillspec.reference_impl.guardian.orders import Orders
+from skillspec.reference_impl.guardian.units import crontab, systemd_unit
 from skillspec.reference_impl.journal import Journal
 from skillspec.reference_impl.task import load_task
 from tests.reference_impl.guarding import Guarded, is_alive, wait_for
@@ -123,7 +123,7 @@ def test_a_task_that_cant_start_is_retried_and_then_reported(tmp_path):
 def test_a_layer_opens_only_the_files_that_a_guardian_may(task):
     spy = """if True:
         import pathlib, sys
-        from skillspec.reference_impl.guardian import run_layer
+        from skillspec.reference_impl.guardian.layers import run_layer
         sys.addaudithook(lambda name, args: name == "open" and print(args[0]))
         run_layer(pathlib.Path(sys.argv[1]), "L1")"""
     task.run("guard")

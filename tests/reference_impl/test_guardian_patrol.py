@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from skillspec import check
-from skillspec.reference_impl.guardian_orders import Orders
-from skillspec.reference_impl.guardian_patrol import Patrol
+from skillspec.reference_impl.guardian.orders import Orders
+from skillspec.reference_impl.guardian.patrol import Patrol
 from skillspec.reference_impl.journal import Journal, read_trace
 from skillspec.times import seconds_or_none
 

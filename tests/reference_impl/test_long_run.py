@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from skillspec.reference_impl import replies
-from skillspec.reference_impl.guardian_orders import Orders
-from skillspec.reference_impl.guardian_patrol import Patrol
+from skillspec.reference_impl.guardian.orders import Orders
+from skillspec.reference_impl.guardian.patrol import Patrol
 from skillspec.reference_impl.journal import read_trace
 from skillspec.reference_impl.orchestrator import Orchestrator
 from skillspec.reference_impl.runtime import Run

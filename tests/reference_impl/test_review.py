@@ -10,12 +10,12 @@ import pytest
 
 import skillspec
 from skillspec.paper.gates import run_gates
-from skillspec.reference_impl import review
 from skillspec.reference_impl.cli import main
 from skillspec.reference_impl.journal import read_trace
-from skillspec.reference_impl.review_history import History
-from skillspec.reference_impl.review_host import ReviewHost
-from skillspec.reference_impl.review_panel import PERSONAS, read_reply
+from skillspec.reference_impl.review import loop
+from skillspec.reference_impl.review.history import History
+from skillspec.reference_impl.review.host import ReviewHost
+from skillspec.reference_impl.review.panel import PERSONAS, read_reply
 from skillspec.reference_impl.task import load_task
 from tests.paper.conftest import Paper
 
@@ -53,7 +53,7 @@ def folder(tmp_path):
 @pytest.fixture
 def no_build(monkeypatch):
     """Only the gates that need no LaTeX."""
-    monkeypatch.setattr(review, "run_gates", lambda paper, reviews: run_gates(paper, ["figures", "claims"]))
+    monkeypatch.setattr(loop, "run_gates", lambda paper, reviews: run_gates(paper, ["figures", "claims"]))
 
 
 @needs_latex
@@ -194,8 +194,8 @@ def test_three_unusable_replies_stop_the_loop_and_a_rerun_asks_only_the_rest(fol
 @pytest.mark.parametrize("call", ["3", "6"])
 def test_it_resumes_after_a_kill_and_a_torn_line(folder, no_build, call):
     folder.script(9, kill_at=call)
-    code = "import os, sys; from skillspec.reference_impl import cli, review; real = review.run_gates; "
-    code += "review.run_gates = lambda paper, reviews: real(paper, ['figures']); "
+    code = "import os; from skillspec.reference_impl import cli; from skillspec.reference_impl.review import loop; "
+    code += "real = loop.run_gates; loop.run_gates = lambda paper, reviews: real(paper, ['figures']); "
     code += "open('pid', 'w').write(str(os.getpid())); cli.main(['review', '.'])"
     assert subprocess.run([sys.executable, "-c", code], cwd=folder.path, capture_output=True).returncode == -9
     with folder.trace.open("a") as trace:

@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Final, Literal, Protocol
 
-from skillspec.reference_impl.guardian_orders import Orders
-from skillspec.reference_impl.guardian_watch import NEVER, ORCHESTRATOR, Watch
+from skillspec.reference_impl.guardian.orders import Orders
+from skillspec.reference_impl.guardian.watch import NEVER, ORCHESTRATOR, Watch
 from skillspec.reference_impl.journal import Clock, Journal
 from skillspec.times import describe_duration
 

@@ -1,9 +1,5 @@
-"""The guardian's layers. L0 and L1 keep each other and the orchestrator alive, and the orchestrator (L2) keeps L0.
+"""The guardian's layers. L0 and L1 keep each other and the orchestrator alive, and the orchestrator (L2) keeps L0."""
 
-`python -m skillspec.reference_impl.guardian LAYER DIR` is how one layer launches another, with the lock already held.
-"""
-
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,9 +7,9 @@ from threading import Event
 
 from skillspec.cli.output import complain
 from skillspec.errors import InputError
-from skillspec.reference_impl.guardian_orders import read_orders
-from skillspec.reference_impl.guardian_patrol import Layer, Patrol
-from skillspec.reference_impl.guardian_site import LocalSite
+from skillspec.reference_impl.guardian.orders import read_orders
+from skillspec.reference_impl.guardian.patrol import Layer, Patrol
+from skillspec.reference_impl.guardian.site import LocalSite
 from skillspec.reference_impl.journal import Record
 
 
@@ -57,9 +53,3 @@ def layer_two(folder: Path, then: Callable[[Record], None]) -> Callable[[Record]
                 patrol.look()
 
     return listen
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 3 or sys.argv[1] not in ("L0", "L1"):
-        sys.exit("This module is started by `skillrun guard DIR`.")
-    run_layer(Path(sys.argv[2]), "L0" if sys.argv[1] == "L0" else "L1")

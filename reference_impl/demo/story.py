@@ -18,10 +18,10 @@ from skillspec.cli.output import wants_colour, write
 from skillspec.errors import InputError
 from skillspec.files import replace_file
 from skillspec.reference_impl import replies
-from skillspec.reference_impl.demo_worker import DIRECTIONS, LENGTH, LIBRARY
-from skillspec.reference_impl.guardian_orders import Orders, withdraw_orders, write_orders
-from skillspec.reference_impl.guardian_site import LocalSite
-from skillspec.reference_impl.guardian_watch import ORCHESTRATOR
+from skillspec.reference_impl.demo.worker import DIRECTIONS, LENGTH, LIBRARY
+from skillspec.reference_impl.guardian.orders import Orders, withdraw_orders, write_orders
+from skillspec.reference_impl.guardian.site import LocalSite
+from skillspec.reference_impl.guardian.watch import ORCHESTRATOR
 from skillspec.reference_impl.journal import Record, read_trace
 from skillspec.reference_impl.processes import kill_leftovers
 from skillspec.reference_impl.task import TASK_FILE, load_task
@@ -81,7 +81,7 @@ def _furnish(folder: Path) -> None:
         raise InputError("the demo needs a new or empty folder, and this is a file", str(folder)) from None
     except OSError as error:
         raise InputError(f"can't be written: {error.strerror}", str(folder)) from None
-    worker = [sys.executable, "-P", "-m", "skillspec.reference_impl.demo_worker"]
+    worker = [sys.executable, "-P", "-m", "skillspec.reference_impl.demo.worker"]
     settings = {
         "version": 1,
         "name": "demo",
@@ -97,7 +97,7 @@ def _furnish(folder: Path) -> None:
     contents = {
         TASK_FILE: "".join(f"{key} = {json.dumps(each, ensure_ascii=False)}\n" for key, each in settings.items()),
         "state/task_spec.md": f"# demo\n\n{_GOAL}\n",
-        LIBRARY: files("skillspec.reference_impl").joinpath("demo_library.bib").read_text(encoding="utf-8"),
+        LIBRARY: files(__package__).joinpath("library.bib").read_text(encoding="utf-8"),
     }
     for name, text in contents.items():
         replace_file(folder / name, text.encode(errors="replace"))

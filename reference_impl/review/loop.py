@@ -15,9 +15,9 @@ from skillspec.paper.report import PaperReport
 from skillspec.paper.settings import load_settings
 from skillspec.paper.text import render
 from skillspec.reference_impl.journal import Journal, encode, read_trace
-from skillspec.reference_impl.review_history import History
-from skillspec.reference_impl.review_host import ReviewHost
-from skillspec.reference_impl.review_panel import Draft, read_draft, read_reply, review_prompt, revision_prompt
+from skillspec.reference_impl.review.history import History
+from skillspec.reference_impl.review.host import ReviewHost
+from skillspec.reference_impl.review.panel import Draft, read_draft, read_reply, review_prompt, revision_prompt
 from skillspec.reference_impl.task import Task
 from skillspec.reference_impl.workers.session import Assignment, Budget, Outcome, run_session
 from skillspec.wording import listed, plural, shorten

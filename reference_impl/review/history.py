@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from skillspec.reference_impl.limits import Limits
-from skillspec.reference_impl.review_panel import PERSONAS, Reply
+from skillspec.reference_impl.review.panel import PERSONAS, Reply
 
 _FLAT: Final = 0.3 + 1e-9  # In floating point, 6.4 - 6.1 is over 0.3.
 

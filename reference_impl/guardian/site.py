@@ -21,8 +21,8 @@ import psutil
 from skillspec.cli.output import complain
 from skillspec.errors import InputError
 from skillspec.files import replace_file
-from skillspec.reference_impl.guardian_orders import Orders
-from skillspec.reference_impl.guardian_watch import NEVER, ORCHESTRATOR
+from skillspec.reference_impl.guardian.orders import Orders
+from skillspec.reference_impl.guardian.watch import NEVER, ORCHESTRATOR
 from skillspec.reference_impl.journal import Record
 from skillspec.reference_impl.processes import marker, run_command
 from skillspec.reporters.escape import printable

@@ -1,0 +1,1 @@
+"""`skillrun start --demo`: a scripted task that needs no key or network."""

@@ -1,0 +1,1 @@
+"""The guardian: three layers that keep a task, and each other, alive."""
