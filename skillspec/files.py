@@ -1,5 +1,6 @@
 """Read and write the files that users keep."""
 
+import codecs
 import errno
 import json
 import os
@@ -26,6 +27,32 @@ def read_limited(path: Path, noun: str = "file", most_bytes: int = 64 << 20) -> 
     return data
 
 
+def wide_encoding(start: bytes) -> str | None:
+    """The codec of text that starts like this, unless it is UTF-8. UTF-16 is what `>` writes in Windows PowerShell."""
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    zeros = [byte == 0 for byte in start[:4]]
+    if zeros == [False, True, False, True]:
+        return "utf-16-le"
+    return "utf-16-be" if zeros == [True, False, True, False] else None
+
+
+def decode_text(data: bytes) -> str:
+    """Text in any Unicode encoding, with every line ending as a line feed."""
+    if encoding := wide_encoding(data):
+        text = data.decode(encoding, "replace")
+    else:
+        # Byte by byte, since text pasted from several places mixes UTF-8 with Windows-1252.
+        text = re.sub(
+            "[\udc80-\udcff]",
+            lambda byte: bytes([ord(byte[0]) - 0xDC00]).decode("cp1252", "replace"),
+            data.decode("utf-8-sig", "surrogateescape"),
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
     import tomllib
 
@@ -35,8 +62,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         found = re.search(r"\(at line (\d+)", str(error))
         line = int(found[1]) if found else len(text.splitlines())
         raise InputError(f"not valid TOML: {error}", str(path), line) from None
-    except RecursionError:
-        raise InputError("the file is nested too deeply", str(path)) from None
+    except (ValueError, RecursionError):
+        raise InputError("the file is nested too deeply, or has a number that is too long", str(path)) from None
 
 
 def read_versioned(path: Path, shape: type[_Shape], noun: str, version: int) -> _Shape:
@@ -66,6 +93,8 @@ def write_atomically(path: Path, data: bytes) -> None:
     old = target.stat() if target.exists() else None
     if old and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, "it is read-only")  # A rename would go through regardless.
+    if old and not target.is_file():  # A rename would put a file in the place of /dev/null, or of a pipe.
+        raise OSError(errno.EINVAL, "it is not a regular file")
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:

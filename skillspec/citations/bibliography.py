@@ -1,6 +1,5 @@
 """Read a .bib file so that every entry is accounted for, the broken ones too."""
 
-import codecs
 import logging
 import re
 from collections.abc import Iterator
@@ -8,9 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final
 
-from skillspec.errors import InputError
+from skillspec.files import decode_text, read_limited
 
-_MAX_BYTES: Final = 64 << 20
 _MAX_VALUE: Final = 1 << 20  # A chain of @string definitions can double at every step.
 _MONTHS: Final = "January February March April May June July August September October November December"
 _BLOCK_HEAD: Final = re.compile(r"@\s*(\w+)\s*[{(]?\s*([^\s,{}=]*)")
@@ -31,14 +29,7 @@ class Entry:
 
 
 def read_bibliography(path: Path) -> list[Entry]:
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
-    if len(data) > _MAX_BYTES:
-        raise InputError("the bibliography is larger than the limit of 64 MiB", str(path))
-    return parse_bibliography(_decode(data))
+    return parse_bibliography(decode_text(read_limited(path, "bibliography")))
 
 
 def parse_bibliography(text: str) -> list[Entry]:
@@ -67,18 +58,6 @@ def parse_bibliography(text: str) -> list[Entry]:
                     entries += _broken(row.strip(), line + offset, "it doesn't open with `@type{key,`")
     _relate(entries)
     return entries
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", "replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    # Byte by byte, since entries pasted from several places mix UTF-8 with Windows-1252.
-    text = data.decode("utf-8-sig", "surrogateescape")
-    return re.sub("[\udc80-\udcff]", lambda byte: bytes([ord(byte[0]) - 0xDC00]).decode("cp1252", "replace"), text)
 
 
 def _without_comments(text: str) -> str:

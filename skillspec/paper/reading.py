@@ -7,22 +7,16 @@ from typing import Final, TypeVar
 import msgspec
 
 from skillspec.errors import InputError
-from skillspec.files import read_limited
+from skillspec.files import decode_text, read_limited
 
 _Shape = TypeVar("_Shape")
 MAX_BYTES: Final = 64 << 20
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, else Latin-1, with every line ending as a line feed."""
     if path.exists() and not path.is_file():
         raise InputError("is not a regular file", str(path))
-    data = read_limited(path, most_bytes=MAX_BYTES)
-    try:
-        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except UnicodeError:
-        text = data.decode("latin-1")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode_text(read_limited(path, most_bytes=MAX_BYTES))
 
 
 def is_inside(path: Path, folder: Path) -> bool:
