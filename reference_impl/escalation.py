@@ -5,9 +5,8 @@ import re
 import shlex
 from typing import Final
 
-from skillspec.cli.output import complain
 from skillspec.files import replace_file
-from skillspec.reference_impl.journal import Record
+from skillspec.reference_impl.notices import Notice
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state import ATTEMPTS, Failure
 from skillspec.reporters.escape import printable
@@ -43,8 +42,7 @@ def announce(run: Run, name: str, detail: str) -> None:
     path = run.folder / "logs" / "reports" / f"{run.state.iteration:04}-{safe}.md"
     replace_file(path, _report(run, name, detail).encode(errors="replace"))
     run.emit("escalation", id=name, step="report", path=str(path.relative_to(run.folder)), detail=detail)
-    text = printable(shorten(f"{run.task.name}: {name}: {detail}", 300))
-    notice = {"version": 1, "task": run.task.name, "id": name, "text": text, "report": str(path)}
+    notice = Notice(run.task.name, name, shorten(f"{run.task.name}: {name}: {detail}", 300), path)
     channels = []
     for channel, send in (("notify", _run_notify), ("webhook", _post)):
         for attempt in range(ATTEMPTS if getattr(run.settings, channel) else 0):
@@ -52,30 +50,20 @@ def announce(run: Run, name: str, detail: str) -> None:
             if (fault := send(run, notice)) is None:
                 channels.append(channel)
                 break
-            run.emit("notify_failed", id=name, channel=channel, level="warning", detail=fault)
+            run.emit("notify_failed", id=name, channel=channel, level="warn", detail=fault)
     if not channels:
-        complain(f"{text} (see {path})", "attention", "skillrun")
+        notice.show()
     run.emit("escalation", id=name, step="notify", channels=channels or ["stderr"])
 
 
-def _run_notify(run: Run, notice: Record) -> str | None:
+def _run_notify(run: Run, notice: Notice) -> str | None:
     # The command gets a path of ours, and no worker's text, as its argument.
-    status, _, error = run.command([*(run.settings.notify or ()), notice["report"]], _DELIVERY_S)
+    status, _, error = run.command([*(run.settings.notify or ()), str(notice.report)], _DELIVERY_S)
     return None if status == 0 else "no answer" if status is None else f"exit status {status}: {error[-300:]}"
 
 
-def _post(run: Run, notice: Record) -> str | None:
-    import requests
-
-    def post() -> str | None:
-        url = run.settings.webhook or ""
-        try:
-            with requests.post(url, json=notice, timeout=_DELIVERY_S, allow_redirects=False, stream=True) as response:
-                return None if response.status_code < 300 else f"HTTP {response.status_code}"
-        except (requests.RequestException, ValueError) as error:
-            return type(error).__name__  # Its text would show the URL, which is often a secret.
-
-    return run.in_threads([post])[0]
+def _post(run: Run, notice: Notice) -> str | None:
+    return run.in_threads([lambda: notice.post(run.settings.webhook or "", _DELIVERY_S)])[0]
 
 
 def _report(run: Run, name: str, detail: str) -> str:

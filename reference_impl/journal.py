@@ -73,31 +73,15 @@ class Journal:
 
 
 def read_trace(folder: Path) -> Iterator[Record]:
-    """The task's events so far. A line that a crash tore was never acknowledged, and is passed over."""
+    """The task's events so far."""
     path = folder / "logs" / "trace.jsonl"
     try:
         with path.open("rb") as stream:
-            for line in stream:
-                try:
-                    record = json.loads(line)
-                except (ValueError, RecursionError):
-                    continue
-                if isinstance(record, dict) and isinstance(record.get("event"), str):
-                    yield record
+            yield from filter(None, map(decode, stream))
     except FileNotFoundError:
         return
     except OSError as error:
         raise InputError(f"can't be read: {error.strerror}", str(path)) from None
-
-
-def is_being_run(folder: Path) -> bool:
-    """Whether an orchestrator holds the task's lock."""
-    try:
-        with (folder / "logs" / "orchestrator.lock").open("rb") as stream:
-            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
 
 
 def timestamp(seconds: float) -> str:
@@ -106,6 +90,15 @@ def timestamp(seconds: float) -> str:
 
 def encode(record: Record) -> bytes:
     return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
+def decode(line: bytes) -> Record | None:
+    """None for a line that is no event. One that a crash tore was never acknowledged."""
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) and isinstance(record.get("event"), str) else None
 
 
 def sync_folder(folder: Path) -> None:

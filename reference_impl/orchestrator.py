@@ -1,13 +1,7 @@
 """The loop. Each step is chosen from the state alone, so a restart goes on from wherever the trace ends."""
 
-import fcntl
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
-from skillspec.errors import InputError
 from skillspec.files import replace_file
 from skillspec.reference_impl import jobs, judging, patterns, references
 from skillspec.reference_impl.directions import next_constraint
@@ -144,25 +138,3 @@ class Orchestrator:
             references.strike_failed(self.run)
             return self.state.cited("unchecked", "failed")
         return []
-
-
-@contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    """The kernel frees the lock when its holder dies, so it is never stale."""
-    path = folder / "logs" / "orchestrator.lock"
-    try:
-        path.parent.mkdir(exist_ok=True)
-        stream = path.open("ab")
-    except OSError as error:
-        raise InputError(f"can't be written: {error.strerror}", str(path)) from None
-    with stream:
-        # A guardian, or `skillrun status`, holds the lock for an instant to see whether it is free.
-        for _ in range(25):
-            try:
-                fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                time.sleep(0.02)
-        else:
-            raise InputError("another orchestrator is running this task", str(folder))
-        yield

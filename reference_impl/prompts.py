@@ -7,15 +7,11 @@ from typing import Final
 from skillspec.reference_impl.journal import Record
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state_files import DIRECTIONS_FILE, FINDINGS_FILE, SPEC_FILE
+from skillspec.reference_impl.workers.markers import ends_on_question
 from skillspec.times import describe_duration
 from skillspec.wording import listed, shorten
 
-_CLOSERS: Final = " \t\r\n\u00a0\u3000\u200b*_~\"'“”‘’«»›)]}>）】」』》〉］｝"
 _RECENT: Final = 30  # A prompt that grew with the task would bring back the context that fresh sessions shed.
-
-
-def ends_on_question(text: str) -> bool:
-    return text.rstrip(_CLOSERS).endswith(("?", "？"))
 
 
 def work(run: Run, direction: str) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Final, NamedTuple
 
-from skillspec.reference_impl import prompts, references
+from skillspec.reference_impl import references
 from skillspec.reference_impl.journal import Record
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state_files import OWN_FILES
 from skillspec.reference_impl.task import TASK_FILE
-from skillspec.reference_impl.workers.markers import findings_in, marked
+from skillspec.reference_impl.workers.markers import ends_on_question, findings_in, marked
 from skillspec.reference_impl.workers.session import Assignment, Budget, Outcome
 from skillspec.reference_impl.workspace import Workspace
 
@@ -108,7 +108,7 @@ class _Host:
         if name == "ask_user" and "zero-interaction" in rules:
             return _DECIDE
         if name == "message" and event.get("final") and "ready-means-execute" in rules:
-            return _DECIDE if prompts.ends_on_question(event["text"]) else None
+            return _DECIDE if ends_on_question(event["text"]) else None
         return None
 
     def _refuse_write(self, path: str, lines: int | None) -> str | None:

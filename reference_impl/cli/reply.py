@@ -9,7 +9,7 @@ from skillspec.cli.output import write
 from skillspec.errors import InputError
 from skillspec.reference_impl import replies
 from skillspec.reference_impl.directions import untried
-from skillspec.reference_impl.journal import is_being_run
+from skillspec.reference_impl.locking import is_being_run
 from skillspec.reference_impl.runtime import replay
 from skillspec.reference_impl.task import load_task
 

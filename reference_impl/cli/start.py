@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Final
+from typing import BinaryIO, Final
 
 import click
 
@@ -17,7 +17,8 @@ from skillspec.errors import InputError
 from skillspec.reference_impl import replies, slurm
 from skillspec.reference_impl.guardian.layers import layer_two
 from skillspec.reference_impl.journal import Record
-from skillspec.reference_impl.orchestrator import Orchestrator, sole_writer
+from skillspec.reference_impl.locking import sole_writer
+from skillspec.reference_impl.orchestrator import Orchestrator
 from skillspec.reference_impl.runtime import Run, replay
 from skillspec.reference_impl.task import TASK_FILE, Task, load_task
 from skillspec.reporters.escape import printable
@@ -57,9 +58,7 @@ def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
     for task in tasks:
         _check_ready(task)
     with ExitStack() as stack:
-        locks = [stack.enter_context(ExitStack()) for _ in tasks]
-        for task, lock in zip(tasks, locks, strict=True):
-            lock.enter_context(sole_writer(task.folder))
+        locks = [stack.enter_context(sole_writer(task.folder)) for task in tasks]
         runs = [Run(task, say=layer_two(task.folder, partial(_say, quiet))) for task in tasks]
         with _interruptible(runs) as signals, ThreadPoolExecutor(len(runs)) as pool:
             futures = [pool.submit(_run_one, run, lock) for run, lock in zip(runs, locks, strict=True)]
@@ -79,7 +78,7 @@ def _check_ready(task: Task) -> None:
         raise InputError(cause, str(task.folder / TASK_FILE))
 
 
-def _run_one(run: Run, lock: ExitStack) -> int:
+def _run_one(run: Run, lock: BinaryIO) -> int:
     """One task's trouble doesn't end the others, and its lock is freed for a restart."""
     if ending := run.state.ending:
         run.say({**ending, "detail": "it had ended already; to run it afresh, move logs/ away"})

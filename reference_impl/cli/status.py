@@ -10,7 +10,7 @@ import click
 from skillspec.cli import options
 from skillspec.cli.output import complain, write
 from skillspec.errors import InputError
-from skillspec.reference_impl.journal import is_being_run
+from skillspec.reference_impl.locking import is_being_run
 from skillspec.reference_impl.runtime import replay
 from skillspec.reference_impl.state import State
 from skillspec.reference_impl.state_files import progress_of

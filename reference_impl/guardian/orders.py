@@ -32,6 +32,7 @@ class Orders(Struct, kw_only=True, frozen=True):
     max_restarts: Annotated[int, Meta(ge=1)] = MAX_RESTARTS
     notify: list[str] | None = None
     webhook: str | None = None
+    key_variables: tuple[str, ...] = ()  # The worker's, which `notify` must not get.
 
     @classmethod
     def of(cls, task: "Task", max_restarts: int = MAX_RESTARTS) -> "Orders":
@@ -50,6 +51,7 @@ class Orders(Struct, kw_only=True, frozen=True):
             max_restarts=max_restarts,
             notify=task.settings.notify,
             webhook=task.settings.webhook,
+            key_variables=task.worker.key_variables(),
         )
 
     @property

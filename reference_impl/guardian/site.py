@@ -4,7 +4,6 @@ A loop is alive while its lock is held. Whoever launches one takes the lock firs
 moment at which a second could be launched, and the lock goes when the process does.
 """
 
-import fcntl
 import json
 import os
 import subprocess
@@ -18,22 +17,21 @@ from typing import BinaryIO, Final
 
 import psutil
 
-from skillspec.cli.output import complain
 from skillspec.errors import InputError
 from skillspec.files import replace_file
 from skillspec.reference_impl.guardian.orders import Orders
 from skillspec.reference_impl.guardian.watch import NEVER, ORCHESTRATOR
-from skillspec.reference_impl.journal import Record
+from skillspec.reference_impl.locking import ORCHESTRATOR_LOCK, WAIT_S, is_held, take
+from skillspec.reference_impl.notices import Notice
 from skillspec.reference_impl.processes import marker, run_command
 from skillspec.reporters.escape import printable
 
 # Each loop's locks, with the file that names the holder. A person's `skillrun start` holds only the first.
 _LOCKS: Final = {
-    ORCHESTRATOR: [("orchestrator.lock", "orchestrator.pid"), ("launch.lock", "launch.lock")],
+    ORCHESTRATOR: [(ORCHESTRATOR_LOCK, "orchestrator.pid"), ("launch.lock", "launch.lock")],
     "L0": [("L0.lock", "L0.lock")],
     "L1": [("L1.lock", "L1.lock")],
 }
-_WAIT_S: Final = 0.5  # Longer than another layer's probe holds a lock.
 _DELIVERY_S: Final = 15
 _MAX_OUTPUT_BYTES: Final = 1 << 20
 _UNFINISHED: Final = ("running", "waiting")
@@ -44,7 +42,7 @@ class LocalSite:
         self.folder, self._logs = folder, folder / "logs"
 
     def is_alive(self, loop: str) -> bool:
-        return any(_is_held(self._logs / lock) for lock, _ in reversed(_LOCKS[loop]))
+        return any(is_held(self._logs / lock) for lock, _ in reversed(_LOCKS[loop]))
 
     def pulse(self, layer: str) -> None:
         with suppress(OSError):
@@ -61,7 +59,7 @@ class LocalSite:
         for lock, name in _LOCKS[loop]:
             with suppress(OSError, ValueError, OverflowError, psutil.Error), (self._logs / name).open("rb") as stream:
                 process, path = psutil.Process(int(stream.readline(32))), os.path.realpath(self._logs / lock)
-                if _is_held(self._logs / lock) and any(each.path == path for each in process.open_files()):
+                if is_held(self._logs / lock) and any(each.path == path for each in process.open_files()):
                     return process if os.fstat(stream.fileno()).st_mtime < before else None
         return None
 
@@ -80,7 +78,7 @@ class LocalSite:
 
     def claim(self, loop: str) -> BinaryIO | None:
         """The loop's lock, or None if another has it."""
-        if lock := _take(self._logs / _LOCKS[loop][-1][0]):
+        if lock := take(self._logs / _LOCKS[loop][-1][0]):
             _sign(lock, None)
         return lock
 
@@ -129,72 +127,30 @@ class LocalSite:
             return True  # A restart would not be known to help.
 
     def notify(self, orders: Orders, loop: str, message: str) -> bool | None:
-        """In the same form as the orchestrator's notifications."""
-        report, text = self._logs / "reports" / f"guardian-{loop}.md", printable(message)
+        report = self._logs / "reports" / f"guardian-{loop}.md"
         advice = "What the processes printed is in logs/orchestrator.out and logs/guardian.out."
-        replace_file(report, f"# {printable(orders.task)} needs attention\n\n    {text}\n\n{advice}\n".encode())
-        results = []
+        text = f"# {printable(orders.task)} needs attention\n\n    {printable(message)}\n\n{advice}\n"
+        replace_file(report, text.encode())
+        notice, results = Notice(orders.task, report.stem, message, report), []
         if orders.notify:
-            results.append(run_command([*orders.notify, str(report)], self.folder, _DELIVERY_S).ok)
+            keyless = dict.fromkeys(orders.key_variables)
+            results.append(run_command([*orders.notify, str(report)], self.folder, _DELIVERY_S, env=keyless).ok)
         if orders.webhook:
-            notice = {"version": 1, "task": orders.task, "id": report.stem, "text": text, "report": str(report)}
-            results.append(_post(orders.webhook, notice))
+            results.append(notice.post(orders.webhook, _DELIVERY_S) is None)
         if not any(results):
-            with suppress(OSError):
-                complain(f"{message} (see {report})", "attention", "skillrun")
+            notice.show()
         return any(results) if results else None
 
     @contextmanager
     def turn(self) -> Iterator[bool]:
         with ExitStack() as stack:
-            if lock := _take(self._logs / "patrol.lock"):
+            if lock := take(self._logs / "patrol.lock"):
                 stack.enter_context(lock)
             # To wait on a hung writer of the trace would leave nobody to end it.
-            deadline = time.monotonic() + 2 * _WAIT_S
-            while lock and (is_busy := _is_held(self._logs / "trace.jsonl")) and time.monotonic() < deadline:
+            deadline = time.monotonic() + 2 * WAIT_S
+            while lock and (is_busy := is_held(self._logs / "trace.jsonl")) and time.monotonic() < deadline:
                 time.sleep(0.002)
             yield lock is not None and not is_busy
-
-
-def _post(url: str, notice: Record) -> bool:
-    import requests
-
-    try:
-        with requests.post(url, json=notice, timeout=_DELIVERY_S, allow_redirects=False, stream=True) as response:
-            return response.status_code < 300
-    except (requests.RequestException, ValueError):
-        return False
-
-
-def _is_held(path: Path) -> bool:
-    try:
-        with path.open("rb") as stream:
-            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            fcntl.flock(stream, fcntl.LOCK_UN)  # Another thread's fork may share the descriptor for a moment.
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        return False
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
-    return False
-
-
-def _take(path: Path) -> BinaryIO | None:
-    deadline = time.monotonic() + _WAIT_S
-    try:
-        with ExitStack() as stack:
-            path.parent.mkdir(exist_ok=True)
-            stream = stack.enter_context(path.open("a+b", buffering=0))
-            while time.monotonic() < deadline:
-                with suppress(BlockingIOError):
-                    fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    stack.pop_all()
-                    return stream
-                time.sleep(0.01)
-    except OSError as error:
-        raise InputError(f"can't be locked: {error.strerror}", str(path)) from None
-    return None
 
 
 def _sign(lock: BinaryIO, pid: int | None) -> None:

@@ -1,14 +1,13 @@
 """What a guardian knows of a task. It all comes from the trace, so a layer that is killed forgets nothing."""
 
-import json
 import math
 from collections import defaultdict, deque
 from pathlib import Path
 from typing import Final
 
 from skillspec.errors import InputError
-from skillspec.reference_impl.journal import Record
-from skillspec.reference_impl.prompts import ends_on_question
+from skillspec.reference_impl.journal import Record, decode
+from skillspec.reference_impl.workers.markers import ends_on_question
 from skillspec.times import seconds_or_none
 
 ORCHESTRATOR: Final = "orchestrator"
@@ -48,11 +47,7 @@ class Watch:
                     if not line.endswith(b"\n"):
                         break  # It is still being written.
                     self._offset += len(line)
-                    try:
-                        record = json.loads(line)
-                    except (ValueError, RecursionError):
-                        continue
-                    if isinstance(record, dict) and (at := seconds_or_none(record.get("ts"))) is not None:
+                    if (record := decode(line)) and (at := seconds_or_none(record.get("ts"))) is not None:
                         self._see(record, at)
         except FileNotFoundError:
             self._forget()

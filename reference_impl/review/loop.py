@@ -1,8 +1,7 @@
 """The mock review loop: five reviews, the gates, a revision, and again."""
 
-import fcntl
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Final
 
@@ -15,6 +14,7 @@ from skillspec.paper.report import PaperReport
 from skillspec.paper.settings import load_settings
 from skillspec.paper.text import render
 from skillspec.reference_impl.journal import Journal, encode, read_trace
+from skillspec.reference_impl.locking import take
 from skillspec.reference_impl.review.history import History
 from skillspec.reference_impl.review.host import ReviewHost
 from skillspec.reference_impl.review.panel import Draft, read_draft, read_reply, review_prompt, revision_prompt
@@ -47,7 +47,9 @@ class ReviewLoop:
     def run(self, max_rounds: int) -> PaperReport:
         """The gates' last report. Each step is in the trace before the next begins, so a rerun goes on from there."""
         history, draft = self.history, self._draft()
-        with _locked(self.home):
+        if not (lock := take(self.home / "lock")):
+            raise InputError("another `skillrun review` is running here", str(self.task.folder))
+        with lock:
             self._recover()
             while True:
                 if not history.rounds or history.revised or history.rounds[-1].draft != draft.digest:
@@ -180,16 +182,3 @@ def _failure(outcome: Outcome) -> str:
         return f"the session passed its limit on {outcome.stopped_by}"
     said = (outcome.failures[-1].get("detail") if outcome.failures else None) or outcome.errors[-200:]
     return f"the worker exited with {outcome.exit_code}" + (f": {shorten(str(said), 200)}" if said else "")
-
-
-@contextmanager
-def _locked(home: Path) -> Iterator[None]:
-    with ExitStack() as stack:
-        try:
-            home.mkdir(exist_ok=True)
-            fcntl.flock(stack.enter_context((home / "lock").open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError("another `skillrun review` is running here", str(home.parent)) from None
-        except OSError as error:
-            raise InputError(f"can't be written: {error.strerror}", str(home)) from None
-        yield

@@ -1,4 +1,4 @@
-"""Reports in prose: lines that start with `FINDING:`, `JOB:` or `BLOCKED:`."""
+"""What a worker says in prose: lines that start with `FINDING:`, `JOB:` or `BLOCKED:`, and a closing question."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from typing import Any, Final
 
 _MARKED: Final = re.compile(r"^[ \t>*`-]{0,8}(FINDING|JOB|BLOCKED)\*{0,2}:\*{0,2}(.*)", re.MULTILINE)
 _NOTHING: Final = frozenset({"", "none", "n/a", "no", "nothing"})  # Models fill in every line that they are offered.
+_CLOSERS: Final = " \t\r\n\u00a0\u3000\u200b*_~\"'“”‘’«»›)]}>）】」』》〉］｝"
 
 
 def marked(text: str) -> Iterator[dict[str, Any]]:
@@ -24,6 +25,10 @@ def marked(text: str) -> Iterator[dict[str, Any]]:
 
 def findings_in(text: str) -> list[str]:
     return [report["text"] for report in marked(text) if report["event"] == "finding"]
+
+
+def ends_on_question(text: str) -> bool:
+    return text.rstrip(_CLOSERS).endswith(("?", "？"))
 
 
 def words_of(command: object) -> list[str]:

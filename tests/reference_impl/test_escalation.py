@@ -75,6 +75,14 @@ def test_with_no_reply_the_task_goes_on(tmp_path, capsys):
     assert_conforms(tmp_path, "escalation")
 
 
+def test_a_notice_that_nobody_reads_does_not_end_the_run(tmp_path):
+    make_task(tmp_path, OUTAGE, directions=["a", "b"], reply_wait_s=0)
+    with started(tmp_path) as process:
+        process.stderr.close()
+        process.wait(60)
+    assert progress(tmp_path)["status"] == "completed"
+
+
 def test_a_failure_that_should_pass_is_escalated_when_it_does_not(tmp_path):
     make_task(tmp_path, 'report("external_failure", recoverable=True)', directions=[*"abc"], reply_wait_s=0)
     assert skillrun(tmp_path) == 1
