@@ -29,7 +29,7 @@ _KNOWN: Final = {
     "|north american chapter association computational linguistics",
     "neurips": "nips|neural information processing systems|conference neural information processing systems"
     "|international conference neural information processing systems",
-    "pnas": "national academy sciences|national academy sciences united states america",
+    "pnas": "national academy sciences|national academy sciences united states america|national academy sciences usa",
     "sigir": "international sigir conference research development information retrieval",
     "tacl": "transactions association computational linguistics",
     "tmlr": "transactions machine learning research",
@@ -59,7 +59,9 @@ _SIDE_TRACK: Final = re.compile(
 _SERIES: Final = re.compile(
     r"(?i)lecture notes|\b(lncs|pmlr)\b|proc\w*\.? (of )?mach\w*\.? learn|communications in computer and|ceur"
 )
-_PREPRINT: Final = re.compile(r"(?i)arxiv|\bcorr\b|preprint|(bio|med|chem)rxiv|\bssrn\b")
+_PREPRINT: Final = re.compile(r"(?i)rxiv|\bcorr\b|preprint|\bssrn\b")
+# Every other abbreviation is the start of its word.
+_CONTRACTION: Final = re.compile(r"(?i)\b(int|nat)['’]?l\b")
 
 
 def is_preprint_server(venue: str) -> bool:
@@ -81,14 +83,16 @@ def compare_venues(cited: str, recorded: str) -> Agreement:
     if not ours or not theirs:
         return "same" if words(cited) == words(recorded) else "unclear"
     if ours == theirs:
-        return "same"
+        return "unclear" if ours not in _KNOWN and _have_other_publishers(cited, recorded) else "same"
     if ours in _KNOWN and theirs in _KNOWN:
         return "different"
     if _SERIES.search(cited) or _SERIES.search(recorded):
         return "unclear"
     is_side_track = bool(_SIDE_TRACK.search(cited)) != bool(_SIDE_TRACK.search(recorded))
-    if any(_abbreviates(one, other) for one in _segments(cited)[:1] for other in _segments(recorded)[:1]):
-        return "unclear" if is_side_track else "same"
+    # The title, and any subtitle: that is all that tells some journals apart.
+    agreed = [_abbreviates(one, other) for one, other in zip(_segments(cited), _segments(recorded), strict=False)][:2]
+    if agreed and agreed[0]:
+        return "unclear" if is_side_track or not all(agreed) or _have_other_publishers(cited, recorded) else "same"
     for short, long in ((ours, theirs), (theirs, ours)):
         if short in _KNOWN:
             spellings = (short, *_KNOWN[short].split("|"))
@@ -111,8 +115,14 @@ def is_foreign_doi(doi: str, venue: str) -> bool:
     return expected is not None and doi.partition("/")[0] not in (expected, *_ARCHIVES)
 
 
+def _have_other_publishers(one: str, other: str) -> bool:
+    ours, theirs = ({"acm", "ieee"}.intersection(words(venue)) for venue in (one, other))
+    return bool(ours and theirs and ours.isdisjoint(theirs))
+
+
 def _telling_words(text: str) -> list[str]:
-    return [word for word in words(re.sub(r"(?<=[A-Za-z])\d{2,4}\b", "", text)) if not _FILLER.fullmatch(word)]
+    text = _CONTRACTION.sub(r"\1", re.sub(r"(?<=[A-Za-z])\d{2,4}\b", "", text))
+    return [word for word in words(re.sub(r"\bU\. ?S\. ?A\b|\bU S A\b", "USA", text)) if not _FILLER.fullmatch(word)]
 
 
 def _segments(venue: str) -> list[list[str]]:
@@ -131,4 +141,6 @@ def _abbreviates(one: list[str], other: list[str], one_way: bool = False) -> boo
     """As `J. Mach. Learn. Res.` does, word for word."""
     if len(one) != len(other) or len(one) == 1:
         return one == other
+    if any(len(name[-1]) == 1 and name[-1] != "j" for name in (one, other)) and one[-1] != other[-1]:
+        return False  # `Physical Review A` is not short for `Physical Review Applied`.
     return all(b.startswith(a) or (not one_way and a.startswith(b)) for a, b in zip(one, other, strict=True))

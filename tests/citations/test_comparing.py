@@ -41,6 +41,14 @@ def test_authors(cited, recorded, expected):
         ("Nature", "Nature Communications", "unclear"),
         ("Machine Learning", "ICML", "different"),
         ("ICLR", "ICML", "different"),
+        ("Proc. Natl. Acad. Sci. U.S.A.", "Proceedings of the National Academy of Sciences", "same"),
+        ("Int'l Conf. Machine Learning", "ICML", "same"),
+        ("Eur. Phys. J.", "The European Physical Journal", "same"),
+        ("J. Phys.: Condens. Matter", "Journal of Physics: Condensed Matter", "same"),
+        ("Journal of Physics: Conference Series", "Journal of Physics: Condensed Matter", "unclear"),
+        ("Computer Vision – ECCV 2020", "Computer Vision – ACCV 2020", "unclear"),
+        ("Physical Review A", "Physical Review Applied", "unclear"),
+        ("IEEE Transactions on Graphics", "ACM Transactions on Graphics", "unclear"),
     ],
 )
 def test_venues(cited, recorded, expected):
