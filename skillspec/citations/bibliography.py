@@ -8,38 +8,48 @@ from pathlib import Path
 from typing import Any, Final
 
 from skillspec.files import decode_text, read_limited
+from skillspec.wording import shorten
 
 _MAX_VALUE: Final = 1 << 20  # A chain of @string definitions can double at every step.
 _MONTHS: Final = "January February March April May June July August September October November December"
 _BLOCK_HEAD: Final = re.compile(r"@\s*(\w+)\s*[{(]?\s*([^\s,{}=]*)")
 _NOT_ENTRIES: Final = ("string", "comment", "preamble")
+_LOOKED_UP: Final = ("title", "subtitle", "author", "editor", "journal", "journaltitle", "booktitle")
 # These identify the parent, so a child that took them would be looked up as the whole volume.
 _NOT_INHERITED: Final = ("title", "subtitle", "doi", "url", "eprint", "crossref", "ids")
 
 
 @dataclass
 class Entry:
-    """Field values keep their LaTeX markup. `problem` says why a block is broken or a duplicate."""
+    """Field values keep their LaTeX markup. `problem` says why BibTeX wouldn't print the entry as it is written."""
 
     key: str
     type: str
     fields: dict[str, str] = field(default_factory=dict)
     line: int = 0
     problem: str | None = None
+    file: str = ""
+    undefined: tuple[str, ...] = ()  # Fields that use a @string which isn't defined.
 
 
-def read_bibliography(path: Path) -> list[Entry]:
-    return parse_bibliography(decode_text(read_limited(path, "bibliography")))
+def read_bibliography(*paths: Path) -> list[Entry]:
+    """Several files are one bibliography, as for BibTeX: they share their @string names and their keys."""
+    strings = {month[:3].lower(): month for month in _MONTHS.split()}
+    entries: list[Entry] = []
+    for path in dict.fromkeys(paths):
+        for entry in _parse(decode_text(read_limited(path, "bibliography")), strings):
+            entry.file = str(path)
+            entries.append(entry)
+    _relate(entries)
+    return entries
 
 
-def parse_bibliography(text: str) -> list[Entry]:
-
+def _parse(text: str, strings: dict[str, str]) -> list[Entry]:
     from bibtexparser import model
     from bibtexparser.entrypoint import parse_string
 
     # It would log each broken block, which `problem` reports.
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
-    strings = {month[:3].lower(): month for month in _MONTHS.split()}
     entries: list[Entry] = []
     for found in parse_string(_without_comments(text), parse_stack=[]).blocks:
         block: Any = found
@@ -56,13 +66,12 @@ def parse_bibliography(text: str) -> list[Entry]:
             for offset, row in enumerate(block.comment.split("\n")):
                 if re.match(r"\s*@\s*\w+\s*([{(]|[^\s,]+,\s*$)", row):
                     entries += _broken(row.strip(), line + offset, "it doesn't open with `@type{key,`")
-    _relate(entries)
     return entries
 
 
 def _without_comments(text: str) -> str:
     """Blank the lines that start with `%`, unless they continue a value."""
-    lines, depth = re.split(r"\r\n?|\n", text), 0
+    lines, depth = text.split("\n"), 0
     for number, line in enumerate(lines):
         start = line.lstrip()[:1]
         if start == "%" and depth <= 1:
@@ -72,7 +81,7 @@ def _without_comments(text: str) -> str:
             depth = 0
         depth += line.count("{") - line.count("}")
         if depth <= 1 and "%" in line:
-            lines[number] = re.sub(r'(?<=[}"\d],)\s*%[^{}"]*$', "", line)
+            lines[number] = re.sub(r'(?<=[}"\w])(?:(,)\s*|\s+)%[^{}"]*$', r"\1", line)
     return "\n".join(lines)
 
 
@@ -81,12 +90,29 @@ def _entry(block: Any, line: int, strings: dict[str, str]) -> Entry:
     if not block.key:
         entry.problem = "broken entry: it has no key"
     for each in block.fields:
-        name = each.key.lower()
+        name, parts = each.key.lower(), list(_operands(each.value))
+        if any(map(_runs_on, parts)):
+            return Entry(entry.key, entry.type, {}, line, f"broken entry: a comma is missing after `{name}`")
         if name in entry.fields:
             entry.problem = f"duplicate field `{name}`"
-        else:
-            entry.fields[name] = " ".join(_evaluate(each.value, strings).split())
+            continue
+        entry.fields[name] = " ".join(_evaluate(each.value, strings).split())
+        lost = [part for part in parts if part[:1].isalpha() and part.lower() not in strings]
+        if lost and name in _LOOKED_UP:
+            entry.problem = entry.problem or f"`{shorten(lost[0])}` is neither in braces nor a defined @string"
+            entry.undefined += (name,)
     return entry
+
+
+def _runs_on(operand: str) -> bool:
+    """Where a comma is missing, bibtexparser takes the next field for the rest of the value."""
+    depth, quoted = 0, False
+    for mark in re.finditer(r'(?<!\\)[{}"]|\s[\w-]+\s*=', operand) if "=" in operand else ():
+        depth += (mark[0] == "{") - (mark[0] == "}")
+        quoted ^= mark[0] == '"' and not depth
+        if mark[0].endswith("=") and not depth and not quoted:
+            return True
+    return False
 
 
 def _broken(raw: str, line: int, cause: str) -> list[Entry]:
@@ -125,7 +151,8 @@ def _relate(entries: list[Entry]) -> None:
     for entry in entries:
         earlier = first.setdefault(entry.key.lower(), entry)
         if earlier is not entry:
-            entry.problem = entry.problem or f"duplicate key, first used on line {earlier.line}"
+            where = "" if earlier.file == entry.file else f" of {earlier.file}"
+            entry.problem = entry.problem or f"duplicate key, first used on line {earlier.line}{where}"
     for entry in entries:
         child, seen = entry, {entry.key.lower()}
         while (name := child.fields.get("crossref", "").lower()) in first and name not in seen:
@@ -134,4 +161,6 @@ def _relate(entries: list[Entry]) -> None:
             inherited = {name: value for name, value in child.fields.items() if name not in _NOT_INHERITED}
             if "title" in child.fields and child.type in ("proceedings", "book", "collection"):
                 inherited.setdefault("booktitle", child.fields["title"])
+            if lost := tuple(name for name in child.undefined if name in inherited and name not in entry.fields):
+                entry.problem, entry.undefined = entry.problem or child.problem, entry.undefined + lost
             entry.fields = inherited | entry.fields

@@ -10,7 +10,7 @@ from skillspec.citations.comparing import Comparison, compare, differences, has_
 from skillspec.citations.results import Result, Status
 from skillspec.citations.text import words
 from skillspec.citations.venues import is_main_conference
-from skillspec.citations.works import Claim, Work, is_doi
+from skillspec.citations.works import Claim, Work, digest_of, is_doi
 from skillspec.wording import listed, shorten
 
 _DISTINCTIVE_WORDS: Final = 5  # Unrelated works do share shorter titles.
@@ -41,7 +41,7 @@ def result_for(entry: Entry, claim: Claim, evidence: Evidence, this_year: int) -
         status, reason = "mismatch", impossible
     if status == "verified" and entry.problem:
         status = "unknown"  # BibTeX drops part of it, so what was checked may not be what is printed.
-    result = Result(entry.key, status, entry.line, reason, entry.problem)
+    result = Result(entry.key, status, entry.line, reason, entry.problem, digest=digest_of(entry, claim))
     if match:
         result.differences = differences(claim, match.work, match.those("different") + match.those("unclear"))
         result.record = msgspec.to_builtins(match.work)

@@ -1,7 +1,7 @@
 """The outcome for each entry, and the forms that it is printed and saved in."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final, Literal
 
@@ -30,6 +30,8 @@ class Result(msgspec.Struct, omit_defaults=True):
     problem: str | None = None
     differences: list[Difference] = []
     record: dict[str, Any] | None = None
+    file: str = ""  # Only where several were checked.
+    digest: str = ""
 
 
 class Results(msgspec.Struct):
@@ -37,10 +39,18 @@ class Results(msgspec.Struct):
     entries: list[Result]
 
 
-def read_results(path: Path) -> dict[str, str]:
-    """The status of each key in a saved `skillcheck cite --format json` report."""
+def read_results(path: Path, digests: Mapping[str, str] | None = None) -> dict[str, str]:
+    """The status of each key in a saved `skillcheck cite --format json` report.
+
+    `digests` are those of the entries as they are now. One that has changed since the report is `unknown`.
+    """
+
+    def status(result: Result) -> str:
+        is_stale = result.digest and digests is not None and digests.get(result.key) != result.digest
+        return "unknown" if is_stale else result.status
+
     report = read_versioned(path, Results, "citation report", 1)
-    return worst_by_key((entry.key, entry.status) for entry in report.entries)
+    return worst_by_key((entry.key, status(entry)) for entry in report.entries)
 
 
 def worst_by_key(statuses: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -68,7 +78,7 @@ def exit_status(results: Sequence[Result]) -> int:
 def text_lines(results: Sequence[Result]) -> Iterator[str]:
     """skillspec.derive.citations reads each entry's first line, and the last line, back from transcripts."""
     for result in results:
-        reason = "; ".join(filter(None, (result.problem, result.reason)))
+        reason = "; ".join(filter(None, (result.file and f"in {result.file}", result.problem, result.reason)))
         yield printable(f"{result.status:<9}  {result.key}  (line {result.line})  {reason}") + "\n"
         for difference in result.differences:
             yield printable(f"    {difference.field} cited:     {difference.cited}") + "\n"

@@ -1,5 +1,6 @@
 """What an entry claims, and what a service or an index has on record."""
 
+import hashlib
 import re
 from typing import Final
 from urllib.parse import unquote
@@ -54,7 +55,7 @@ class Claim(msgspec.Struct):
 
 
 def claim_of(entry: Entry) -> Claim:
-    fields = {name: value[:_MAX_FIELD] for name, value in entry.fields.items()}
+    fields = {name: value[:_MAX_FIELD] for name, value in entry.fields.items() if name not in entry.undefined}
     venue = plain(next(filter(None, map(fields.get, ("journal", "journaltitle", "booktitle"))), ""))
     doi = clean_doi(fields.get("doi", ""))
     if not doi and re.match(r"https?://(dx\.)?doi\.org/10\.", fields.get("url", "")):
@@ -64,9 +65,11 @@ def claim_of(entry: Entry) -> Claim:
         places.insert(1, "arxiv:" + fields.get("eprint", ""))
     arxiv = next(filter(None, map(arxiv_id_in, places)), "")
     preprint = is_preprint_server(venue or fields.get("howpublished", "")) or (bool(arxiv) and not venue)
-    authors, cut = split_authors(entry.fields.get("author") or fields.get("editor", ""))
+    authors, cut = split_authors(entry.fields["author"] if fields.get("author") else fields.get("editor", ""))
     year = re.search(r"\d{4}", fields.get("year") or fields.get("date", ""))
     is_web_page = not venue and any("http" in fields.get(name, "") for name in ("url", "howpublished", "note"))
+    # With a field unread, no search can prove it absent.
+    is_paper = entry.type in _PAPER_TYPES and not (is_web_page or entry.undefined or _NOT_A_VENUE.search(venue))
     return Claim(
         title=plain(": ".join(filter(None, (fields.get("title"), fields.get("subtitle"))))),
         authors=authors,
@@ -76,8 +79,13 @@ def claim_of(entry: Entry) -> Claim:
         doi="" if arxiv_id_in(doi) else doi,
         arxiv=arxiv,
         preprint=preprint,
-        is_paper=preprint or (entry.type in _PAPER_TYPES and not is_web_page and not _NOT_A_VENUE.search(venue)),
+        is_paper=preprint or is_paper,
     )
+
+
+def digest_of(entry: Entry, claim: Claim) -> str:
+    """It changes with whatever a status depends on, so a saved result shows whether it still holds."""
+    return hashlib.sha256(msgspec.json.encode([claim, bool(entry.problem)])).hexdigest()[:12]
 
 
 def clean_doi(text: str) -> str:

@@ -30,7 +30,7 @@ def _url_option(service: str, default: str) -> Callable[[Any], Any]:
 
 
 @click.command("cite")
-@click.argument("path", metavar="FILE.bib", type=options.PATH)
+@click.argument("paths", metavar="FILE.bib...", type=options.PATH, nargs=-1, required=True)
 @click.option("--offline", is_flag=True, help="Call no service; needs --index.")
 @click.option("--index", type=options.PATH, multiple=True, help="A local index or a trusted .bib; repeatable.")
 @click.option("--trace", type=options.PATH, help="Append a citations_checked event to this trace.")
@@ -52,7 +52,7 @@ def _url_option(service: str, default: str) -> Callable[[Any], Any]:
 @_url_option("openalex", "https://api.openalex.org")
 @_url_option("semantic-scholar", "https://api.semanticscholar.org/graph/v1")
 def command(
-    path: Path,
+    paths: tuple[Path, ...],
     offline: bool,
     index: tuple[Path, ...],
     trace: Path | None,
@@ -60,7 +60,7 @@ def command(
     output: Path | None,
     **online: Any,
 ) -> int:
-    """Verify that the references in a .bib file exist as cited.
+    """Verify that the references in a .bib file exist as cited. Several files are one bibliography.
 
     Keys are read from OPENALEX_API_KEY and SEMANTIC_SCHOLAR_API_KEY; neither is required.
 
@@ -68,15 +68,18 @@ def command(
     """
     if offline and not index:
         raise InputError("--offline needs --index FILE")
-    refuse_to_overwrite(output, [path, *index, *([trace] if trace else [])])
-    if not (entries := read_bibliography(path)):
-        raise InputError("the file holds no BibTeX entry", str(path))
+    refuse_to_overwrite(output, [*paths, *index, *([trace] if trace else [])])
+    if not (entries := read_bibliography(*paths)):
+        raise InputError("the file holds no BibTeX entry", str(paths[-1]))
     local = Index(index) if index else None
     this_year = datetime.now(UTC).year
     if offline:
         results = check_entries(entries, local, None, this_year, progress_bar)
     else:
         results = _check_online(entries, local, this_year, online)
+    if len(paths) > 1:
+        for entry, result in zip(entries, results, strict=True):
+            result.file = entry.file
     if format == "json":
         from skillspec.reporters.json_report import to_json
 

@@ -3,10 +3,14 @@
 import math
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from skillspec.citations.bibliography import Entry, read_bibliography
+from skillspec.citations.results import read_results
+from skillspec.citations.venues import is_preprint_server
+from skillspec.citations.works import Claim, claim_of, digest_of
 from skillspec.paper.logs import Build
 from skillspec.paper.reading import is_inside
 from skillspec.paper.report import Check, Fault, faultless, measured, unknown
@@ -14,17 +18,15 @@ from skillspec.paper.settings import Settings
 from skillspec.paper.source import Source
 from skillspec.paper.tex import calls, keys_of
 
-_NO_VENUE: Final = re.compile(r"(?i)rxiv|\bcorr\b|preprint|\bssrn\b|under review|submitted|in preparation")
+_NOT_YET_ACCEPTED: Final = re.compile(r"(?i)under review|submitted|in preparation")
 
 
 class _Reference(NamedTuple):
-    key: str
-    fields: Mapping[str, str]
-    file: str
-    line: int
+    entry: Entry
+    claim: Claim
 
     def fault(self, message: str) -> Fault:
-        return Fault(self.file, self.line, f"`{self.key}` {message}")
+        return Fault(self.entry.file, self.entry.line, f"`{self.entry.key}` {message}")
 
 
 def check_literature(source: Source, settings: Settings, built: Callable[[], Build], report: Path) -> dict[str, Check]:
@@ -41,11 +43,11 @@ def check_literature(source: Source, settings: Settings, built: Callable[[], Bui
     if items:
         doubt = doubt or "\\bibitem entries have no fields to judge; keep the references in a .bib file"
 
-    def share(test: Callable[[Mapping[str, str]], bool]) -> float:
-        return sum(test(each.fields) for each in references) / (len(references) or 1)
+    def share(test: Callable[[_Reference], bool]) -> float:
+        return sum(map(test, references)) / (len(references) or 1)
 
-    recent, accepted = share(lambda fields: _year(fields) >= settings.year - 1), share(_is_accepted)
-    arxiv = share(lambda fields: not _is_accepted(fields) and _is_on_arxiv(fields))
+    recent, accepted = share(lambda each: (each.claim.year or 0) >= settings.year - 1), share(_is_accepted)
+    arxiv = share(lambda each: not _is_accepted(each) and _is_on_arxiv(each))
     shares = {
         "recent": measured(
             recent, recent >= settings.min_recent, f"at least {settings.min_recent:g} since {settings.year - 1}"
@@ -66,15 +68,12 @@ def check_literature(source: Source, settings: Settings, built: Callable[[], Bui
 
 
 def _cited(source: Source, files: list[Path]) -> list[_Reference]:
-    from skillspec.citations.bibliography import read_bibliography
-
-    cited = {key.lower() for key, _ in source.citations()}
-    entries: dict[str, _Reference] = {}
-    for path in files:
-        for entry in read_bibliography(path):
-            if entry.key and ("*" in cited or entry.key.lower() in cited):
-                entries.setdefault(entry.key.lower(), _Reference(entry.key, entry.fields, str(path), entry.line))
-    return list(entries.values())
+    cited = {key.lower() for key in source.citations()}
+    entries: dict[str, Entry] = {}
+    for entry in read_bibliography(*files):
+        if "*" in cited or entry.key.lower() in cited:
+            entries.setdefault(entry.key.lower(), entry)
+    return [_Reference(entry, claim_of(entry)) for entry in entries.values()]
 
 
 def _count(count: int, settings: Settings, built: Callable[[], Build]) -> Check:
@@ -87,17 +86,13 @@ def _count(count: int, settings: Settings, built: Callable[[], Build]) -> Check:
     return measured(count, count >= least, f"at least {least}, {rate}")
 
 
-def _year(fields: Mapping[str, str]) -> int:
-    found = re.search(r"\d{4}", fields.get("year") or fields.get("date", ""))
-    return int(found[0]) if found else 0
+def _is_accepted(reference: _Reference) -> bool:
+    venues = (reference.entry.fields.get(name, "").strip() for name in ("booktitle", "journal", "journaltitle"))
+    return any(venue and not is_preprint_server(venue) and not _NOT_YET_ACCEPTED.search(venue) for venue in venues)
 
 
-def _is_accepted(fields: Mapping[str, str]) -> bool:
-    venues = (fields.get(name, "").strip() for name in ("booktitle", "journal", "journaltitle"))
-    return any(venue and not _NO_VENUE.search(venue) for venue in venues)
-
-
-def _is_on_arxiv(fields: Mapping[str, str]) -> bool:
+def _is_on_arxiv(reference: _Reference) -> bool:
+    fields = reference.entry.fields
     places = " ".join(value for name, value in fields.items() if name not in ("title", "abstract"))
     return bool(re.search(r"(?i)arxiv|\bcorr\b", places) or re.match(r"\d{4}\.\d{4}", fields.get("eprint", "")))
 
@@ -105,19 +100,17 @@ def _is_on_arxiv(fields: Mapping[str, str]) -> bool:
 def _verification(
     references: list[_Reference], settings: Settings, files: list[Path], report: Path
 ) -> tuple[Check, Check]:
-    from skillspec.citations import read_results
-
     threshold = f"at least {settings.min_verified:g}"
     command = (
         f"run: skillcheck cite {shlex.join(map(str, files)) or 'FILE.bib'} --format json > {shlex.quote(str(report))}"
     )
     if not report.exists():
         return unknown(threshold, command), faultless((), "entry not found or mismatched", command)
-    results = read_results(report)
-    statuses = [(each, results.get(each.key, "unknown")) for each in references]
+    results = read_results(report, {each.entry.key: digest_of(*each) for each in references})
+    statuses = [(each, results.get(each.entry.key, "unknown")) for each in references]
     good, undecided = (sum(status == wanted for _, status in statuses) for wanted in ("verified", "unknown"))
     total = len(references) or 1
-    doubt = f"{undecided} of {total} references have no result; {command}" if undecided else None
+    doubt = f"{undecided} of {total} references have no result, or have changed; {command}" if undecided else None
     others = (each.fault(f"has the status {status}") for each, status in statuses if status != "verified")
     verified = measured(good / total, good / total >= settings.min_verified, threshold, others)
     if doubt and good / total < settings.min_verified <= (good + undecided) / total:

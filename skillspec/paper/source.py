@@ -66,11 +66,11 @@ class Source:
         path, line = self._origins[part]
         return Fault(str(path), line + self._parts[part].count("\n", 0, offset - self._starts[part]), message)
 
-    def citations(self) -> Iterator[tuple[str, int]]:
+    def citations(self) -> Iterator[str]:
         for call in calls(self.text, f"(?:{_CITE}|Cite[a-z]*)(?<!s)"):
-            yield from ((key, call.start) for key in keys_of(call))
+            yield from keys_of(call)
         for call in calls(self.text, "[A-Za-z]*[cC]ites", count=99):
-            yield from ((key, call.start) for key in keys_of(call))
+            yield from keys_of(call)
 
     def _add(self, path: Path, base: Path, parents: tuple[Path, ...]) -> None:
         raw = read_text(path)

@@ -1,10 +1,19 @@
 import pytest
 
-from skillspec.citations.bibliography import parse_bibliography, read_bibliography
+from skillspec.citations.bibliography import read_bibliography
 
 
-def test_strings_are_joined_and_crossrefs_followed():
-    child, _ = parse_bibliography(
+@pytest.fixture
+def parse(tmp_path):
+    def run(text):
+        (tmp_path / "a.bib").write_text(text)
+        return read_bibliography(tmp_path / "a.bib")
+
+    return run
+
+
+def test_strings_are_joined_and_crossrefs_followed(parse):
+    child, _ = parse(
         '@string{p = "Proc. "} @string{v = P # {C\\#}}\n'
         "@InProceedings{child, TITLE = {A # B}, crossref = {Parent}, month = jan}\n"
         '@proceedings{parent, title = v # " 20" # 20, doi = {10.5555/volume}, crossref = {child}}'
@@ -12,8 +21,8 @@ def test_strings_are_joined_and_crossrefs_followed():
     assert child.fields == {"title": "A # B", "crossref": "Parent", "month": "January", "booktitle": r"Proc. C\# 2020"}
 
 
-def test_no_block_is_lost():
-    entries = parse_bibliography(
+def test_no_block_is_lost(parse):
+    entries = parse(
         "@misc{a, title = {Open}\n"
         "@misc{b, title = {T}, % why\n year = 2020}\n"
         "% @misc{commented, title = {T}}\n"
@@ -39,3 +48,15 @@ def test_encodings(tmp_path, encoding, newline):
     assert [(each.line, each.fields) for each in read_bibliography(tmp_path / "a.bib")] == [
         (2, {"author": "Zoë Müller"})
     ]
+
+
+@pytest.mark.parametrize("fields", ["title = {T}\n year = {2020}", 'title = "T" note = "N"', "title = t year=2020"])
+def test_a_missing_comma_breaks_the_entry(parse, fields):
+    (entry,) = parse(f"@misc{{a, {fields}}}")
+    assert (entry.fields, entry.problem) == ({}, "broken entry: a comma is missing after `title`")
+
+
+@pytest.mark.parametrize("value", ["{Let n = 1}", '"Let n = 1"', '"Let " # {n = 1}', "{Let n = 1} % why\n"])
+def test_what_a_value_may_hold(parse, value):
+    (entry,) = parse(f"@misc{{a,\n title = {value}}}")
+    assert (entry.fields, entry.problem) == ({"title": "Let n = 1"}, None)

@@ -112,3 +112,21 @@ def test_text_from_the_file_does_not_act_on_the_terminal(cli):
     out = cli("cite", "refs.bib", *OFFLINE).out
     assert "\x1b" not in out
     assert r"mismatch   a\x1b[2J  (line 1)" in out
+
+
+def test_an_undefined_string_is_no_mismatch(cite):
+    text = GOOD.replace("{CVPR}", "IEEE_C_VISION")
+    (result,) = cite(text, *OFFLINE)
+    assert result["status"] == "unknown"
+    assert result["problem"] == "`IEEE_C_VISION` is neither in braces nor a defined @string"
+    assert statuses(cite("@string{ieee_c_vision = {CVPR}}\n" + text, *OFFLINE)) == ["verified"]
+
+
+def test_several_files_are_one_bibliography(cli):
+    Path("names.bib").write_text("@string{vision = {CVPR}}\n" + BAD)
+    Path("refs.bib").write_text(GOOD.replace("{CVPR}", "vision") + entry("b", journal="CVPR"))
+    out = cli("cite", "names.bib", "refs.bib", *OFFLINE).out
+    assert "verified   a  (line 1)  in refs.bib; matches the index" in out
+    assert "unknown    b  (line 2)  in refs.bib; duplicate key, first used on line 2 of names.bib" in out
+    derived, whole = checked_in(out)
+    assert (derived.verified, derived.failed, whole) == (["a"], ["b"], True)

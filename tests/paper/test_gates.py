@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -90,6 +91,35 @@ def test_partial_evidence_is_unknown(paper):
     paper.experiment(registered="2026-12-25")
     names = ["verified", "none-fabricated", "hypothesis", "other-gates", "no-regression"]
     assert not_passed(checks(paper)) == dict.fromkeys(names, "unknown")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"), [("Bootstrap Methods", "Invented Methods", "unknown"), ("{Third}", "{3rd}", "pass")]
+)
+def test_a_result_holds_only_for_the_entry_that_was_checked(cli, paper, old, new, verdict):
+    cli(
+        "cite",
+        "paper/refs.bib",
+        "--offline",
+        "--index",
+        "paper/refs.bib",
+        "--format=json",
+        "-o",
+        "paper/citations.json",
+    )
+    paper.replace("refs.bib", old, new)
+    paper.append("paper.toml", 'stage = "draft"')
+    assert checks(paper, "literature")["none-fabricated"].verdict == verdict
+
+
+def test_the_command_that_is_advised_covers_every_bib_file(cli, paper):
+    (paper.folder / "citations.json").unlink()
+    paper.append("paper.toml", 'stage = "draft"')
+    paper.write("more.bib", "@misc{more, title = {More}, author = {Ada Lind}}")
+    paper.replace("main.tex", "{refs}", r"{refs,more}\nocite{more}")
+    _, _, *args, _, report = shlex.split(checks(paper, "literature")["verified"].reason)
+    cli(*args, "--offline", "--index", "paper/refs.bib", "--index", "paper/more.bib", "-o", report)
+    assert checks(paper, "literature")["verified"].figure == 1
 
 
 def test_an_input_that_cannot_be_followed_lets_no_claim_pass(paper):
