@@ -24,8 +24,10 @@ def rules_page() -> Iterator[str]:
     plan = make_plan()
     checks = {check.key: check for check in [*plan.checks, *plan.always_on]}
     yield "# Rules\n\n<!-- Generated from the rules' docstrings by docs/generate.py. -->\n"
+    yield "```sh\nskillcheck rules            # the rules in force"
+    yield "skillcheck rules time-cap   # one rule, with its sentence in the skill\n```\n"
     yield "This is our reading of Deli Chen's AutoResearch protocol and its companion skill for papers. Each entry"
-    yield "says when the rule fails. [Verdicts](verdicts.md) has what all rules share."
+    yield "says when the rule fails. [Some choices](traces.md#how-events-are-judged) hold for all of them."
     for group, monitors in {**GROUPS, "Always on": tuple(ALWAYS_ON.values())}.items():
         yield f"\n## {group}"
         for monitor in monitors:
@@ -61,7 +63,7 @@ def with_table(name: str, table: Iterator[str]) -> str:
 
 
 def pages() -> dict[str, str]:
-    return {"rules.md": "\n".join(rules_page()) + "\n", "formats.md": with_table("formats.md", formats_table())}
+    return {"rules.md": "\n".join(rules_page()) + "\n", "traces.md": with_table("traces.md", formats_table())}
 
 
 if __name__ == "__main__":

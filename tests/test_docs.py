@@ -12,11 +12,25 @@ def test_generated_pages_are_current(name):
     assert (DOCS / name).read_text(encoding="utf-8") == pages()[name], "run: python docs/generate.py"
 
 
+def prose(page):
+    return re.sub(r"(?ms)^(`{3,}).*?^\1", "", page.read_text(encoding="utf-8"))
+
+
+def exists(file, anchor):
+    if not (anchor and file.exists()):
+        return file.exists()
+    headings = re.findall(r"(?m)^#+ (.*)", prose(file))
+    return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", [README, *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"(?ms)^(`{3,}).*?^\1|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    assert [(path, anchor) for path, anchor in links if not exists(page.parent / (path or page.name), anchor)] == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(re.findall(r"\]\(docs/([\w-]+\.md)", prose(README))) == {page.name for page in DOCS.glob("*.md")}
 
 
 def test_the_readme_shows_what_its_first_command_prints(cli, monkeypatch):

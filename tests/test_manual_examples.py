@@ -18,7 +18,7 @@ from tests.traces import save
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CLEAN = files("skillspec") / "examples" / "clean.jsonl"
-PLACEHOLDERS = {"PATH...": "run.jsonl", "PATH": "run.jsonl", "DIR...": "sorting"}
+PLACEHOLDERS = {"PATH": "run.jsonl", "DIR...": "sorting"}
 # These need a service, an agent, LaTeX or minutes of time, and have tests of their own. Here they must only parse.
 NOT_RUN = re.compile(
     r"skillcheck (cite (?!.*--offline)|conform|paper|sorting|my-task|demo|noise)"
@@ -40,7 +40,7 @@ def commands(page):
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for folder in (".", "path/to", "path/to/skill", "my-skill", "skills/a", "skills/research"):
+    for folder in (".", "path/to", "path/to/skill", "skills/a", "skills/research"):
         (tmp_path / folder).mkdir(parents=True, exist_ok=True)
         head = f"---\nname: {(tmp_path / folder).name}\ndescription: An example.\n---\n"
         (tmp_path / folder / "SKILL.md").write_text(head + "Stop a work session after 15 rounds.\n")
@@ -56,15 +56,14 @@ def project(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_commands(page, project, capsys):
-    if page.name == "guardian.md":
-        assert skillrun(["init", "sorting", "--worker", "claude", "--goal", "Sort."]) == 0
     for line in commands(page):
         program, *args = (PLACEHOLDERS.get(word, word) for word in shlex.split(line, comments=True))
         if NOT_RUN.match(line):
             assert parses(program, args), line
         else:
             status = (skillcheck if program == "skillcheck" else skillrun)(args)
-            assert status in ((0, 3) if args[0] == "cite" else (0,)), (line, capsys.readouterr())
+            may_be_undecided = args[0] == "cite" or "--require" in args
+            assert status in ((0, 3) if may_be_undecided else (0,)), (line, capsys.readouterr())
 
 
 def parses(program, args):
@@ -76,7 +75,7 @@ def parses(program, args):
     return command.make_context(program, args).params
 
 
-@pytest.mark.parametrize("page", ["python.md", "properties.md"])
+@pytest.mark.parametrize("page", ["ci-and-pytest.md", "conformance.md"])
 def test_python(page, project):
     names = {}
     exec(blocks(ROOT / "docs" / page, "python")[0], names)
@@ -91,14 +90,14 @@ def test_the_native_trace():
 
 
 def test_the_settings(project):
-    (text,) = blocks(ROOT / "docs" / "checking.md", "toml")
+    (text,) = blocks(ROOT / "docs" / "getting-started.md", "toml")
     (project / "skillspec.toml").write_text(text)
     shutil.copy(files("skillspec") / "autoresearch" / "SKILL.md", "skills/research")
     assert skillcheck(["run.jsonl"]) == 0
 
 
 def test_the_event_mappings(project, capsys):
-    (text,) = blocks(ROOT / "docs" / "derived-events.md", "yaml")
+    (text,) = blocks(ROOT / "docs" / "traces.md", "yaml")
     (project / "skillspec.yaml").write_text(text)
     assert skillcheck(["compile", "SKILL.md"]) == 0
     assert len(json.loads(capsys.readouterr().out)["events"]) == 3

@@ -7,7 +7,7 @@ import pytest
 from tests.installing import ROOT, install, run
 from tests.traces import e, save, skillcheck
 
-MANUAL = (ROOT / "docs" / "python.md").read_text()
+MANUAL = (ROOT / "docs" / "ci-and-pytest.md").read_text()
 AGENT = """
 import json, os
 
