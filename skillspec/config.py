@@ -22,10 +22,11 @@ def load_settings(path: Path | None = None, *, start: Path = Path()) -> dict[str
     for up in range(len(start.absolute().parts)):
         for name in ("skillspec.toml", "pyproject.toml"):
             candidate = Path(start, *[".."] * up, name)
-            if candidate.is_file():
+            if os.path.isfile(candidate):
                 text = _read(candidate)
                 # Most projects have a pyproject.toml that says nothing to us, and it needn't be parsed.
-                if name == "skillspec.toml" or ("skillspec" in text and _has_table(candidate, text)):
+                has_table = "skillspec" in text and _own_table(_parse(candidate, text)) is not None
+                if name == "skillspec.toml" or has_table:
                     return _settings(candidate, text)
     return {}
 
@@ -48,17 +49,23 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         raise InputError(f"not valid TOML: {error}", str(path), int(line[1]) if line else None) from None
+    except (ValueError, RecursionError):
+        raise InputError("the file is nested too deeply, or has a number that is too long", str(path)) from None
 
 
-def _has_table(path: Path, text: str) -> bool:
-    tool = _parse(path, text).get("tool")
-    return isinstance(tool, dict) and "skillspec" in tool
+def _own_table(document: dict[str, Any]) -> Any:
+    tool = document.get("tool")
+    return tool.get("skillspec") if isinstance(tool, dict) else None
 
 
 def _settings(path: Path, text: str) -> dict[str, Any]:
     table = _parse(path, text)
-    if isinstance(table.get("tool"), dict) or path.name == "pyproject.toml":
-        table = table.get("tool", {}).get("skillspec", {})
+    # Every key of our own file is meant for us, so none may be passed over for a `tool` table.
+    is_ours = path.name == "skillspec.toml" and table.keys() != {"tool"}
+    if not is_ours and (own := _own_table(table)) is not None:
+        table = own
+    elif path.name == "pyproject.toml":
+        return {}
     if not isinstance(table, dict):
         raise InputError("`tool.skillspec` must be a table", str(path))
     settings = {}
@@ -79,7 +86,7 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
             raise ValueError(f"`{key}` must be a string or a list of strings")
         if key == "exclude":
             return [glob for each in values for glob in _globs(each, folder)]
-        return [folder / os.path.expanduser(each) if key in _PATHS else each for each in values]
+        return [_path(each, folder) if key in _PATHS else each for each in values]
     if key in _SWITCHES:
         if not isinstance(value, bool):
             raise ValueError(f"`{key}` must be true or false")
@@ -89,11 +96,17 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
             raise ValueError(f"`{key}` must be a string")
         if key == "format" and value not in FORMATS:
             raise ValueError(f"`format` must be {listed(FORMATS, 'or')}")
-        return folder / os.path.expanduser(value) if key in _PATHS else value
+        return _path(value, folder) if key in _PATHS else value
     known = (*_LISTS, *_SWITCHES, *_TEXTS)
     raise ValueError(
         f"unknown setting `{key}`{suggestion(key, known) or f'; the settings are {listed(known, most=20)}'}"
     )
+
+
+def _path(text: str, folder: Path) -> Path:
+    if "\0" in text:
+        raise ValueError("a path can't hold a NUL character")
+    return folder / os.path.expanduser(text)
 
 
 def _globs(glob: str, folder: Path) -> list[str]:

@@ -1,0 +1,32 @@
+import pytest
+
+from skillspec.config import load_settings
+from skillspec.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "settings"),
+    [
+        ("skillspec.toml", "[tool.skillspec]\nlive = true", {"live": True}),
+        ("other.toml", "[project]\n[tool.skillspec]\nlive = true", {"live": True}),
+        ("pyproject.toml", "tool = 1", {}),
+    ],
+)
+def test_where_the_settings_stand(tmp_path, name, text, settings):
+    (tmp_path / name).write_text(text)
+    assert load_settings(tmp_path / name) == settings
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('require = "all"\n[tool.other]', "unknown setting `tool`"),
+        ('require = "all"\n[tool.skillspec]', "unknown setting `tool`"),
+        ('baseline = "a\\u0000"', "skillspec.toml:1: a path can't hold a NUL"),
+        pytest.param("select = " + "[" * 5000, "nested too deeply", id="deep"),
+    ],
+)
+def test_no_setting_is_lost_in_silence(tmp_path, text, message):
+    (tmp_path / "skillspec.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_settings(start=tmp_path)
