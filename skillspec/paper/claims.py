@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from skillspec.paper.prose import loose_numbers, without_markup
+from skillspec.paper.prose import loose_numbers, only_prose, without_markup
 from skillspec.paper.report import Check, Fault, faultless
 from skillspec.paper.results import Results
 from skillspec.paper.settings import Settings
@@ -52,7 +52,7 @@ def _unmarked(source: Source, settings: Settings) -> Iterator[Fault]:
 
 
 def _banned(source: Source, settings: Settings) -> Iterator[Fault]:
-    text = without_markup(source.printed)
+    text = only_prose(source.printed)
     text = blank(text, (found.span() for found in re.finditer(r"\\[A-Za-z]+|[{}~]", text)))
     for phrase in settings.banned_phrases:
         words = r"[\s-]+".join(map(re.escape, re.split(r"[\s-]+", phrase.strip())))

@@ -20,10 +20,11 @@ _NO_PROSE: Final = (
 )
 _ENVIRONMENT_ARGUMENTS: Final = {"tabular": 1, "longtable": 1, "tabular*": 2, "tabularx": 2, "minipage": 1}
 _MATHS: Final = re.compile(r"(?s)\\\[.*?\\\]|\$\$.*?\$\$|\\\((.*?)\\\)|\\.|\$((?:\\.|[^$\\])+)\$")
+_SIGN: Final = r"\\(?:pm|mp|sim|simeq|approx|[lg]eq?|to|rightarrow|textpm|textasciitilde)(?![A-Za-z])"
 # What may stand beside the digits in maths that only dresses a number, as `$0.91 \pm 0.02$` does.
 _DRESS: Final = re.compile(
-    r"\\(?:pm|times|sim|approx|math[a-z]+|text[a-z]*|bm|boldsymbol|bf|(?:up|down)arrow|dagger|[%,;! ])"
-    r"|[-+\d.,{}\s^_*()<>]"
+    rf"{_SIGN}|\\(?:times|math[a-z]+|text[a-z]*|bm|boldsymbol|bf|(?:up|down)arrow|dagger|[%,;! ])"
+    r"|[-+=\d.,{}\s^_*()<>]"
 )
 _LAYOUT: Final = re.compile(
     r"\\\\\*?\[[^\]\n]*\]|\\cmidrule(?:\[[^\]\n]*\])?(?:\([a-z]*\))?\{[^{}]*\}|\^\{?-?\d+"
@@ -34,7 +35,7 @@ _LAYOUT: Final = re.compile(
 )
 _NUMBER: Final = re.compile(
     r"(?<![\w.])(?>(\d+(?:(?:,|\{,\}|\\,)\d{3}(?!\d))*(?:\.\d+)?(?:e-?\d+)?|\.\d+))(?!\.\d)"
-    r"(?:((?:~|\\,|[ $}])*(?:\\%|\\times|percent)|(?:[xkKMB]|m?s)\b)|(?!\w))"
+    r"(?:((?:~|\\,|[ $}])*(?:\\%|\\times|percent)|(?:[xkKMB]|[mµμn]?s|[kKMGT]i?B|[kMG]?Hz|min|h|pp|dB|fps)\b)|(?!\w))"
 )
 
 
@@ -43,17 +44,22 @@ def without_markup(text: str) -> str:
     for count, names in _NOT_TEXT.items():
         spans += [(call.start, call.end) for call in calls(text, names, count)]
     for found in re.finditer(r"\\begin\s*\{([^{}]*)\}(?:\[[^\]\n]*\])?", text):
-        if not re.fullmatch(rf"(?:{_NO_PROSE})\*?", found[1]):
-            spans.append((found.start(), arguments(text, found.end(), _ENVIRONMENT_ARGUMENTS.get(found[1], 0))[1]))
-    return blank(text, [*spans, *environments(text, _NO_PROSE)])
+        spans.append((found.start(), arguments(text, found.end(), _ENVIRONMENT_ARGUMENTS.get(found[1], 0))[1]))
+    return blank(text, spans)
+
+
+def only_prose(text: str) -> str:
+    """Without displayed formulas, drawings and the list of references."""
+    return without_markup(blank(text, environments(text, _NO_PROSE)))
 
 
 def loose_numbers(text: str) -> Iterator[tuple[int, str]]:
     """The offset and digits of each number, apart from years, and from counts up to 10 outside tables."""
     tables = list(environments(text, "tabular|tabularx|longtable"))
-    text = without_markup(text)
+    text = only_prose(text)
     text = blank(text, (found.span() for found in _MATHS.finditer(text) if _is_formula(found)))
     text = blank(text, (found.span() for found in _LAYOUT.finditer(text)))
+    text = blank(text, (found.span() for found in re.finditer(_SIGN, text)))  # Or `\pm0.2` would read as one word.
     for found in _NUMBER.finditer(text):
         if found[1].isdecimal() and len(found[1]) <= 4 and found[2] in (None, "s"):
             is_count = int(found[1]) <= 10 and not any(start <= found.start() < end for start, end in tables)

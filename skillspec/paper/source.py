@@ -14,8 +14,9 @@ from skillspec.paper.tex import blank, calls, keys_of, live_text, without_defini
 from skillspec.wording import listed
 
 _INPUT: Final = re.compile(
-    r"""\\(?P<how>input|include|subfile|(?:sub)?import\*?\s*\{(?P<under>[^{}]*)\})
-        (?:\s*\{(?P<braced>[^{}]*)\}|[ \t]+(?P<bare>[^\s{}\\]+))""",
+    r"""\\(?P<how>input|include|subfile|InputIfFileExists
+          | (?:sub)?(?:import|inputfrom|includefrom)\*?\s*\{(?P<under>[^{}]*)\})
+        (?:\s*\{(?P<braced>[^{}]*)\}|[ \t]+(?P<bare>[^\s{}\\]+)|(?<=\\input)[ \t]*(?P<macro>\\[A-Za-z@]+))""",
     re.VERBOSE,
 )
 _BEGIN: Final = re.compile(r"\\begin\s*\{document\}")
@@ -82,14 +83,15 @@ class Source:
         for found in _INPUT.finditer(text):
             self._append(text[done : found.start()] + " ", path, line)
             line += text.count("\n", done, found.start())
-            name = (found["bare"] or found["braced"]).strip().strip('"')
+            name = (found["bare"] or found["macro"] or found["braced"]).strip().strip('"')
             under = base
             if found["under"] is not None:
                 under = (base if found["how"].startswith("sub") else self.folder) / found["under"]
             tried = (Path(os.path.normpath(at / (name + end))) for at in (under, self.folder) for end in (".tex", ""))
             target = next((each for each in tried if is_inside(each, self.folder)), None)
             if target is None:
-                self._lost.append((self._starts[-1] - 1, name))
+                if found["how"] != "InputIfFileExists" or re.search(r"[\\#]|\.\.|^/", name):
+                    self._lost.append((self._starts[-1] - 1, name))
             elif any(map(target.samefile, chain)):
                 cycle = " -> ".join(each.name for each in (*chain, target))
                 raise InputError(f"the inputs form a cycle: {cycle}", str(path), line)

@@ -50,6 +50,7 @@ def test_a_key_must_have_one_value(paper):
         r"\iffalse 12.5 \ifx\a\b \else \fi TODO \fi",
         r"\renewcommand{\arraystretch}{1.25}\newcommand{\todo}[1]{TODO: #1}",
         "\\endinput\n12.5",
+        r"\InputIfFileExists{optional}{}{}",
     ],
 )
 def test_what_is_no_claim(paper, text):
@@ -66,12 +67,27 @@ def test_what_is_no_claim(paper, text):
         (r"\begin{tabular}{cc} a & \textbf{7} \end{tabular}", ["7"]),
         (r"\newcommand{\best}{92.5} We reach \best.", ["92.5"]),
         (r"\verb|%| 12.5 \\% 13.5", ["12.5"]),
+        (r"$0.91\pm0.02$, $\sim92.5$ and $\geq 41.5$", ["0.91", "0.02", "92.5", "41.5"]),
+        ("It needs 12.5GB for 45min.", ["12.5", "45"]),
         (r"\iffalse 1.5 \else 2.5 \fi", ["2.5"]),
     ],
 )
 def test_unmarked_numbers(paper, text, numbers):
     paper.append(RESULTS, text)
     assert [fault.message.split()[0] for fault in checks(paper, "claims")["unmarked-numbers"].faults] == numbers
+
+
+@pytest.mark.parametrize("name", ["align*", "tikzpicture", "algorithmic"])
+def test_a_placeholder_counts_outside_the_prose_too(paper, name):
+    paper.append(RESULTS, rf"\begin{{{name}}} 12.5 TODO \end{{{name}}}")
+    assert not_passed(checks(paper, "claims")) == {"placeholders": "fail"}
+
+
+@pytest.mark.parametrize("call", [r"\InputIfFileExists{sections/more}{}{}", r"\inputfrom{sections/}{more}"])
+def test_other_ways_to_input_a_file(paper, call):
+    paper.write("sections/more.tex", "It takes 12.5 seconds.")
+    paper.append(RESULTS, call)
+    assert places(checks(paper, "claims")["unmarked-numbers"]) == ["more.tex:1"]
 
 
 def test_the_title_and_used_macros_of_the_preamble_are_claims(paper):

@@ -122,8 +122,9 @@ def test_the_command_that_is_advised_covers_every_bib_file(cli, paper):
     assert checks(paper, "literature")["verified"].figure == 1
 
 
-def test_an_input_that_cannot_be_followed_lets_no_claim_pass(paper):
-    paper.append(RESULTS, r"\input{\chosen}")
+@pytest.mark.parametrize("call", [r"\input{\chosen}", r"\input\chosen", r"\InputIfFileExists{\chosen}{}{}"])
+def test_an_input_that_cannot_be_followed_lets_no_claim_pass(paper, call):
+    paper.append(RESULTS, call)
     assert {check.verdict for check in checks(paper, "claims").values()} == {"unknown"}
 
 
