@@ -10,8 +10,9 @@ import shlex
 from collections.abc import Mapping
 from typing import Any, Final, Literal, NamedTuple
 
-from skillspec.events import AskUser, Event, EvidenceGap, SkillLoaded, ToolCall, ToolResult, loads
+from skillspec.events import AskUser, Event, EvidenceGap, SkillLoaded, ToolCall, ToolResult
 from skillspec.readers.file_lengths import FileLengths, Replacement
+from skillspec.readers.loose_json import decoded
 
 
 class FileTool(NamedTuple):
@@ -76,7 +77,7 @@ class AgentTools:
 
     def call(self, line: int, ts: Any, tool: str, id: str | None, args: Any, command: str | None = None) -> list[Event]:
         """`args` may be JSON in a string. Give `command` where the format has its own way to say that it is one."""
-        call = ToolCall(tool=tool, id=id, args=_decoded(args))
+        call = ToolCall(tool=tool, id=id, args=decoded(args))
         call.command = command if command is not None or tool.lower() not in SHELL_TOOLS else command_of(call.args)
         if call.command is not None:
             folders = map(call.args.get, _FOLDER_ARGUMENTS) if isinstance(call.args, dict) else ()
@@ -170,7 +171,8 @@ class AgentTools:
 
             texts = call.args.values() if isinstance(call.args, dict) else [call.args]
             patch = next((each for each in texts if isinstance(each, str) and "*** Begin Patch" in each), "")
-            return list(writes_of_patch(self.files, patch, self.resolve))
+            gap = EvidenceGap(events=["file_write"], reason="the trace doesn't show what a patch changed")
+            return [*writes_of_patch(self.files, patch, self.resolve)] or [gap]
         tool = self._file_tool(call)
         if tool is None:
             return []
@@ -183,10 +185,14 @@ class AgentTools:
             if isinstance(written, str):
                 return [self.files.write(path, written, before=before)]
             return [self.files.edit(path, _replacements(tool, args))]
-        skill = _SKILL_FILE.search(path)
         if not self.cwd:
             self._spellings.setdefault(posixpath.basename(path), set()).add(path)
-        return [self.files.read(path, text, to_end=True), *([SkillLoaded(name=skill[1])] if skill else [])]
+        return [self.files.read(path, text, to_end=True), *skill_read_at(path)]
+
+
+def skill_read_at(path: str) -> list[SkillLoaded]:
+    skill = _SKILL_FILE.search(path)
+    return [SkillLoaded(name=skill[1])] if skill else []
 
 
 def command_of(args: Any) -> str | None:
@@ -196,15 +202,6 @@ def command_of(args: Any) -> str | None:
     if isinstance(args, list) and all(isinstance(word, str) for word in args):
         return shlex.join(args)
     return args if isinstance(args, str) else None
-
-
-def _decoded(args: Any) -> Any:
-    if isinstance(args, str) and args.lstrip().startswith("{"):
-        try:
-            return loads(args)
-        except (ValueError, RecursionError):
-            pass
-    return args
 
 
 def _replacements(tool: FileTool, args: dict[str, Any]) -> list[Replacement]:

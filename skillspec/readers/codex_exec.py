@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Final
 
 from skillspec import events as ev
-from skillspec.readers.codex_rows import Fields, command_line, fields, outcome_of_item, skills_read_by, string
+from skillspec.readers.codex_rows import command_line, fields, outcome_of_item, skills_read_by, string
 from skillspec.readers.file_lengths import FileLengths
-from skillspec.readers.loose_json import as_list
+from skillspec.readers.loose_json import Fields, as_list
 from skillspec.readers.patches import writes_of_changes
 from skillspec.readers.rows import json_rows
 from skillspec.readers.source import Source

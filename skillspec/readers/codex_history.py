@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from skillspec.events import Event, Round
-from skillspec.readers.codex_rows import Fields, fields, string
-from skillspec.readers.loose_json import as_count
+from skillspec.readers.codex_rows import fields, string
+from skillspec.readers.loose_json import Fields, as_count
 
 _UUID_V7: Final = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")
 _COPYING_SECONDS: Final = 1  # The rows of a copy are stamped closer together than this.

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from skillspec.events import TRACE_VERSION, Event, TraceDamage, TraceStart
+from skillspec.readers.codex_launches import RECORDS
 from skillspec.readers.codex_subagents import opening, rows_of, seconds_of, subagent_files
-from skillspec.readers.codex_thread import RECORDS, Shared, Thread
+from skillspec.readers.codex_thread import Shared, Thread
 from skillspec.readers.source import Source
 from skillspec.readers.subagents import merged_rows
 

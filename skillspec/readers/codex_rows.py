@@ -6,9 +6,7 @@ import shlex
 from typing import Any, Final, NamedTuple
 from urllib.parse import unquote
 
-from skillspec.events import loads
-
-Fields = dict[str, Any]
+from skillspec.readers.loose_json import Fields, as_dict, decoded
 
 _SHELL: Final = re.compile(r"(?:^|/)(?:ba|z|da|k)?sh$")
 _EXIT_CODE: Final = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})\s*$", re.MULTILINE)
@@ -44,12 +42,7 @@ class Outcome(NamedTuple):
 
 def fields(value: Any) -> Fields:
     """An object, which may be JSON in a string; else an empty one."""
-    if isinstance(value, str) and value.lstrip().startswith("{"):
-        try:
-            value = loads(value)
-        except (ValueError, RecursionError):
-            return {}
-    return value if isinstance(value, dict) else {}
+    return value if isinstance(value, dict) else as_dict(decoded(value))
 
 
 def string(value: Any) -> str | None:

@@ -6,14 +6,12 @@ from typing import Any, Final
 
 from skillspec import events as ev
 from skillspec.readers.codex_history import CopiedHistory, Rounds
-from skillspec.readers.codex_rows import Fields, Header, fields, header_of, resolve, string, text_of
+from skillspec.readers.codex_launches import Launches
+from skillspec.readers.codex_rows import Header, fields, header_of, resolve, string, text_of
 from skillspec.readers.codex_tools import Tools
 from skillspec.readers.file_lengths import FileLengths
-from skillspec.readers.loose_json import as_list
+from skillspec.readers.loose_json import Fields
 from skillspec.times import seconds_or_none
-
-# Files are read through the shell, so a read that isn't shown proves nothing.
-RECORDS: Final = [*ev.FAMILIES["sessions"], *ev.FAMILIES["conversation"], "file_write"]
 
 _SKILL: Final = re.compile(r"<skill>\s*<name>([^<]+)</name>")
 _CALLS: Final = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
@@ -48,6 +46,7 @@ class Thread:
         self.session = ""
         self.rounds = Rounds(self.emit)
         self.tools = Tools(self.emit, shared.files)
+        self.launches = Launches(self.emit, shared.children)
         self.last_text: ev.Message | None = None  # It is final if the turn ends before the model does more.
         self._header = Header(None, None, False, False)
         self._copied: CopiedHistory | None = None
@@ -56,8 +55,6 @@ class Thread:
         self._last_event_ts: float | None = None
         self._phase: Any = None
         self._takes_one_prompt = self._in_turn = self._turn_has_text = self._has_goal = self._has_ended_a_turn = False
-        self._spawned: set[str] = set()
-        self._launches = 0
         self._unprompted: list[ev.Event] | None = None  # The turn's first event, until a prompt or a call comes.
         self._was_compacted = False
 
@@ -110,7 +107,7 @@ class Thread:
 
     def _start(self, meta: Fields) -> None:
         self._header = header = header_of(meta)
-        self.session = header.id or "main"
+        self.session = self.launches.thread = header.id or "main"
         self._takes_one_prompt = meta.get("source") == "exec"
         self._set_folder(meta)
         self.tools.is_attended = not header.is_subagent
@@ -132,8 +129,8 @@ class Thread:
         elif kind in _OUTPUTS:
             self.rounds.tool_output()
             call = self.tools.output(id, item.get("output"))
-            if call and call.tool == "spawn_agent" and (reply := fields(text_of(item.get("output")))):
-                self._launched(string(reply.get("agent_id")))
+            if call and call.tool == "spawn_agent":
+                self.launches.spawn_output(item.get("output"))
         elif kind == "reasoning" or kind in _CALLS or kind in _SERVER_CALLS:
             self.rounds.model_item()
             if kind != "reasoning":
@@ -193,15 +190,8 @@ class Thread:
             self._end_turn(completed=kind != "turn_aborted" and not event.get("error"))
         elif kind == "Plan":
             self.emit(ev.AskUser(kind="plan"))
-        elif kind in ("entered_review_mode", "EnteredReviewMode"):
-            self._launched(None)
-        elif kind in ("SubAgentActivity", "sub_agent_activity") and event.get("kind") == "started":
-            self._child(string(event.get("agent_thread_id")))
-        elif kind == "collab_agent_spawn_end":
-            self._child(string(event.get("new_thread_id")))
-        elif kind == "CollabAgentToolCall" and event.get("tool") == "spawn_agent":
-            for child in as_list(event.get("receiver_thread_ids")):
-                self._child(string(child))
+        else:
+            self.launches.event(kind, event)
 
     def _prompt(self) -> None:
         self._person(ev.HumanInput(source="human", kind=None if self._has_goal else "goal"))
@@ -230,25 +220,6 @@ class Thread:
         self._unprompted = None
         self.rounds.new_turn()
         self.tools.end_turn()
-
-    def _launched(self, child: str | None) -> None:
-        """A subagent was started. Some versions don't say here which thread it has."""
-        self._launches += 1
-        self._child(child)
-        present = {each for each, parent in self.shared.children.items() if parent == self.session}
-        if child is None and self._launches > len(present | self._spawned):
-            self._missing("a subagent's rollout is missing")
-
-    def _child(self, child: str | None) -> None:
-        if child and child not in self._spawned:
-            self._spawned.add(child)
-            if child not in self.shared.children:
-                self._missing(f"a subagent's rollout is missing (rollout-*-{child}.jsonl, in the same sessions folder)")
-
-    def _missing(self, reason: str) -> None:
-        self.emit(
-            ev.EvidenceGap(events=[name for name in RECORDS if name != "human_input"], reason=reason, ongoing=True)
-        )
 
     def _invalid(self, reason: str) -> None:
         self.last_text = None

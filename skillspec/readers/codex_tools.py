@@ -12,10 +12,10 @@ from typing import Any, Final
 
 from skillspec.events import AskUser, Event, EvidenceGap, HumanInput, SkillLoaded, ToolCall, ToolResult
 from skillspec.readers import codex_rows as rows
-from skillspec.readers.codex_rows import Fields, Outcome, fields, resolve, string
+from skillspec.readers.codex_rows import Outcome, fields, resolve, string
 from skillspec.readers.codex_scripts import ScriptCall, script_calls
 from skillspec.readers.file_lengths import FileLengths
-from skillspec.readers.loose_json import as_list
+from skillspec.readers.loose_json import Fields, as_list
 from skillspec.readers.patches import writes_of_changes, writes_of_patch
 
 _SHELL_TOOLS: Final = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any, Final
 
-from skillspec.events import TraceDamage
+from skillspec.events import TraceDamage, loads
 from skillspec.readers.document import Document, is_cut_short
 from skillspec.readers.rows import json_rows
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
@@ -38,6 +38,23 @@ def as_count(value: Any) -> int | None:
 
 def first_of(fields: Fields, *keys: str) -> Any:
     return next((fields[key] for key in keys if fields.get(key) is not None), None)
+
+
+def decoded(value: Any, openings: str = "{") -> Any:
+    """The JSON in a string that starts with one of these brackets; else the value as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(tuple(openings)):
+        try:
+            return loads(value)
+        except (ValueError, RecursionError):
+            pass
+    return value
+
+
+def token_counts(usage: Any) -> tuple[int | None, int | None]:
+    """Read and written, from a `usage` object of OpenAI's or Anthropic's."""
+    fields = as_dict(usage)
+    read = as_count(first_of(fields, "prompt_tokens", "input_tokens"))
+    return read, as_count(first_of(fields, "completion_tokens", "output_tokens"))
 
 
 def text_of(content: Any) -> str:

@@ -5,7 +5,18 @@ from typing import Any, Final
 
 from skillspec.events import TRACE_VERSION, Event, TraceDamage, TraceStart
 from skillspec.readers.dialogue import AGENT_TOOLS, RECORDS_WITH_OWN_TOOLS, Dialogue, status_in_text
-from skillspec.readers.loose_json import as_count, as_dict, as_id, as_list, as_str, containers, invalid, text_of
+from skillspec.readers.loose_json import (
+    as_dict,
+    as_id,
+    as_list,
+    as_str,
+    containers,
+    decoded,
+    first_of,
+    invalid,
+    text_of,
+    token_counts,
+)
 from skillspec.readers.source import Source
 from skillspec.times import seconds_or_none
 
@@ -62,9 +73,22 @@ def _mark(item: Any) -> tuple[Any, ...]:
     """What stays the same when a client sends a message again, with other cache marks or a shortened result."""
     item = as_dict(item)
     role = item.get("role")
-    calls = [as_dict(call).get("id") for call in as_list(item.get("tool_calls")) + as_list(item.get("content"))]
+    blocks = [block for block in as_list(item.get("content")) if as_dict(block).get("type") == "tool_use"]
+    calls = [item] if str(item.get("type")).endswith("_call") else blocks + _listed_calls(item)
+    # Ids alone won't do: other runs of the same prompt may have the same ones, or none.
+    made = [(call.get("call_id") or call.get("id"), *_name_and_arguments(call)) for call in map(as_dict, calls)]
     text = text_of(item.get("content")).strip() if role in ("user", "assistant") else ""
-    return role or item.get("type"), hash(text), item.get("call_id"), [id for id in calls if id]
+    return role or item.get("type"), hash(text), item.get("call_id"), made
+
+
+def _listed_calls(message: dict[str, Any]) -> list[Any]:
+    calls = message.get("tool_calls") or ([message["function_call"]] if message.get("function_call") else [])
+    return calls if isinstance(calls, list) else [None]
+
+
+def _name_and_arguments(call: dict[str, Any]) -> tuple[Any, Any]:
+    function = as_dict(call.get("function") or call.get("custom")) or call
+    return function.get("name"), decoded(first_of(function, "arguments", "input", "args", "action", "operation"))
 
 
 class Chat:
@@ -96,11 +120,7 @@ class Chat:
         return self._dialogue.finish()
 
     def _round(self, line: int, ts: float | None, message: dict[str, Any]) -> list[Event]:
-        usage = as_dict(message.get("usage"))
-        read = as_count(usage.get("prompt_tokens", usage.get("input_tokens")))
-        return self._dialogue.round(
-            line, ts, read, as_count(usage.get("completion_tokens", usage.get("output_tokens")))
-        )
+        return self._dialogue.round(line, ts, *token_counts(message.get("usage")))
 
     def _response(self, line: int, ts: float | None, message: dict[str, Any]) -> Iterator[Event]:
         dialogue, content = self._dialogue, message.get("content")
@@ -127,11 +147,9 @@ class Chat:
                 yield from dialogue.release(final=False)
         else:
             yield from dialogue.say(line, ts, text_of(content))
-        calls = message.get("tool_calls") or ([message["function_call"]] if message.get("function_call") else [])
-        for call in map(as_dict, calls if isinstance(calls, list) else [None]):
-            function = as_dict(call.get("function") or call.get("custom")) or call
-            args = next((function[key] for key in ("arguments", "input", "args") if key in function), None)
-            yield from self._call(line, ts, function.get("name"), call.get("id"), args)
+        for call in map(as_dict, _listed_calls(message)):
+            name, args = _name_and_arguments(call)
+            yield from self._call(line, ts, name, call.get("id"), args)
         if self._takes_message or message.get("stop_reason") in _CUT_OFF:
             yield from dialogue.release(final=False)
 

@@ -31,6 +31,7 @@ from skillspec.readers.loose_json import (
     invalid,
     session_name,
     text_of,
+    token_counts,
 )
 from skillspec.readers.source import Source
 from skillspec.times import seconds_or_none
@@ -100,12 +101,8 @@ class _Run:
 
     def _round(self, line: int, ts: float | None, response: Fields) -> Event:
         self.rounds += 1
-        usage = as_dict(response.get("usage"))
-        event = Round(
-            input_tokens=as_count(first_of(usage, "prompt_tokens", "input_tokens")),
-            output_tokens=as_count(first_of(usage, "completion_tokens", "output_tokens")),
-        )
-        return self.tools.stamp(event, line, ts)
+        read, written = token_counts(response.get("usage"))
+        return self.tools.stamp(Round(input_tokens=read, output_tokens=written), line, ts)
 
     def _response(self, line: int, ts: float | None, row: Fields, extra: Fields) -> Iterator[Event]:
         self.tools.open.clear()
@@ -128,7 +125,7 @@ class _Run:
                 yield from self.tools.result(line, ts, None, False, denied=True)
         elif self.tools.open:
             id = as_id(first_of(row, "tool_call_id", "call_id"))
-            id = id if any(call.id == id for call in self.tools.open) else None
+            id = id if self.tools.awaiting(id) else None
             stated = _RETURN_CODE.search(text[:2000])
             code = extra.get("returncode", int(stated[1]) if stated else None)
             denied = extra.get("exception_info") == "action was not executed"

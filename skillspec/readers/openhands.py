@@ -27,8 +27,10 @@ def read(source: Source) -> Iterator[Event]:
             for item in history:
                 yield from _feed(own, line, item)
             yield from own.finish()
-        elif "history" not in as_dict(row):  # A run that failed to start has a null history.
+        elif "history" not in as_dict(row):
             yield from _feed(run, line, row)
+        elif history is not None:  # A run that failed to start has a null history.
+            yield invalid(source.name, line, "`history` is not a list")
     yield from run.finish()
 
 

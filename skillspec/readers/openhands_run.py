@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from skillspec.events import Event, EvidenceGap, HumanInput, Message, Round, SessionStart
 from skillspec.readers.agent_tools import AgentTools
-from skillspec.readers.loose_json import Fields, as_count, as_dict, as_str
+from skillspec.readers.loose_json import Fields, as_dict, as_str, token_counts
 from skillspec.readers.source import Source
 from skillspec.times import seconds_or_none
 
@@ -41,7 +41,7 @@ class Run:
         """Parallel calls share a response id."""
         if response is None or response != self._response:
             self._rounds += 1
-            read, written = (as_count(as_dict(usage).get(key)) for key in ("prompt_tokens", "completion_tokens"))
+            read, written = token_counts(usage)
             yield self.stamp(Round(input_tokens=read, output_tokens=written))
         self._response = response
 
@@ -57,7 +57,7 @@ class Run:
         return self.tools.call(self.line, self.ts, tool, id, args, command)
 
     def is_open(self, id: str | None) -> bool:
-        return id is not None and any(call.id == id for call in reversed(self.tools.open))
+        return id is not None and self.tools.awaiting(id) is not None
 
     def result(self, id: str | None, ok: bool | None, output: str = "", *, denied: bool = False) -> list[Event]:
         return self.tools.result(self.line, self.ts, id, ok, output, denied=denied)
@@ -78,7 +78,7 @@ class Run:
             if len(events) == 1:
                 yield self.gap("an edit's result doesn't show what it wrote", "file_write")
             return
-        call = next((call for call in reversed(self.tools.open) if call.id == id), None)
+        call = self.tools.awaiting(id)
         path = self.tools.resolve(path)
         before = "" if details.get("prev_exist") is False else as_str(details.get("old_content"))
         if before is None:

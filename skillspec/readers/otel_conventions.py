@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any, Final, Literal, NamedTuple
 
-from skillspec.events import loads
-from skillspec.readers.loose_json import Fields, as_count, as_dict, as_id, as_list, as_str, first_of, text_of
+from skillspec.readers.loose_json import Fields, as_count, as_dict, as_id, as_list, as_str, decoded, first_of, text_of
 from skillspec.readers.otel_spans import Span
 
 Kind = Literal["model", "tool", "agent"]
@@ -152,12 +151,7 @@ def _requests(calls: list[Fields]) -> list[Request]:
 
 
 def _decoded(value: Any) -> Any:
-    if isinstance(value, str) and value.startswith(("{", "[")):
-        try:
-            return loads(value)
-        except (ValueError, RecursionError):
-            pass
-    return None if value == "__REDACTED__" else value
+    return None if value == "__REDACTED__" else decoded(value, "{[")
 
 
 def _count(value: Any) -> int | None:

@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from skillspec.errors import InputError
 from skillspec.readers.depth import MAX_DEPTH
+from skillspec.readers.loose_json import as_dict, as_str
 from skillspec.readers.messages import replies_in
 
 _LANGCHAIN_ROLES: Final = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
@@ -50,7 +51,7 @@ def as_messages(messages: Iterable[Any]) -> Iterator[dict[str, Any]]:
             yield message
         elif "choices" in message or (isinstance(message.get("output"), list) and "call_id" not in message):
             yield from replies_in(message)
-        elif message.get("type") in _LANGCHAIN_ROLES:
+        elif as_str(message.get("type")) in _LANGCHAIN_ROLES:
             yield _from_langchain(message)
         elif isinstance(message.get("type"), str):
             yield message  # An item of the Responses API.
@@ -59,11 +60,12 @@ def as_messages(messages: Iterable[Any]) -> Iterator[dict[str, Any]]:
 
 
 def _from_langchain(message: dict[str, Any]) -> dict[str, Any]:
+    given = message.get("tool_calls") or []
     calls = [
         {"id": call.get("id"), "function": {"name": call.get("name"), "arguments": call.get("args")}}
-        for call in message.get("tool_calls") or ()
+        for call in map(as_dict, given if isinstance(given, list) else [given])
     ]
     content = message.get("content")
     if isinstance(content, list):  # A provider's own blocks repeat the calls.
-        content = [block for block in content if not (isinstance(block, dict) and block.get("type") == "tool_use")]
+        content = [block for block in content if as_dict(block).get("type") != "tool_use"]
     return {**message, "type": None, "role": _LANGCHAIN_ROLES[message["type"]], "content": content, "tool_calls": calls}

@@ -13,17 +13,15 @@ from skillspec.events import (
     Message,
     Round,
     SessionStart,
-    SkillLoaded,
     ToolCall,
     ToolResult,
     TraceDamage,
     TraceStart,
     count_lines,
     keeps_text,
-    loads,
 )
-from skillspec.readers.agent_tools import AgentTools
-from skillspec.readers.loose_json import Fields, as_count, as_dict, as_str, containers, invalid, session_name
+from skillspec.readers.agent_tools import AgentTools, skill_read_at
+from skillspec.readers.loose_json import Fields, as_count, as_dict, as_str, containers, decoded, invalid, session_name
 from skillspec.readers.source import Source
 
 RECORDS: Final = ("session_start", "round", "tool_call", "tool_result", "message", "ask_user", "file_write")
@@ -71,7 +69,7 @@ def _step(tools: AgentTools, line: int, id: str, step: Fields) -> Iterator[Event
     if thought := as_str(step.get("thought")):
         yield tools.stamp(Message(text=thought), line)
     # Old files give the state before the step, as text; new ones, the state after it.
-    directory = _working_directory(step.get("state"))
+    directory = as_str(as_dict(decoded(step.get("state"))).get("working_dir"))
     if directory and (isinstance(step.get("state"), str) or not (tools.cwd or action.startswith("cd "))):
         tools.cwd = directory
     tool = action.split(maxsplit=1)[0] if action else None
@@ -85,13 +83,6 @@ def _step(tools: AgentTools, line: int, id: str, step: Fields) -> Iterator[Event
         yield from tools.call(line, None, tool, id, {"command": action}, command)
         yield from tools.result(line, None, id, None, printed)
     tools.cwd = directory or tools.cwd
-
-
-def _working_directory(state: Any) -> str | None:
-    try:
-        return as_str(as_dict(loads(state) if isinstance(state, str) else state).get("working_dir"))
-    except (ValueError, RecursionError):
-        return None
 
 
 def _words(action: str) -> list[str]:
@@ -135,8 +126,7 @@ def _window_call(tools: AgentTools, id: str, tool: str, action: str, printed: st
     path, lines = tools.resolve(banner[1]), int(banner[2])
     if tool == "open":
         yield tools.files.read(path)
-        if skill := re.search(r"([^/]+)/SKILL\.md$", path):
-            yield SkillLoaded(name=skill[1])
+        yield from skill_read_at(path)
     else:
         removed, added, gained = _change(tool, action)
         before = 0 if tool == "create" else tools.files.lines(path)

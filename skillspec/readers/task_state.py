@@ -17,6 +17,7 @@ from skillspec.events import (
     loads,
 )
 from skillspec.readers.rows import json_rows
+from skillspec.readers.salvage import syntax_fault
 from skillspec.readers.source import Source
 from skillspec.readers.task_iterations import NUMBER_KEYS, Record, plain_keys, plain_name, stated_count, time_of
 from skillspec.readers.task_logs import ITERATION_LOG
@@ -71,7 +72,7 @@ class Progress:
                 return
             cause = "it is not a JSON object"
         except ValueError as error:
-            cause = f"it is not valid JSON ({getattr(error, 'msg', 'a number is too long').removesuffix(' at')})"
+            cause = f"it is not valid JSON ({syntax_fault(error)})"
             line = getattr(error, "lineno", 1)
         except RecursionError:
             cause = "it is nested too deeply"

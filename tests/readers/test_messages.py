@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+import skillspec
+from skillspec.errors import InputError
 from skillspec.readers.messages import Chat
 from tests.readers.plain_traces import pick, read_document, read_path, read_rows
 
@@ -32,6 +34,33 @@ def test_layouts_agree(tmp_path, layout):
 def test_other_conversations_are_other_sessions(tmp_path):
     events = read_rows(tmp_path, {"messages": [USER, ASK]}, {"messages": [{**USER, "content": "Stop"}, ASK]})
     assert pick(events, "round", "session") == ["chat", "chat-2"]
+
+
+def test_runs_of_one_prompt_that_differ_only_in_their_calls_are_all_read(tmp_path):
+    runs = ({"messages": [USER, *use("bash", {"command": command}, ""), ASK]} for command in ("ls", "git push"))
+    assert pick(read_rows(tmp_path, *runs), "tool_call", "session", "command") == [
+        ("chat", "ls"),
+        ("chat-2", "git push"),
+    ]
+
+
+def test_a_call_that_is_sent_again_in_another_spelling_is_the_same_call(tmp_path):
+    first, (again, result) = use("bash", {"command": "ls"}, "")[0], use("bash", {}, "")
+    again["tool_calls"][0]["function"]["arguments"] = '{"command":"ls"}'
+    events = read_rows(tmp_path, {"messages": [USER, first]}, {"messages": [USER, again, result, ASK]})
+    assert pick(events, "tool_call", "command") == ["ls"]
+
+
+def test_a_patch_that_cannot_be_read_is_a_gap(tmp_path):
+    events = read_rows(tmp_path, *use("apply_patch", {"diff": "+x"}, "Done"))
+    assert pick(events, "evidence_gap", "events") == [["file_write"]]
+
+
+def test_malformed_objects_of_an_sdk():
+    report = skillspec.check([USER, {"type": "ai", "content": "", "tool_calls": ["bash"]}])
+    assert [(each.rule, each.line) for each in report.findings] == [("trace-intact", 2)]
+    with pytest.raises(InputError, match="message 2 has no `role`"):
+        skillspec.check([USER, {"type": ["ai"]}])
 
 
 def test_a_write_that_visibly_failed_is_none(tmp_path):

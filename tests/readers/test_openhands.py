@@ -54,6 +54,11 @@ def test_each_run_of_an_evaluation_is_a_session():
     assert fields(events, "message", "final") == [True, True]
 
 
+def test_a_run_whose_history_is_no_list_is_damage():
+    events = read_rows([{"history": [action(1, "finish")]}, {"history": None}, {"history": "[...]"}])
+    assert fields(events, "trace_damage", "line") == [3]
+
+
 def test_v1_edits_rejections_and_missing_actions():
     events = read_rows(
         [
