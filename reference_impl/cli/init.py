@@ -1,7 +1,5 @@
 """`skillrun init`."""
 
-import json
-import os
 import shlex
 from pathlib import Path
 from typing import Final
@@ -10,8 +8,7 @@ import click
 
 from skillspec.cli import options
 from skillspec.cli.output import write
-from skillspec.errors import InputError
-from skillspec.files import replace_file
+from skillspec.reference_impl.scaffold import create_task, toml_value
 from skillspec.reference_impl.state_files import SPEC_FILE
 from skillspec.reference_impl.task import TASK_FILE
 from skillspec.reporters.escape import printable
@@ -50,15 +47,10 @@ _GOAL: Final = "Say what is to be found out or built, how it is measured, and wh
 @click.option("--direction", metavar="TEXT", multiple=True, help="A direction to try; repeatable.")
 def command(folder: Path, goal: str, worker: str, direction: tuple[str, ...]) -> int:
     """Write a task.toml and a state/task_spec.md to edit. Nothing is overwritten."""
-    settings, spec = folder / TASK_FILE, folder / SPEC_FILE
-    if os.path.lexists(settings):
-        raise InputError("it exists already", str(settings))
     if not all(map(str.strip, direction)):
         raise click.UsageError("a --direction is empty")
-    if not os.path.lexists(spec):
-        replace_file(spec, f"# Goal\n\n{goal}\n".encode(errors="replace"))
-    # JSON's strings are TOML's, but for DEL.
-    directions = json.dumps(direction, ensure_ascii=False).replace("\x7f", "\\u007f")
-    replace_file(settings, _SETTINGS.format(directions=directions, worker=_WORKERS[worker]).encode(errors="replace"))
+    text = _SETTINGS.format(directions=toml_value(direction), worker=_WORKERS[worker])
+    create_task(folder, text, f"# Goal\n\n{goal}\n")
+    settings, spec = folder / TASK_FILE, folder / SPEC_FILE
     write(printable(f"Edit {spec} and {settings}, then run: skillrun start {shlex.quote(str(folder))}") + "\n")
     return 0

@@ -1,6 +1,5 @@
 """`skillrun start --demo DIR`. The orchestrator and the guardian are the real ones; this plays the owner, and fate."""
 
-import json
 import math
 import os
 import shlex
@@ -24,7 +23,8 @@ from skillspec.reference_impl.guardian.site import LocalSite
 from skillspec.reference_impl.guardian.watch import ORCHESTRATOR
 from skillspec.reference_impl.journal import Record, read_trace
 from skillspec.reference_impl.processes import kill_leftovers
-from skillspec.reference_impl.task import TASK_FILE, load_task
+from skillspec.reference_impl.scaffold import create_task, toml_table
+from skillspec.reference_impl.task import load_task
 from skillspec.reporters.escape import printable
 from skillspec.wording import plural
 
@@ -94,13 +94,8 @@ def _furnish(folder: Path) -> None:
         "cite": ["--offline", "--no-cache", "--index", LIBRARY],
         "worker.command": worker,
     }
-    contents = {
-        TASK_FILE: "".join(f"{key} = {json.dumps(each, ensure_ascii=False)}\n" for key, each in settings.items()),
-        "state/task_spec.md": f"# demo\n\n{_GOAL}\n",
-        LIBRARY: files(__package__).joinpath("library.bib").read_text(encoding="utf-8"),
-    }
-    for name, text in contents.items():
-        replace_file(folder / name, text.encode(errors="replace"))
+    create_task(folder, toml_table(settings), f"# demo\n\n{_GOAL}\n")
+    replace_file(folder / LIBRARY, files(__package__).joinpath("library.bib").read_bytes())
 
 
 def _follow(folder: Path) -> Iterator[Record]:

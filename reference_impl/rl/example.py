@@ -18,13 +18,11 @@ import click
 from skillspec.cli.options import PATH
 from skillspec.cli.output import write
 from skillspec.cli.program import Program
-from skillspec.errors import InputError
-from skillspec.files import replace_file
 from skillspec.reference_impl.cli import main as skillrun
 from skillspec.reference_impl.cli.sweep import command as sweep
 from skillspec.reference_impl.rl.options import require_extra
 from skillspec.reference_impl.rl.results import RESULT_FILE, Row, cells, change, read_result
-from skillspec.reference_impl.task import TASK_FILE
+from skillspec.reference_impl.scaffold import create_task, toml_table
 from skillspec.reference_impl.workers import protocol
 
 _SELF: Final = [sys.executable, "-P", "-m", "skillspec.reference_impl.rl.example"]
@@ -61,8 +59,6 @@ def init(folder: Path, options: Sequence[str]) -> None:
     """Write the task. OPTIONS are those of `skillrun sweep`; give paths in them as seen from DIR."""
     grid = sweep.make_context("DIR", [*options, "--output", _SWEEP]).params
     require_extra()
-    if os.path.lexists(folder / TASK_FILE):
-        raise InputError("it exists already", str(folder / TASK_FILE))
     runs = len(grid["noise"]) * len(grid["kl"]) * len(grid["seeds"])
     settings = {
         "version": 1,
@@ -74,9 +70,7 @@ def init(folder: Path, options: Sequence[str]) -> None:
         "interval_s": 30,
         "worker.command": [*_SELF, "work", *options],
     }
-    text = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items())
-    replace_file(folder / "state" / "task_spec.md", _GOAL.format(runs=runs).encode())
-    replace_file(folder / TASK_FILE, text.encode(errors="replace"))
+    create_task(folder, toml_table(settings), _GOAL.format(runs=runs))
     write(f"Run it with: skillrun start {shlex.quote(str(folder))}\n")
 
 

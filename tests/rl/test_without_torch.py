@@ -155,3 +155,12 @@ def test_the_example_answers_a_lack_of_memory_with_more_passes():
     prompt = f"# A job failed\n\nCommand: {json.dumps(command)}\nResult: exited with status 1\n\n"
     assert example.mended(prompt + "skillrun: error: out of memory on cuda:0")[0] == [*command, "--accumulate", "4"]
     assert example.mended(prompt)[0] is None
+
+
+def test_the_example_keeps_a_goal_that_is_there(monkeypatch):
+    monkeypatch.setattr(example, "require_extra", lambda: None)
+    Path("state").mkdir()
+    Path("state/task_spec.md").write_text("mine")
+    example.init([".", "--noise", "0.2"], standalone_mode=False)
+    assert Path("state/task_spec.md").read_text() == "mine"
+    assert 'directions = ["measure noise 0.2"]' in Path("task.toml").read_text()
