@@ -22,10 +22,11 @@ _MAX_JOBS: Final = 64
 def commands_of(run: Run, outcomes: Iterable[Outcome]) -> list[list[str]]:
     """The jobs that these sessions asked for, each once."""
     commands: list[list[str]] = []
-    for asked in (job["command"] for outcome in outcomes for job in outcome.jobs):
-        if not (argv := _words(asked)) or len(commands) >= _MAX_JOBS:
-            reason = f"an iteration may have {_MAX_JOBS} jobs" if argv else "a quote is not closed"
-            run.emit("refused", request="job", reason=reason, detail=str(asked)[:1000])
+    for argv in (job["command"] for outcome in outcomes for job in outcome.jobs):
+        if len(commands) >= _MAX_JOBS:
+            run.emit(
+                "refused", request="job", reason=f"an iteration may have {_MAX_JOBS} jobs", detail=str(argv)[:1000]
+            )
         elif argv not in commands:
             commands.append(argv)
     return commands
@@ -98,10 +99,3 @@ def _findings(output: str) -> list[str]:
             if report.get("event") == "finding" and isinstance(report.get("text"), str):
                 texts.append(report["text"])
     return texts
-
-
-def _words(command: str | list[str]) -> list[str]:
-    try:
-        return shlex.split(command) if isinstance(command, str) else command
-    except ValueError:
-        return []

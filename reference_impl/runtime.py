@@ -123,7 +123,9 @@ class Run:
                         return results
                     self.tick()
             except BaseException:
-                self.interrupted = True
+                # With no call left to unwind, the caller may handle the error and go on.
+                if not all(future.done() for future in futures):
+                    self.interrupted = True
                 raise
 
 

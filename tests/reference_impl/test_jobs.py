@@ -78,3 +78,12 @@ def test_after_a_crash_a_local_job_runs_again_and_a_slurm_job_is_found(tmp_path,
     assert (len(events(task, "job_submit")), len(events(task, "session_start"))) == (submissions, 1)
     assert findings(task) == ["done"]
     assert_conforms(task, "job-polling")
+
+
+def test_a_submission_that_slurm_rejects_is_a_failed_job_and_the_task_goes_on(tmp_path, slurm):
+    (tmp_path / "bin/sbatch").write_text("#!/bin/sh\necho 'invalid partition' >&2; exit 1\n")
+    task = make_task(tmp_path / "t", REPAIRS, directions=["a", "b"], tables=slurm + "\nattempts = 2")
+    assert skillrun(task) == 0
+    assert events(task, "job_end", "job") == ["1.1.1", "1.1.2", "2.1.1", "2.1.2"]
+    assert "invalid partition" in prompt_of(task, "s2")
+    assert_conforms(task, "escalation")
