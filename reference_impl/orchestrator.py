@@ -9,7 +9,7 @@ from skillspec.reference_impl.escalation import announce, escalate
 from skillspec.reference_impl.processes import kill_leftovers
 from skillspec.reference_impl.runtime import Interrupted, Run
 from skillspec.reference_impl.state import Iteration
-from skillspec.reference_impl.state_files import SPEC_FILE
+from skillspec.reference_impl.state_files import SPEC_FILE, remove_half_written, set_aside
 from skillspec.reference_impl.supervision import Supervisor
 from skillspec.wording import listed, plural
 
@@ -42,10 +42,12 @@ class Orchestrator:
         if self.state.started:
             kill_leftovers(run.folder)
             run.emit("recovered")
-            for half_written in (run.folder / "state").glob(".*.tmp"):
-                half_written.unlink()
+            remove_half_written(run.folder)
         else:
+            earlier = set_aside(run.folder)
             run.emit("task_start", root=str(run.folder), skill=run.task.spec.name)
+            if earlier:
+                run.emit("state_set_aside", path=earlier)
         run.pulse()
         if not (run.folder / SPEC_FILE).exists():
             replace_file(run.folder / SPEC_FILE, f"# {run.task.name}\n".encode())

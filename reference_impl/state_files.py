@@ -1,5 +1,9 @@
 """The protocol's files under state/. They are a view of the trace, and are rebuilt from it after a crash."""
 
+import os
+import shutil
+import time
+from pathlib import Path
 from typing import Final, Literal
 
 import msgspec
@@ -65,6 +69,7 @@ class IterationLine(Struct, kw_only=True):
 def progress_of(task: str, state: State) -> Progress:
     awaited = [each for each in state.failures.values() if each.needs_a_person and "notify" in each.steps]
     status: Status = state.ending["status"] if state.ending else "waiting" if awaited else "running"
+    trouble = f"{awaited[0].id}: {awaited[0].detail}" if awaited else None
     return Progress(
         version=STATE_VERSION,
         task=task,
@@ -74,11 +79,7 @@ def progress_of(task: str, state: State) -> Progress:
         stale_count=state.stale_count,
         metric=state.metric,
         flagged=state.flagged,
-        detail=state.ending.get("detail")
-        if state.ending
-        else f"{awaited[0].id}: {awaited[0].detail}"
-        if awaited
-        else None,
+        detail=state.ending.get("detail") if state.ending else trouble,
     )
 
 
@@ -91,6 +92,23 @@ def rendered(task: str, state: State, with_history: bool) -> dict[str, bytes]:
         DIRECTIONS_FILE: encode(msgspec.to_builtins(directions)),
         PROGRESS_FILE: encode(msgspec.to_builtins(progress_of(task, state))),
     }
+
+
+def set_aside(folder: Path) -> str | None:
+    """Before a first start: files that no trace can rebuild are someone's work. Returns where they went, if any."""
+    if not (found := [folder / name for name in OWN_FILES if os.path.lexists(folder / name)]):
+        return None
+    place = time.strftime("logs/state-%Y%m%dT%H%M%SZ", time.gmtime())
+    (folder / place).mkdir(exist_ok=True)
+    for path in found:
+        shutil.move(path, folder / place / path.name)
+    return place
+
+
+def remove_half_written(folder: Path) -> None:
+    for path in (folder / name for name in (*OWN_FILES, SPEC_FILE)):
+        for temporary in path.parent.glob(f".{path.name}.*.tmp"):
+            temporary.unlink()
 
 
 def _line(record: Record) -> bytes:

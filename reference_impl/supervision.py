@@ -11,6 +11,7 @@ from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state_files import OWN_FILES
 from skillspec.reference_impl.task import TASK_FILE
 from skillspec.reference_impl.workers.markers import ends_on_question, findings_in, marked
+from skillspec.reference_impl.workers.reports import clipped
 from skillspec.reference_impl.workers.session import Assignment, Budget, Outcome
 from skillspec.reference_impl.workspace import Workspace
 
@@ -72,6 +73,7 @@ class _Host:
 
     def keep(self, finding: Record) -> None:
         """It names its session in `by`: with `session`, a late record would lengthen that session."""
+        finding = clipped(finding)  # It may come both whole and as recorded.
         if finding["text"] not in self.kept:
             self.kept.add(finding["text"])
             fields = {key: value for key, value in finding.items() if key not in ("event", "session")}

@@ -26,6 +26,7 @@ from skillspec.wording import shorten
 
 _NEWS: Final = {
     "recovered": "going on from the trace",
+    "state_set_aside": "the state files that were there are moved to {path}",
     "iteration_start": "iteration {iteration}: {direction}",
     "iteration_end": "iteration {iteration}: {new_findings} new, stale count {stale_count}",
     "pivot": "pivot: {constraint}",

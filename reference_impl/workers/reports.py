@@ -16,6 +16,7 @@ Report = dict[str, Any]
 
 MAX_LINE_BYTES: Final = 16 << 20
 _MAX_TEXT: Final = 20_000
+_NOTE_SIZE: Final = 40
 _MAX_DEPTH: Final = 32
 _EVENTS: Final = (
     *("round", "tool_call", "tool_result", "message", "file_read", "file_write", "ask_user"),
@@ -118,9 +119,10 @@ def _sound(value: Any, depth: int = 0) -> Any:
 
 
 def clipped(value: Any, size: int = _MAX_TEXT) -> Any:
-    """Long texts keep both ends, and say what is missing."""
+    """Long texts keep both ends, and say what is missing. The result fits, so clipping it again changes nothing."""
     if isinstance(value, str) and len(value) > size:
-        return f"{value[: size // 2]}\n[{len(value) - size} characters left out]\n{value[-(size // 2) :]}"
+        half = (size - _NOTE_SIZE) // 2
+        return f"{value[:half]}\n[{len(value) - 2 * half} characters left out]\n{value[-half:]}"
     if isinstance(value, dict):
         return {key: clipped(each, size) for key, each in value.items()}
     return [clipped(each, size) for each in value] if isinstance(value, list) else value

@@ -181,6 +181,27 @@ def test_what_a_worker_does_unasked_is_recorded_as_it_was(tmp_path):
     assert "Nobody will answer" in prompt_of(tmp_path, "s2")
 
 
+@pytest.mark.parametrize(
+    "call", ["report('finding', text=text)", "request('finding', text=text)", "print('FINDING:', text)"]
+)
+def test_a_finding_too_long_to_record_whole_counts_once(tmp_path, call):
+    assert skillrun(make_task(tmp_path, f"text = 'x' * 30_000; {call}")) == 0
+    (finding,) = findings(tmp_path)
+    assert "characters left out" in finding
+
+
+def test_state_files_that_no_trace_accounts_for_are_set_aside(tmp_path, capsys):
+    (tmp_path / "state").mkdir()
+    for name in ("findings.jsonl", "notes.md"):
+        (tmp_path / "state" / name).write_text("a week of work\n")
+    assert skillrun(make_task(tmp_path)) == 0
+    (kept,) = tmp_path.glob("logs/state-*/*")
+    assert (kept.name, kept.read_text()) == ("findings.jsonl", "a week of work\n")
+    assert f"moved to logs/{kept.parent.name}" in capsys.readouterr().err
+    assert (findings(tmp_path), (tmp_path / "state/notes.md").exists()) == (["a works"], True)
+    assert_conforms(tmp_path)
+
+
 def test_a_worker_that_dies_gets_a_fresh_session(tmp_path):
     make_task(tmp_path, 'os.environ["SKILLRUN_SESSION"] == "s1" and os.kill(os.getpid(), 9); print("FINDING: late")')
     assert skillrun(tmp_path) == 0

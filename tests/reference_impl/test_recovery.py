@@ -47,7 +47,10 @@ def test_a_signal_loses_and_doubles_no_finding(tmp_path, number, status, capsys)
         assert (process.wait(60), process.stderr.read()) == (status, "")
     skillrun("status", tmp_path)
     assert "not running" in capsys.readouterr().out
+    for name in (".progress.json.7.tmp", ".notes.tmp"):
+        (tmp_path / "state" / name).touch()
     assert skillrun(tmp_path) == 0
+    assert [path.name for path in tmp_path.glob("state/.*")] == [".notes.tmp"]
     assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
     assert findings(tmp_path) == ["a in s1", "a works", "b in s2", "b works", "b in s3"]
     assert_conforms(tmp_path, "fresh-session", "direction-diversity", "report-alive")
