@@ -88,7 +88,7 @@ def load_task(folder: Path) -> Task:
         raise _explained(str(error), path, text) from None
     if fault := _fault(settings):
         raise InputError(fault[1], str(path), _line_of(text, [fault[0]]))
-    if settings.skill and not (folder / settings.skill).exists():
+    if settings.skill and not os.path.exists(folder / settings.skill):
         raise InputError(f"the skill `{settings.skill}` doesn't exist", str(path), _line_of(text, ["skill"]))
     spec = (load_skill(folder / settings.skill) if settings.skill else bundled_skill()).spec
     root = folder.resolve()

@@ -1,5 +1,6 @@
 """`skillrun review`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -42,7 +43,7 @@ def command(
         raise click.UsageError("Name a task's folder, or give --report HUMANS SCORES.")
     if split or format:
         raise click.UsageError("--split and --format go with --report.")
-    return _loop(folder, paper or (folder / "paper" if (folder / "paper").is_dir() else folder), max_rounds or 12)
+    return _loop(folder, paper or (folder / "paper" if os.path.isdir(folder / "paper") else folder), max_rounds or 12)
 
 
 def _loop(folder: Path, paper: Path, max_rounds: int) -> int:

@@ -1,6 +1,7 @@
 """How well a reviewer's scores agree with people's, beside the two baselines that make the figure mean something."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -110,7 +111,7 @@ def _own(record: _Answers, name: str) -> dict[str, _Answer]:
 
 
 def _read(path: Path, shape: type[_Record], noun: str) -> dict[str, tuple[int, _Record]]:
-    if not path.exists():
+    if not os.path.exists(path):
         raise InputError("there is no such file", str(path))
     records: dict[str, tuple[int, _Record]] = {}
     for line, record in read_records(path, shape, noun):

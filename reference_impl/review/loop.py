@@ -1,5 +1,6 @@
 """The mock review loop: five reviews, the gates, a revision, and again."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,9 +35,9 @@ _STOPS: Final = {
 
 class ReviewLoop:
     def __init__(self, task: Task, paper: Path, say: Callable[[str], None]) -> None:
-        self.task, self.paper, self.say = task, paper.resolve(), say
-        if not paper.is_dir():
+        if not os.path.isdir(paper):
             raise InputError("there is no such folder", str(paper))
+        self.task, self.paper, self.say = task, paper.resolve(), say
         if not self.paper.is_relative_to(task.folder):
             raise InputError(f"the paper must be inside {task.folder}, where the worker runs", str(paper))
         self.home = task.folder / "review"
@@ -93,7 +94,9 @@ class ReviewLoop:
             task.folder, task.name, session, prompt, "work" if is_revision else "review", None, role
         )
         budget = Budget(task.limits.max_rounds, task.limits.session_s, task.settings.max_tokens)
-        return run_session(task.worker, assignment, budget, ReviewHost(task.limits, self._emit, may_write=is_revision))
+        host = ReviewHost(task.limits, self._emit, may_write=is_revision)
+        with self._kept(self.paper / "paper.toml", role):
+            return run_session(task.worker, assignment, budget, host)
 
     def _review(self, draft: Draft) -> None:
         for persona in self.history.missing(draft.digest):
@@ -155,16 +158,15 @@ class ReviewLoop:
             [issues[key].text for key in latest.open if key not in latest.regressions],
             render(report),
         )
-        with self._kept(self.paper / "paper.toml"):
-            outcome = self._session("reviser", prompt)
+        outcome = self._session("reviser", prompt)
         # A session that used up its budget has still revised.
         if outcome.exit_code and not outcome.stopped_by:
             raise InputError(f"the revision failed: {_failure(outcome)}", str(self.journal.path))
         self._emit("revised", round=latest.round)
 
     @contextmanager
-    def _kept(self, path: Path) -> Iterator[None]:
-        """The reviser must not pass the gates by lowering them."""
+    def _kept(self, path: Path, role: str) -> Iterator[None]:
+        """No session may pass the gates by lowering them."""
         before = path.read_bytes() if path.is_file() else None
         try:
             yield
@@ -173,8 +175,9 @@ class ReviewLoop:
                 path.unlink(missing_ok=True)
                 if before is not None:
                     replace_file(path, before)
-                self._emit("settings_restored", level="warn", detail=f"{path.name} changed during the revision")
-                self.say(f"  {path.name} changed during the revision, and was put back")
+                detail = f"{path.name} changed during the {role}'s session"
+                self._emit("settings_restored", level="warn", detail=detail)
+                self.say(f"  {detail}, and was put back")
 
 
 def _failure(outcome: Outcome) -> str:

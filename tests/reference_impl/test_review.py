@@ -215,10 +215,11 @@ def test_a_stopped_loop_starts_again_only_for_a_changed_paper(folder, no_build):
     assert folder.events("review", "score") == [7, 8.5, 9]
 
 
-def test_the_reviser_cannot_lower_the_gates(folder, no_build):
+@pytest.mark.parametrize("role", ["reviser", "theorist"])
+def test_no_session_can_lower_the_gates(folder, no_build, role):
     folder.paper.append("sections/method.tex", "A groundbreaking method.")
     before = (folder.path / "paper/paper.toml").read_text()
-    folder.script(9, writes={"reviser": {"paper/paper.toml": before + "banned-phrases = []\n"}})
+    folder.script(9, writes={role: {"paper/paper.toml": before + "banned-phrases = []\n"}})
     assert folder.run() == 1
     assert (folder.path / "paper/paper.toml").read_text() == before
 

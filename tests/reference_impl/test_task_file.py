@@ -1,8 +1,11 @@
 from unittest.mock import Mock
 
+import msgspec
 import pytest
 
 from skillspec.reference_impl import slurm
+from skillspec.reference_impl.guardian.orders import Orders
+from skillspec.reference_impl.guardian.site import LocalSite
 from skillspec.reference_impl.limits import Limits
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.task import load_task
@@ -45,7 +48,7 @@ def test_a_folder_with_no_task_is_refused(tmp_path, capsys, command):
 
 @pytest.mark.parametrize("kind", ["claude", "codex", "openai", "command"])
 def test_init_writes_a_task_that_loads_and_overwrites_nothing(tmp_path, capsys, kind):
-    direction = 'a "quoted" \\ {idea} 🙂'
+    direction = 'a "quoted" \\ {idea} \x7f🙂'
     assert skillrun("init", tmp_path / "t", "--worker", kind, "--goal", "Sort faster.", "--direction", direction) == 0
     task = load_task(tmp_path / "t")
     assert (task.name, task.worker.kind, task.settings.directions) == ("t", kind, [direction])
@@ -66,6 +69,13 @@ def test_init_hints_at_allowed_tools_and_quotes_the_folder(tmp_path, capsys):
 def test_a_file_is_not_taken_for_a_folder_with_no_task(tmp_path, capsys):
     assert skillrun("status", make_task(tmp_path) / "task.toml") == 2
     assert "is a file; name the task's folder" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("args", ["review LONG", "review . --paper LONG", "review --report LONG LONG", "status t"])
+def test_a_path_that_cannot_be_looked_at_is_unusable_input(tmp_path, monkeypatch, args):
+    monkeypatch.chdir(make_task(tmp_path))
+    make_task(tmp_path / "t", skill="x" * 300)
+    assert skillrun(*args.replace("LONG", "x" * 300).split()) == 2
 
 
 def test_a_task_with_nothing_to_try_is_refused_and_can_still_be_run(tmp_path, capsys):
@@ -99,6 +109,8 @@ def test_the_tasks_commands_do_not_get_the_workers_key(tmp_path, monkeypatch, ca
     show = python(f"import os; print(os.getenv({variable!r}), os.getenv('KEPT'))")
     run = Run(load_task(tmp_path))
     assert run.command(show) == (0, "None yes\n", "")
+    orders = msgspec.structs.replace(Orders.of(run.task), notify=["sh", "-c", f'test -z "${variable}" -a "$KEPT"'])
+    assert LocalSite(tmp_path).notify(orders, "L1", "it is down")
     monkeypatch.setattr(slurm, "library", Mock())
     slurm.submit(run, show)
     (job,) = slurm.library().SlurmExecutor().submit.call_args.args
