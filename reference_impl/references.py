@@ -55,6 +55,8 @@ def strike_failed(run: Run) -> None:
 
 def _strike(run: Run, path: Path, keys: set[str]) -> None:
     lines, entries = path.read_bytes().splitlines(keepends=True), read_bibliography(path)
+    if any(b"\0" in line for line in lines):  # UTF-16 or UTF-32: these are not its lines.
+        return
     shared = {entry.line for entry in entries if entry.key not in keys}
     starts = {entry.line for entry in entries if entry.key in keys} - shared
     kept, struck, striking = list[bytes](), list[bytes](), False

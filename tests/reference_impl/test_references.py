@@ -47,6 +47,13 @@ def test_a_task_whose_text_cites_a_failed_key_is_not_completed(tmp_path):
     assert_conforms(task, "escalation")
 
 
+def test_a_bibliography_in_utf16_is_not_cut_into(tmp_path):
+    text = entry("bees", 1950) + entry("ants")
+    task = citing_task(tmp_path, {}, f'Path("refs.bib").write_text({text!r}, "utf-16")')
+    assert skillrun(task) == 1
+    assert (task / "refs.bib").read_text("utf-16") == text
+
+
 def test_an_outage_leaves_citations_unresolved_and_refuses_more(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
