@@ -4,6 +4,7 @@ import importlib.util
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, get_args
 
@@ -125,4 +126,5 @@ def execute(output: Path, given: dict[str, Any], work: "Callable[[Run], str]") -
 
 
 def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    with suppress(OSError):  # A closed terminal must not end a run.
+        print(text, file=sys.stderr, flush=True)
