@@ -190,16 +190,6 @@ def conclusion(results: Sequence[Result], command: Sequence[str], keep: Path | N
     if keep:
         lines.append(f"the files are in {keep}")
     elif failed:
-        again = [
-            "skillcheck",
-            "conform",
-            "orchestrator",
-            "--only",
-            failed[0],
-            "--keep",
-            "conform-cases",
-            "--",
-            *command,
-        ]
-        lines.append(f"reproduce: {shlex.join(again)}")
+        again = ["skillcheck", "conform", "orchestrator", "--only", failed[0], "--keep", "conform-cases"]
+        lines.append(f"reproduce: {shlex.join([*again, '--', *command])}")
     return "\n" + "".join(printable(line) + "\n" for line in lines)

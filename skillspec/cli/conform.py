@@ -16,8 +16,12 @@ from skillspec.parallel import count_cores
 
 
 @click.group("conform")
-def command() -> None:
+@click.pass_context
+def command(context: click.Context) -> None:
     """Test another implementation."""
+    # What we start has a session of its own, so only unwinding ends it.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
 
 
 @command.command("checker", context_settings={"allow_interspersed_args": False})
@@ -84,13 +88,8 @@ def orchestrator(cmd: tuple[str, ...], only: tuple[str, ...], timeout: float, ke
     from skillspec.conformance.orchestrator import Result, conclusion, describe, run_scenarios
 
     chosen, results = [each for name, each in SCENARIOS.items() if not only or name in only], list[Result]()
-    # The command has its own session, so only unwinding ends it.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        for result in run_scenarios(cmd, chosen, timeout=timeout, keep=keep):
-            write(("" if results else f"{'scenario':10}{'result':8}rules\n") + describe(result))
-            results.append(result)
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    for result in run_scenarios(cmd, chosen, timeout=timeout, keep=keep):
+        write(("" if results else f"{'scenario':10}{'result':8}rules\n") + describe(result))
+        results.append(result)
     write(conclusion(results, cmd, keep))
     return 1 if any(result.problems for result in results) else 0

@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -136,6 +137,14 @@ def test_a_timeout_ends_the_commands_children_too(conform):
         status, out, _ = conform("--only", PASSES, "--timeout", "0.5", "--", command)
         os.set_blocking(pipe.fileno(), True)
         assert (status, "timed out after 0.5 s" in out, pipe.read()) == (1, True, b"")
+
+
+def test_a_signal_ends_the_command_too(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    argv = [*OURS, "conform", "checker", "--only", PASSES, "--", "sh", "-c", "(sleep 20; echo survived) > pipe"]
+    with subprocess.Popen(argv, cwd=tmp_path) as harness, open(tmp_path / "pipe", "rb") as pipe:
+        harness.terminate()
+        assert (harness.wait(), pipe.read()) == (130, b"")
 
 
 def test_endless_output_is_cut_off(conform):
