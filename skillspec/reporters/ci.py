@@ -1,11 +1,11 @@
 """What the formats for CI share."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from skillspec.report import Report
+from skillspec.report import Finding, Report
 from skillspec.spec import Severity
 from skillspec.wording import plural
 
@@ -34,6 +34,13 @@ def notices(report: Report) -> Iterator[Notice]:
         yield Notice("doubtful-rule", "warning", warning)
     for entry in report.stale:
         yield Notice("stale-baseline-entry", "info", f"{entry.trace}: {entry.rule}: {entry.message}")
+
+
+def grouped(findings: Iterable[Finding], key: Callable[[Finding], str]) -> dict[str, list[Finding]]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(key(finding), []).append(finding)
+    return groups
 
 
 def repository_path(file: str) -> Path:

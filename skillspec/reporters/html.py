@@ -9,10 +9,10 @@ from typing import Any, Final, NamedTuple
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from skillspec.report import Finding, Mark, Related, Report, RuleResult, TraceReport, evidence_key
+from skillspec.report import Finding, Mark, Related, Report, TraceReport, evidence_key
 from skillspec.reporters.escape import printable
 from skillspec.reporters.html_chart import Chart, Pin, chart, compact
-from skillspec.reporters.text import rule_rows
+from skillspec.reporters.text import STATES, rule_rows, state_of
 from skillspec.times import describe_duration
 from skillspec.wording import listed, plural, shorten
 
@@ -22,7 +22,6 @@ _MAX_SHAPES: Final = 12_000  # On the page. The chart that passes it is the last
 _MAX_FINDINGS: Final = 500  # On the page, but every broken rule of a section shows one.
 _MAX_PER_RULE: Final = 25
 _MAX_TEXT: Final = 1500
-_STATES: Final = {"fail": "failed", "pass": "passed", "idle": "not exercised", "unknown": "undecided"}
 
 
 class Group(NamedTuple):
@@ -48,7 +47,9 @@ def render(report: Report) -> str:
         autoescape=True, finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(plural=plural, listed=listed, duration=_duration, number=_number, compact=_compact)
-    environment.globals.update(state=_state, STATES=_STATES, quote=_quote, place=_place, count_findings=_count_findings)
+    environment.globals.update(
+        state=state_of, STATES=STATES, quote=_quote, place=_place, count_findings=_count_findings
+    )
     traces = sorted(
         report.traces, key=lambda each: (not each.findings, ("fail", "unknown", "pass").index(each.verdict))
     )
@@ -62,8 +63,8 @@ def render(report: Report) -> str:
         traces=traces[:_MAX_ROWS],
         sections=sections,
         rules=rules,
-        rows=sorted(rule_rows(report), key=lambda row: list(_STATES).index(_state(rules[row.rule]))),
-        states=Counter(map(_state, rules.values())),
+        rows=sorted(rule_rows(report), key=lambda row: list(STATES).index(state_of(rules[row.rule]))),
+        states=Counter(map(state_of, rules.values())),
         anchors={group.rule: group.anchor for section in reversed(sections) for group in section.groups},
         findings=sum(map(_count_findings, traces)),
         events=sum(trace.stats.events for trace in traces),
@@ -123,10 +124,6 @@ def _place(trace: TraceReport, at: Finding | Related) -> str:
     if at.file == trace.path and at.line:
         return f"line {at.line}"
     return at.file.removeprefix(trace.path + "/") + (f":{at.line}" if at.line else "")
-
-
-def _state(result: RuleResult) -> str:
-    return "idle" if result.verdict == "pass" and not result.checked else result.verdict
 
 
 def _count_findings(trace: TraceReport) -> int:

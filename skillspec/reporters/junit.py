@@ -1,10 +1,11 @@
 """`--format junit`: a suite for each trace, and a case for each rule."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from skillspec.report import Finding, Report, RuleResult, TraceReport
+from skillspec.reporters.ci import grouped
 from skillspec.reporters.escape import printable
 from skillspec.reporters.text import finding_lines
 from skillspec.wording import plural
@@ -22,22 +23,15 @@ def render(report: Report) -> str:
 def render_lint(findings: Sequence[Finding], files: Iterable[str]) -> str:
     """A suite for each file, and a case for each code found in it."""
     suites = []
-    by_file = _grouped(findings, lambda each: each.file)
+    by_file = grouped(findings, lambda each: each.file)
     for file in dict.fromkeys([*files, *by_file]):
-        by_code = _grouped(by_file.get(file, []), lambda each: each.rule) or {"lint": []}
+        by_code = grouped(by_file.get(file, []), lambda each: each.rule) or {"lint": []}
         suites.append(_suite(file, [_case(code, group) for code, group in by_code.items()]))
     return _document("skillcheck lint", suites)
 
 
-def _grouped(findings: Iterable[Finding], key: Callable[[Finding], str]) -> dict[str, list[Finding]]:
-    groups: dict[str, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(key(finding), []).append(finding)
-    return groups
-
-
 def _trace_suite(trace: TraceReport) -> Element:
-    by_rule = _grouped(trace.findings, lambda each: each.rule)
+    by_rule = grouped(trace.findings, lambda each: each.rule)
     cases = [_rule_case(rule, result, by_rule.get(rule, [])) for rule, result in trace.rules.items()]
     if trace.undecided:
         # Skipped cases alone would look green.

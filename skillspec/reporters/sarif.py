@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from skillspec import __version__
 from skillspec.report import Finding, Related, Report
-from skillspec.reporters.ci import Notice, notices, repository_path
+from skillspec.reporters.ci import Notice, grouped, notices, repository_path
 from skillspec.reporters.escape import printable
 from skillspec.reporters.json_report import to_json
 from skillspec.wording import plural, shorten
@@ -25,8 +25,9 @@ _LITERAL: Final = str.maketrans({"{": "{{", "}": "}}", "[": r"\[", "]": r"\]", "
 
 
 def render(report: Report) -> str:
-    rules = []
-    for rule, found in _by_rule(report.findings, list(report.rules)).items():
+    rules, by_rule = [], grouped(report.findings, lambda each: each.rule)
+    for rule in {**report.rules, **by_rule}:
+        found = by_rule.get(rule, [])
         about = next((each.source.text for each in found if each.source and each.source.text), f"The rule {rule}.")
         rules.append(_rule(rule, found, about, f"`skillcheck rules {rule}` explains the rule."))
     notifications = [*map(_notification, notices(report)), *_undecided_rules(report)]
@@ -36,7 +37,7 @@ def render(report: Report) -> str:
 def render_lint(findings: Sequence[Finding], exit_status: int) -> str:
     rules = [
         _rule(code, found, f"Skill lint: {code.replace('-', ' ')}.", "The manual's lint.md explains the code.")
-        for code, found in _by_rule(findings).items()
+        for code, found in grouped(findings, lambda each: each.rule).items()
     ]
     return _log("skillcheck lint", rules, findings, [], exit_status)
 
@@ -57,13 +58,6 @@ def _log(tool: str, rules: list[_Json], findings: Sequence[Finding], notificatio
 
 def _rank(finding: Finding) -> int:
     return list(_LEVELS).index(finding.severity)
-
-
-def _by_rule(findings: Sequence[Finding], in_force: Sequence[str] = ()) -> dict[str, list[Finding]]:
-    groups: dict[str, list[Finding]] = {rule: [] for rule in in_force}
-    for finding in findings:
-        groups.setdefault(finding.rule, []).append(finding)
-    return groups
 
 
 def _rule(rule: str, findings: list[Finding], about: str, further: str) -> _Json:

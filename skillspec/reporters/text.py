@@ -9,6 +9,7 @@ from skillspec.report import Finding, Report, RuleResult, TraceReport
 from skillspec.reporters.escape import printable
 from skillspec.wording import listed, plural, shorten
 
+STATES: Final = {"fail": "failed", "pass": "passed", "idle": "not exercised", "unknown": "undecided"}
 _SHOWN_PER_RULE: Final = 25
 _COLOURS: Final = {"error": "1;31", "warning": "1;33", "info": "1;36", "good": "1;32", "bold": "1", "dim": "2"}
 
@@ -56,9 +57,12 @@ def finding_lines(finding: Finding, colour: bool = False) -> Iterator[str]:
 
 
 def count_verdicts(results: Iterable[RuleResult]) -> str:
-    counts = Counter("idle" if each.verdict == "pass" and not each.checked else each.verdict for each in results)
-    words = {"fail": "failed", "pass": "passed", "idle": "not exercised", "unknown": "undecided"}
-    return ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items())
+    counts = Counter(map(state_of, results))
+    return ", ".join(f"{counts[state]} {word}" for state, word in STATES.items())
+
+
+def state_of(result: RuleResult) -> str:
+    return "idle" if result.verdict == "pass" and not result.checked else result.verdict
 
 
 def _place(file: str, line: int) -> str:
