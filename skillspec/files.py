@@ -5,7 +5,8 @@ import errno
 import json
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,12 +17,18 @@ from skillspec.errors import InputError
 _Shape = TypeVar("_Shape")
 
 
-def read_limited(path: Path, noun: str = "file", most_bytes: int = 64 << 20) -> bytes:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Around work on a file or in a folder. Even `exists` raises, where a folder may not be searched."""
     try:
-        with path.open("rb") as stream:
-            data = stream.read(most_bytes + 1)
+        yield
     except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
+        raise InputError(f"can't be read: {error.strerror}", str(error.filename or path)) from None
+
+
+def read_limited(path: Path, noun: str = "file", most_bytes: int = 64 << 20) -> bytes:
+    with reading(path), path.open("rb") as stream:
+        data = stream.read(most_bytes + 1)
     if len(data) > most_bytes:
         raise InputError(f"the {noun} is larger than the limit of {most_bytes >> 20} MiB", str(path))
     return data

@@ -112,5 +112,7 @@ class Endpoint:
         value = headers.get("retry-after", "").strip()
         if re.fullmatch(r"\d+(\.\d+)?", value):
             return float(value)
-        date = parsedate_tz(value)
-        return mktime_tz(date) - self.clock.now() if date else 0
+        try:
+            return mktime_tz(date) - self.clock.now() if (date := parsedate_tz(value)) else 0
+        except (ValueError, OverflowError):
+            return 0

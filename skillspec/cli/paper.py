@@ -6,6 +6,7 @@ import click
 
 from skillspec.cli import options
 from skillspec.cli.output import wants_colour, write
+from skillspec.files import reading
 from skillspec.paper.settings import PRESETS
 
 
@@ -40,7 +41,8 @@ def command(
     from skillspec.reporters.json_report import to_json
 
     only = [name for names in gate for name in names.replace(",", " ").split()]
-    report = run_gates(path, only, preset=preset, citations=citations, reviews=reviews)
+    with reading(path):
+        report = run_gates(path, only, preset=preset, citations=citations, reviews=reviews)
     write(to_json(report) if format == "json" else render(report, colour=wants_colour()))
     if trace:
         for event in gate_events(report):

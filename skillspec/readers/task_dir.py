@@ -14,6 +14,7 @@ from skillspec.events import (
     TaskStart,
     TraceStart,
 )
+from skillspec.files import reading
 from skillspec.readers import native, task_timeline
 from skillspec.readers.source import Source
 from skillspec.readers.task_logs import ITERATION_LOG, Entry, read_log
@@ -33,6 +34,11 @@ def is_task_directory(path: Path) -> bool:
 
 
 def read_directory(path: Path) -> Iterator[Event]:
+    with reading(path):
+        yield from _events(path)
+
+
+def _events(path: Path) -> Iterator[Event]:
     state = State(path / "state")
     iteration_log = read_log(path / "state" / ITERATION_LOG)
     logged = [entry.event for entry in iteration_log]

@@ -105,6 +105,13 @@ def gaps(requests):
     return [round(later.time - earlier.time, 3) for earlier, later in pairwise(requests)]
 
 
+def test_a_retry_after_beyond_any_calendar_is_ignored(server, cite):
+    server.papers = [paper("Tiny Trees")]
+    faults = iter([(429, "", {"Retry-After": f"Mon, 01 Jan {10**20} 00:00:00 GMT"})])
+    server.replies["crossref"] = lambda _: next(faults, None)
+    assert statuses(cite(entry())) == ["verified"]
+
+
 def test_retries_back_off_and_obey_retry_after(server, cite):
     server.papers = [paper("Tiny Trees")]
     faults = iter([(429, "", {"Retry-After": 7}), (500, "")])

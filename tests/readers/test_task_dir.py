@@ -223,3 +223,12 @@ BREACHES = {
 @pytest.mark.parametrize("name", BREACHES)
 def test_public_runs(name):
     assert found(DATA / "task-dirs" / name) == BREACHES[name]
+
+
+def test_a_log_that_cannot_be_looked_at_is_unusable_input(cli, tmp_path):
+    for name in ("state", "logs"):
+        (tmp_path / "task" / name).mkdir(parents=True)
+    (tmp_path / "task/state/progress.json").write_text("{}")
+    (tmp_path / "task/logs/work.jsonl").symlink_to("a" * 300)  # As a folder without permission, but for root too.
+    status, _, err = cli("task")
+    assert (status, "work.jsonl: can't be read" in err) == (2, True)
