@@ -20,8 +20,3 @@ def read_document(value):
 
 def read_rows(rows):
     return read_text("".join(json.dumps(row) + "\n" for row in rows))
-
-
-def fields(events, name, *keys):
-    values = [tuple(getattr(event, key) for key in keys) for event in events if event.event == name]
-    return [value[0] for value in values] if len(keys) == 1 else values

@@ -1,4 +1,5 @@
-from tests.readers.run_logs import fields, read_document
+from tests.readers.plain_traces import pick
+from tests.readers.run_logs import read_document
 
 
 def read_old(*texts):
@@ -13,15 +14,15 @@ def read_v2(*messages):
 def test_a_command_runs_only_if_it_is_the_one_block():
     block = "```bash\nls\n```"
     events = read_old(f"{block}\n{block}", "Give one.", block, "<returncode>2</returncode>\n<output>\nno\n</output>")
-    assert fields(events, "tool_call", "command") == ["ls"]
-    assert fields(events, "tool_result", "ok", "output") == [(False, "no\n")]
+    assert pick(events, "tool_call", "command") == ["ls"]
+    assert pick(events, "tool_result", "ok", "output") == [(False, "no\n")]
     assert "file_write" not in events[0].records
 
 
 def test_a_rejected_command_never_ran():
     events = read_old("```bash\nrm -r x\n```", "Command not executed. The user rejected your command")
-    assert fields(events, "tool_result", "denied") == [True]
-    assert fields(events, "human_input", "source") == ["human"]
+    assert pick(events, "tool_result", "denied") == [True]
+    assert pick(events, "human_input", "source") == ["human"]
 
 
 def test_v2_gives_times_tokens_and_results_by_id():
@@ -31,8 +32,8 @@ def test_v2_gives_times_tokens_and_results_by_id():
         {"role": "assistant", "content": None, "extra": extra},
         {"role": "tool", "tool_call_id": "2", "content": "", "extra": {"returncode": 0, "raw_output": "B"}},
     )
-    assert fields(events, "round", "input_tokens", "ts") == [(9, 1.75e9)]
-    assert fields(events, "tool_result", "id", "ok", "output") == [("2", True, "B")]
+    assert pick(events, "round", "input_tokens", "ts") == [(9, 1.75e9)]
+    assert pick(events, "tool_result", "id", "ok", "output") == [("2", True, "B")]
 
 
 def test_responses_api_rows_and_dropped_responses_are_rounds():
@@ -41,5 +42,5 @@ def test_responses_api_rows_and_dropped_responses_are_rounds():
         {"object": "response", "usage": {"output_tokens": 4}, "extra": {"actions": [{"command": "ls"}]}},
         {"type": "function_call_output", "call_id": "c", "output": "a", "extra": {"returncode": 1}},
     )
-    assert fields(events, "round", "output_tokens") == [None, 4]
-    assert fields(events, "tool_result", "ok") == [False]
+    assert pick(events, "round", "output_tokens") == [None, 4]
+    assert pick(events, "tool_result", "ok") == [False]

@@ -1,4 +1,5 @@
-from tests.readers.run_logs import fields, read_document, read_rows
+from tests.readers.plain_traces import pick
+from tests.readers.run_logs import read_document, read_rows
 
 
 def action(id, name, response=None, source="agent", **args):
@@ -21,8 +22,8 @@ def v1_answer(id, kind="ObservationEvent", **details):
 def test_parallel_calls_share_a_round_and_a_running_command_has_no_status():
     calls = [action(1, "run", "r", command="a"), action(2, "run", "r", command="b")]
     events = read_document([*calls, observation(2, "run", exit_code=1), observation(1, "run", exit_code=-1)])
-    assert len(fields(events, "round", "line")) == 1
-    assert fields(events, "tool_result", "id", "ok") == [("2", False), ("1", None)]
+    assert len(pick(events, "round", "line")) == 1
+    assert pick(events, "tool_result", "id", "ok") == [("2", False), ("1", None)]
 
 
 def test_an_edit_is_measured_by_its_observation_unless_it_failed():
@@ -32,31 +33,31 @@ def test_an_edit_is_measured_by_its_observation_unless_it_failed():
             *(action(2, "edit", path="/a"), observation(2, "edit", path="/a", old_content="a", new_content="a\nb")),
         ]
     )
-    assert fields(events, "file_write", "lines", "lines_before", "line") == [(2, 1, 3)]
+    assert pick(events, "file_write", "lines", "lines_before", "line") == [(2, 1, 3)]
 
 
 def test_the_harness_is_no_person():
     texts = ["Fix it.", "Please continue working on the task on whatever approach you think is suitable."]
     events = read_document([action(1, "message", source="user", content=text) for text in texts])
-    assert fields(events, "human_input", "kind") == ["goal"]
+    assert pick(events, "human_input", "kind") == ["goal"]
 
 
 def test_a_delegate_has_its_own_session():
     events = read_rows([action(1, "delegate"), action(2, "finish"), observation(1, "delegate"), action(3, "finish")])
-    main, delegate = fields(events, "session_start", "session")
-    assert fields(events, "round", "session") == [main, delegate, main]
-    assert fields(events, "session_start", "parent") == [None, main]
+    main, delegate = pick(events, "session_start", "session")
+    assert pick(events, "round", "session") == [main, delegate, main]
+    assert pick(events, "session_start", "parent") == [None, main]
 
 
 def test_each_run_of_an_evaluation_is_a_session():
     events = read_rows([{"history": [action(1, "finish", final_thought="Done.")]}] * 2)
-    assert len(set(fields(events, "round", "session"))) == 2
-    assert fields(events, "message", "final") == [True, True]
+    assert len(set(pick(events, "round", "session"))) == 2
+    assert pick(events, "message", "final") == [True, True]
 
 
 def test_a_run_whose_history_is_no_list_is_damage():
     events = read_rows([{"history": [action(1, "finish")]}, {"history": None}, {"history": "[...]"}])
-    assert fields(events, "trace_damage", "line") == [3]
+    assert pick(events, "trace_damage", "line") == [3]
 
 
 def test_v1_edits_rejections_and_missing_actions():
@@ -69,6 +70,6 @@ def test_v1_edits_rejections_and_missing_actions():
             v1_answer("lost", exit_code=0),
         ]
     )
-    assert fields(events, "file_write", "lines", "lines_before") == [(1, 0)]
-    assert fields(events, "tool_result", "ok", "denied") == [(True, None), (False, True), (True, None)]
-    assert fields(events, "evidence_gap", "line") == [5]
+    assert pick(events, "file_write", "lines", "lines_before") == [(1, 0)]
+    assert pick(events, "tool_result", "ok", "denied") == [(True, None), (False, True), (True, None)]
+    assert pick(events, "evidence_gap", "line") == [5]

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from skillspec.errors import NotATraceError
-from tests.readers.run_logs import fields, read_document, read_rows, read_text
+from tests.readers.plain_traces import pick
+from tests.readers.run_logs import read_document, read_rows, read_text
 
 START = 1_750_000_000
 
@@ -60,14 +61,14 @@ def test_spans_are_sorted_and_nested_model_spans_count_once(read):
     assert [event.event for event in events[1:]] == [
         *("session_start", "round", "tool_call", "tool_result", "round", "message")
     ]
-    assert fields(events, "round", "input_tokens", "ts") == [(7, START + 2), (None, START + 6)]
-    assert fields(events, "tool_call", "command") == ["ls"]
-    assert fields(events, "message", "final") == [True]
+    assert pick(events, "round", "input_tokens", "ts") == [(7, START + 2), (None, START + 6)]
+    assert pick(events, "tool_call", "command") == ["ls"]
+    assert pick(events, "message", "final") == [True]
 
 
 def test_an_event_points_into_its_span():
     lines = json.dumps(otlp(*RUN), indent=2).split("\n")
-    [line] = fields(read_document(otlp(*RUN)), "tool_call", "line")
+    [line] = pick(read_document(otlp(*RUN)), "tool_call", "line")
     assert '"name": "shell"' in lines[line - 2]
 
 
@@ -83,7 +84,7 @@ def test_responses_that_nothing_ties_together_prove_no_round_count():
 
 def test_a_requested_call_with_no_span_is_still_a_call():
     events = read_document(otlp(span("a", "r", 0, 1, chat(ASKS_FOR_LS))))
-    assert fields(events, "tool_call", "command") == ["ls"]
+    assert pick(events, "tool_call", "command") == ["ls"]
     assert "tool_result" not in events[0].records
 
 
@@ -91,38 +92,38 @@ def test_a_subagent_has_its_own_session_and_a_wrapping_agent_has_none():
     spans = [span("wrap", "", 0, 9, AGENT), span("main", "wrap", 0, 9, AGENT), span("a", "main", 1, 2, chat())]
     spans += [span("sub", "main", 3, 6, AGENT), span("b", "sub", 4, 5, chat())]
     events = read_document(otlp(*spans))
-    assert fields(events, "session_start", "session", "parent") == [("t", None), ("sub/sub", "t")]
-    assert fields(events, "round", "session") == ["t", "sub/sub"]
+    assert pick(events, "session_start", "session", "parent") == [("t", None), ("sub/sub", "t")]
+    assert pick(events, "round", "session") == ["t", "sub/sub"]
 
 
 def test_a_later_prompt_in_a_conversation_is_human_input():
     turn = {**chat(), "gen_ai.conversation.id": "c", "gen_ai.prompt.0.role": "user"}
     events = read_document(otlp(span("a", "", 0, 1, turn), span("b", "", 5000, 5001, turn, trace="u")))
-    assert fields(events, "human_input", "session", "ts") == [("c", START + 5000)]
+    assert pick(events, "human_input", "session", "ts") == [("c", START + 5000)]
 
 
 @pytest.mark.parametrize("code", [2, "STATUS_CODE_ERROR", "error"])
 def test_a_failed_write_writes_nothing(code):
     write = tool("Write", file_path="/a", content="x\n")
     events = read_document(otlp(span("a", "r", 0, 1, write, status={"code": code}), span("b", "r", 2, 3, write)))
-    assert fields(events, "tool_result", "ok") == [False, None]
-    assert fields(events, "file_write", "lines") == [1]
+    assert pick(events, "tool_result", "ok") == [False, None]
+    assert pick(events, "file_write", "lines") == [1]
 
 
 def test_parents_in_a_cycle_lose_no_span():
     events = read_document(otlp(span("a", "b", 0, 1, chat()), span("b", "a", 2, 3, tool("search"))))
-    assert fields(events, "tool_call", "tool") == ["search"]
+    assert pick(events, "tool_call", "tool") == ["search"]
 
 
 def test_damage_is_passed_on():
     events = read_text(json.dumps(otlp(RUN[0], 5)) + "\n" + json.dumps(otlp(RUN[1]))[:40])
-    assert fields(events, "trace_damage", "kind") == ["invalid", "torn"]
-    assert fields(events, "round", "line") == [1]
+    assert pick(events, "trace_damage", "kind") == ["invalid", "torn"]
+    assert pick(events, "round", "line") == [1]
 
 
 def test_a_span_that_the_cut_falls_in_is_only_torn():
     events = read_text('{"spans": [' + json.dumps(RUN[0]) + ', {"status": {"code": 1}, "span')
-    assert fields(events, "trace_damage", "kind") == ["torn"]
+    assert pick(events, "trace_damage", "kind") == ["torn"]
 
 
 def test_spans_of_no_agent_are_refused_by_name():

@@ -4,7 +4,8 @@ from collections import Counter
 import pytest
 
 from skillspec.readers.source import Source
-from tests.readers.run_logs import fields, read_source
+from tests.readers.plain_traces import pick
+from tests.readers.run_logs import read_source
 from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data
@@ -36,5 +37,5 @@ def test_expected_figures(name):
     rows = map(json.loads, (DATA / "traces" / "EXPECTED.jsonl").read_text().splitlines())
     expected = next(row for row in rows if row["file"] == name)
     events = read_source(Source.open(DATA / "traces" / name))
-    assert Counter(fields(events, "tool_call", "tool")) == expected["tool_calls"]
-    assert len(fields(events, "round", "line")) == expected["rounds"]
+    assert Counter(pick(events, "tool_call", "tool")) == expected["tool_calls"]
+    assert len(pick(events, "round", "line")) == expected["rounds"]

@@ -1,4 +1,5 @@
-from tests.readers.run_logs import fields, read_document
+from tests.readers.plain_traces import pick
+from tests.readers.run_logs import read_document
 
 
 def read_steps(*steps, **info):
@@ -9,9 +10,9 @@ def read_steps(*steps, **info):
 
 def test_only_shell_actions_have_a_command():
     events = read_steps(("pytest -q", "ok"), ("search_dir pytest", ""), ("", ""))
-    assert fields(events, "tool_call", "tool", "command") == [("pytest", "pytest -q"), ("search_dir", None)]
-    assert fields(events, "tool_result", "output") == ["ok", None]
-    assert len(fields(events, "round", "line")) == 3
+    assert pick(events, "tool_call", "tool", "command") == [("pytest", "pytest -q"), ("search_dir", None)]
+    assert pick(events, "tool_result", "output") == ["ok", None]
+    assert len(pick(events, "round", "line")) == 3
 
 
 def test_the_banner_gives_the_length_and_a_refused_edit_writes_nothing():
@@ -19,22 +20,22 @@ def test_the_banner_gives_the_length_and_a_refused_edit_writes_nothing():
         ("edit 1:1\nx(\nend_of_edit", "Your proposed edit has introduced errors.\n[File: a.py (999 lines total)]"),
         ("edit 1:1\nx\ny\nend_of_edit\n", "[File: a.py (301 lines total)]\n1:x"),
     )
-    assert fields(events, "tool_result", "ok") == [False, True]
-    assert fields(events, "file_write", "path", "lines", "lines_before") == [("/repo/a.py", 301, 300)]
+    assert pick(events, "tool_result", "ok") == [False, True]
+    assert pick(events, "file_write", "path", "lines", "lines_before") == [("/repo/a.py", 301, 300)]
 
 
 def test_the_editor_tool_is_read_from_its_command_line():
     create = "str_replace_editor create /repo/a.py --file_text 'a\nb\n'"
     events = read_steps((create, "File created successfully at: /repo/a.py"), (create, "File already exists at: a"))
-    assert fields(events, "file_write", "lines") == [2]
+    assert pick(events, "file_write", "lines") == [2]
 
 
 def test_what_the_steps_leave_out_is_a_gap():
     events = read_steps(("edit 'a' 'b'", "done"), model_stats={"api_calls": 3})
-    assert fields(events, "evidence_gap", "events") == [["file_write"], ["round"]]
+    assert pick(events, "evidence_gap", "events") == [["file_write"], ["round"]]
 
 
 def test_a_mangled_step_loses_no_other():
     events = read_steps((5, ""), ("ls", ""))
-    assert fields(events, "trace_damage", "kind") == ["invalid"]
-    assert fields(events, "tool_call", "tool") == ["ls"]
+    assert pick(events, "trace_damage", "kind") == ["invalid"]
+    assert pick(events, "tool_call", "tool") == ["ls"]
