@@ -25,6 +25,7 @@ _MARKUP: Final = re.compile(
     r"(?=[\\`!\[<~*_])"
     rf"(?:\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<code>{CODE})|{_LINK}|{_DEFINITION}|{_HIDDEN}|{_EMPHASIS})"
 )
+_MAY_BE_MARKUP: Final = re.compile(r"[\\\[<~*_]")  # Code spans alone leave a text as it is.
 _ASIDE: Final = r"[(（][^()（）]{0,200}[)）]"
 _ABBREVIATION: Final = "|".join(
     [
@@ -36,13 +37,14 @@ _SENTENCE_END: Final = re.compile(
     r"(?=[`(（.!?。！？])"
     rf"(?:{CODE}|{_ASIDE}|{_ABBREVIATION}|(?P<end>[.!](?=\s)|[.!?][\"”’')]{{0,3}}(?=\s{{1,9}}[^\sa-z])|[。！？][”」]?))"
 )
+_MAY_END_SENTENCE: Final = re.compile(r"[.!?][\"”’')]{0,3}\s|[。！？]")
 _CLAUSE_END: Final = re.compile(rf"{CODE}|{_ASIDE}|(?P<end>[;；](?!\s?(?:unless|except|but|除非|但)))")
 _WRAPPED_CHINESE: Final = re.compile(r"(?<=[\u3000-\u9fff，；：])\n(?=[\u3000-\u9fff])")
 
 
 def plain(markdown: str) -> str:
     """Drop emphasis, comments, struck text and link targets. Code spans and the number of lines are kept."""
-    return _MARKUP.sub(_replace, markdown)
+    return _MARKUP.sub(_replace, markdown) if _MAY_BE_MARKUP.search(markdown) else markdown
 
 
 def _replace(match: re.Match[str]) -> str:
@@ -66,7 +68,7 @@ def links(markdown: str) -> Iterator[tuple[int, str]]:
 def sentences(text: str) -> Iterator[tuple[int, str]]:
     """Each sentence on one line, after the number of lines that precede its first word."""
     offset = 0
-    for piece in _split(text, _SENTENCE_END):
+    for piece in _split(text, _SENTENCE_END) if _MAY_END_SENTENCE.search(text) else [text]:
         if sentence := " ".join((_WRAPPED_CHINESE.sub("", piece) if "\n" in piece else piece).split()):
             yield offset + piece.count("\n", 0, len(piece) - len(piece.lstrip())), sentence
         offset += piece.count("\n")

@@ -34,7 +34,7 @@ def load(path: Path) -> Loaded:
     """Read a Markdown file. Invalid frontmatter is recorded, not raised: the prose can still be compiled."""
     text, encoding = _decode(_read(path), path)
     # Not splitlines(): editors don't count a form feed or U+2028 as a line.
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if lines[0].rstrip() != "---":
         return Loaded(path, encoding, lines, 0, None, None)
     end = next((i for i in range(1, len(lines)) if lines[i].rstrip() in ("---", "...")), None)

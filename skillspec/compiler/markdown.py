@@ -4,14 +4,15 @@
 # mypy: disable-error-code="no-untyped-call, attr-defined, union-attr"
 
 import re
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, Literal
 
-from mistletoe import block_token, span_token
+from mistletoe import block_token
+from msgspec import Struct
 
 from skillspec.compiler import inline
+from skillspec.compiler.blocks import read_blocks
 from skillspec.errors import InputError
 
 Origin = Literal["paragraph", "item", "quote", "row", "code"]
@@ -19,13 +20,9 @@ Origin = Literal["paragraph", "item", "quote", "row", "code"]
 # Prompts are often kept in blocks like these, and a prompt's instructions bind the agent that gets it.
 _PROSE_LANGUAGES: Final = frozenset({"", "text", "txt", "plain", "plaintext", "prompt"})
 _BULLET: Final = re.compile(r"(?:#+ )?(?:[-*+] |\d{1,3}[.)] )|#+ ")
-_LONG_BLANK: Final = re.compile(r"[ \t]{200,}")
-_INLINE_TOKENS: Final = ("EscapeSequence", "Strikethrough", "AutoLink", "CoreTokens", "InlineCode", "LineBreak")
-_PARSER_LOCK: Final = threading.Lock()  # mistletoe keeps its grammar and its state in module globals.
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(Struct, frozen=True, gc=False):
     """A sentence without its markup, code spans aside. A table's row is one sentence, with ` | ` between cells."""
 
     file: str
@@ -35,12 +32,11 @@ class Sentence:
     headings: tuple[tuple[int, str], ...] = ()  # Level and text, outermost first.
     lead_in: str = ""  # What introduces its list, table, quote or block.
     columns: tuple[str, ...] = ()  # The header of its table.
-    block: int = field(default=0, compare=False)  # The first line of its paragraph.
-    opens_block: bool = field(default=False, compare=False)
+    block: int = 0  # The first line of its paragraph.
+    opens_block: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class CodeBlock:
+class CodeBlock(Struct, frozen=True):
     file: str
     line: int  # That of the first line of `text`; a fence is the line before.
     language: str
@@ -48,8 +44,7 @@ class CodeBlock:
     fenced: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True):
     file: str
     line: int
     target: str
@@ -58,54 +53,26 @@ class Link:
 @dataclass
 class Document:
     file: str
+    lines: Sequence[str]  # The whole file.
+    body_start: int  # How many of the lines the frontmatter takes.
     sentences: list[Sentence] = field(default_factory=list)
     code_blocks: list[CodeBlock] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
 
-def parse(lines: Sequence[str], file: str, skip: int = 0) -> Document:
-    """Parse the lines of `file` that follow the first `skip`."""
-    walker = _Walker(Document(file))
+def parse(lines: Sequence[str], file: str, body_start: int = 0) -> Document:
+    walker = _Walker(Document(file, lines, body_start))
     try:
-        walker.walk(_blocks([""] * skip + list(lines[skip:])), "paragraph", "")
+        walker.walk(read_blocks([""] * body_start + list(lines[body_start:])), "paragraph", "")
     except RecursionError:
         raise InputError("lists or quotes are nested too deeply", file) from None
     return walker.document
 
 
-class _Comment(block_token.HtmlBlock):
-    """The only HTML that hides text. Skills put real instructions inside tags such as <rules>."""
-
-    @classmethod
-    def start(cls, line: str) -> Any:
-        return line.lstrip().startswith("<!--") and block_token.HtmlBlock.start(line)
-
-    @classmethod
-    def read(cls, lines: Any) -> Any:
-        return block_token.HtmlBlock.read(lines)
-
-
-def _blocks(lines: list[str]) -> Any:
-    """mistletoe's block tokens, with their inline text left as it was written."""
-    with _PARSER_LOCK:
-        try:
-            for name in _INLINE_TOKENS:
-                span_token.remove_token(getattr(span_token, name))
-            block_token.remove_token(block_token.Footnote)  # It would swallow link definitions, and their lines.
-            block_token.add_token(_Comment)
-            # Its patterns for headings and tables are quadratic in a run of blanks.
-            short = [(_LONG_BLANK.sub(" " * 200, line) if len(line) > 200 else line) + "\n" for line in lines]
-            return block_token.Document(short).children
-        finally:
-            span_token.reset_tokens()
-            block_token.reset_tokens()
-            block_token.Paragraph.parse_setext = True
-
-
 class _Walker:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.headings: dict[int, str] = {}
+        self.headings: tuple[tuple[int, str], ...] = ()
 
     def walk(self, blocks: Any, origin: Origin, outer: str) -> None:
         lead_in = outer
@@ -117,8 +84,8 @@ class _Walker:
                 lead_in = _join(outer, last) if introduces else outer
                 continue
             if isinstance(block, block_token.Heading | block_token.SetextHeading):
-                self.headings = {level: text for level, text in self.headings.items() if level < block.level}
-                self.headings[block.level] = self.text(block, block.line_number)[:200]
+                above = (heading for heading in self.headings if heading[0] < block.level)
+                self.headings = (*above, (block.level, self.text(block, block.line_number)[:200]))
             elif isinstance(block, block_token.List):
                 for item in block.children:
                     self.walk(item.children, "item", lead_in)
@@ -132,25 +99,26 @@ class _Walker:
 
     def text(self, block: Any, line: int) -> str:
         """A leaf block's plain text. Its links are recorded on the way."""
-        markdown = "".join(child.content for child in block.children)
-        self.document.links += (Link(self.document.file, line + n, target) for n, target in inline.links(markdown))
+        markdown = block.children[0].content
+        for offset, target in inline.links(markdown):
+            self.document.links.append(Link(self.document.file, line + offset, target))
         return inline.plain(markdown)
 
     def add(self, text: str, line: int, origin: Origin, lead_in: str) -> str:
         """Record the sentences of `text`, and return the last."""
-        headings, sentence = tuple(self.headings.items()), ""
+        sentence = ""
         for n, (offset, sentence) in enumerate(inline.sentences(text)):
             self.document.sentences.append(
-                Sentence(self.document.file, line + offset, sentence, origin, headings, lead_in, (), line, n == 0)
+                Sentence(self.document.file, line + offset, sentence, origin, self.headings, lead_in, (), line, n == 0)
             )
         return sentence
 
     def table(self, table: Any, lead_in: str) -> None:
-        headings, columns = tuple(self.headings.items()), self.cells(table.header)
+        columns = self.cells(table.header)
         for row in table.children:
             if text := " | ".join(self.cells(row)).strip(" |"):
                 self.document.sentences.append(
-                    Sentence(self.document.file, row.line_number, text, "row", headings, lead_in, columns)
+                    Sentence(self.document.file, row.line_number, text, "row", self.headings, lead_in, columns)
                 )
 
     def cells(self, row: Any) -> tuple[str, ...]:

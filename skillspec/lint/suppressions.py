@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from skillspec.compiler.loading import load
 from skillspec.compiler.markdown import Document
 from skillspec.compiler.skill import Skill
 from skillspec.lint.codes import CODES, Problem, unknown_code
@@ -61,13 +60,10 @@ def apply_suppressions(
 
 
 def _comments(skill: Skill, front: Frontmatter) -> Iterator[_Comment]:
-    main, *others = skill.documents
     if _MARKER in front.text:
-        yield from _in_frontmatter(front, main.file)
-    yield from _in_body(skill.loaded.lines, skill.loaded.body_start, main)
-    for document in others:
-        loaded = load(skill.loaded.path.parent / document.file)
-        yield from _in_body(loaded.lines, loaded.body_start, document)
+        yield from _in_frontmatter(front, skill.documents[0].file)
+    for document in skill.documents:
+        yield from _in_body(document)
 
 
 def _in_frontmatter(front: Frontmatter, file: str) -> Iterator[_Comment]:
@@ -88,8 +84,9 @@ def _field_around(lines: Sequence[str], number: int) -> range:
     return range(number, next((n for n in below if lines[n - 1].strip() and indent(n) <= indent(number)), below.stop))
 
 
-def _in_body(lines: Sequence[str], skip: int, document: Document) -> Iterator[_Comment]:
+def _in_body(document: Document) -> Iterator[_Comment]:
     """A comment covers its own line, or on a line of its own the paragraph, list, table or code that follows."""
+    lines, skip = document.lines, document.body_start
     text = "\n".join(lines[skip:])
     if _MARKER not in text:
         return
