@@ -1,7 +1,9 @@
 """Do one job for many inputs, on all cores."""
 
+import gc
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -19,11 +21,14 @@ def map_on_all_cores(job: Callable[[_In], _Out], inputs: Sequence[_In], most_pro
     if workers < 2:
         yield from map(job, inputs)
         return
+    import multiprocessing
+    import threading
     from concurrent.futures import ProcessPoolExecutor
 
+    # Only a forked worker is spared the imports. It is safe on Linux without threads, but not the default from 3.14.
+    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else None
     try:
-        # Ctrl-C ends a worker at once, with no traceback.
-        pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker)
     except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
         yield from map(job, inputs)
         return
@@ -31,3 +36,8 @@ def map_on_all_cores(job: Callable[[_In], _Out], inputs: Sequence[_In], most_pro
         yield from pool.map(job, inputs, chunksize=max(1, min(8, len(inputs) // (8 * workers))))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback.
+    gc.freeze()  # Collecting what it inherited would copy every page.

@@ -18,6 +18,7 @@ from skillspec.skills import skills_named_by
 __all__ = ["CODES", "Linted", "lint_paths"]
 
 _SKILLS_PER_PROCESS: Final = 24  # With fewer, starting a process costs more than it saves.
+_SKILLS_BEFORE_FORKING: Final = 12  # Patterns compile on first use. After these, workers inherit most of them.
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ def lint_paths(
         raise InputError("no SKILL.md was found")
     files = [file for file in files if not _is_excluded(file, named, exclude)]
     lint = partial(lint_skill, in_force=in_force, fix=fix)
-    outcomes = list(map_on_all_cores(lint, files, len(files) // _SKILLS_PER_PROCESS))
+    outcomes = [lint(file) for file in files[:_SKILLS_BEFORE_FORKING]]
+    outcomes += map_on_all_cores(lint, files[_SKILLS_BEFORE_FORKING:], len(files) // _SKILLS_PER_PROCESS)
     return Linted(
         files,
         [finding for outcome in outcomes for finding in outcome.findings],
