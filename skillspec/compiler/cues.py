@@ -20,8 +20,8 @@ _CUES: Final = (
     (_ITERATION, "valid|test|compile|check", "between|after|end of|before|without"),
     (
         "session|worker|work agent|working agent|executor|the work",
-        _NUMBER,
         r"round|turn|model|sec|min|hour|day|\d ?[hms]\b",
+        _NUMBER,
     ),
     ("session", "resum|fresh|large|big"),
     ("worker|work agent|working agent|executor|the work", "judg|evaluat|assess|grade|score|rate|decid|approv"),
@@ -29,7 +29,7 @@ _CUES: Final = (
     ("resum", r"fresh|new|clean"),
     ("direction", "tried|history|previous|prior|earlier|past|before|already|repe|re.?use|retr|revisit|same|iteration"),
     ("execution", "evaluation"),
-    ("line|loc", r"(?<![a-z])(?:lines?|loc)\b", "file", _NUMBER),
+    ("line|loc", "file", r"(?<![a-z])(?:lines?|loc)\b", _NUMBER),
     ("citation|references|bib", "verif|check|valid|audit|fail", f"{_NUMBER}|finish|complet|done"),
     ("escalat|poll", "external|outside|third|dependenc|unresolv|recover|can.?(?:no|')t|job|minute"),
     ("guardian|watchdog|patrol|callback|wake|nudg", ""),
@@ -43,21 +43,26 @@ _CUES: Final = (
         "ask|prompt|interrupt|consult",
         r"\b(?:ask|prompt|interrupt|consult)\w* (?:the |a )?(?:user|human|owner|operator|pe|main)",
     ),
+    ("ask", "askuserquestion"),
     ("wait for", "input|anything|clarification|confirmation|guidance"),
     ("ready means|ready-means", ""),
     ("state|progress", "conversation|chat|memory|context", "file|disk|state/"),
 )
-_COMPILED: Final = [(stems.split("|"), [re.compile(each) for each in rest]) for stems, *rest in _CUES]
-_ANY_STEM: Final = re.compile("|".join(stems for stems, *_ in _CUES))
+_PATTERNS: Final = [(stems.split("|"), [re.compile(each) for each in rest if each]) for stems, *rest in _CUES]
+_BY_STEM: Final = {stem: [rest for each, rest in _PATTERNS if stem in each] for stems, _ in _PATTERNS for stem in stems}
+_STEM: Final = re.compile(f"[^a-z]({'|'.join(_BY_STEM)})")
 _CHINESE: Final = re.compile("[\u4e00-\u9fff]")
 
 
 def may_state_a_rule(sentence: Sentence) -> bool:
-    text = f"{sentence.lead_in} {sentence.text}".lower()
+    text = f" {sentence.lead_in} {sentence.text}".lower()
     if not text.isascii() and _CHINESE.search(text):
         return True
-    found = set(_ANY_STEM.findall(text))
-    return bool(found) and any(
-        not found.isdisjoint(stems) and all(pattern.search(text) for pattern in patterns)
-        for stems, patterns in _COMPILED
-    )
+    for stem in set(_STEM.findall(text)):
+        for patterns in _BY_STEM[stem]:
+            for pattern in patterns:
+                if not pattern.search(text):
+                    break
+            else:
+                return True
+    return False

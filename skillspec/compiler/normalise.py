@@ -41,6 +41,15 @@ _REWRITES: Final = [
         (r"(?<=\d),(?=\d{3}(?!\d))", ""),
         (r"\b(?:can't|cannot)", "can not"),
         (r"n't\b", " not"),
+        (r"\btwice\b", "2 times"),
+        (r"\b(?:thrice|triple)\b", "3 times"),
+        (r"\b(?:a |(?<=every ))dozen\b", "12"),
+    ]
+]
+_TIME_UNIT: Final = re.compile("hour|minute|小时|分钟|刻钟")  # Each rewrite of a time needs one of these.
+_TIME_REWRITES: Final = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
         (r"\b(?:three quarters|3/4) of an hour|三刻钟", "45 minutes"),
         (r"\b(?:a |one )?quarter (?:of an )?hour|一刻钟", "15 minutes"),
         (r"\b(?<!and a )half (?:an )?hour|(?<![个\d])半个?小时", "30 minutes"),
@@ -49,9 +58,6 @@ _REWRITES: Final = [
         (r"\bhourly\b", "every hour"),
         (r"\b(?:every|each|once per|once 1) (hour|minute)\b", r"every 1 \1"),
         (r"每个?一?(小时|分钟)", r"每1\1"),
-        (r"\btwice\b", "2 times"),
-        (r"\b(?:thrice|triple)\b", "3 times"),
-        (r"\b(?:a |(?<=every ))dozen\b", "12"),
     ]
 ]
 
@@ -59,11 +65,12 @@ _REWRITES: Final = [
 def normalise(text: str) -> str:
     """Lower case, ASCII punctuation, digits for numbers, and spaces for the joints of `stale_count` or `set-up`."""
     text = unicodedata.normalize("NFKC", text).lower().translate(_SYMBOLS)
-    for pattern, replacement in _REWRITES:
+    for pattern, replacement in _REWRITES + _TIME_REWRITES if _TIME_UNIT.search(text) else _REWRITES:
         text = pattern.sub(replacement, text)
     text = _ORDINAL.sub(lambda match: f"{match[1]} {_RANKS[match[2]]}th", text)
     text = _ENGLISH_NUMBER.sub(lambda match: str(_english(match[0])), text)
-    text = _CHINESE_NUMBER.sub(lambda match: str(_chinese(match[0])), text)
+    if not text.isascii():
+        text = _CHINESE_NUMBER.sub(lambda match: str(_chinese(match[0])), text)
     text = _AND_A_HALF.sub(lambda match: f"{match[1]}.5 hours", text)
     text = _HOURS_AND_MINUTES.sub(lambda match: f"{60 * int(match[1]) + int(match[2])} minutes", text)
     return " ".join(text.split())

@@ -11,6 +11,7 @@ from skillspec.compiler.cues import may_state_a_rule
 from skillspec.compiler.doubts import EXAMPLE, HEDGE, find_doubt, is_example, without_examples
 from skillspec.compiler.markdown import Sentence
 from skillspec.compiler.normalise import normalise
+from skillspec.compiler.patterns import has
 from skillspec.compiler.quantities import tidy
 from skillspec.compiler.scope import qualification
 from skillspec.rules import PROTOCOL, protocol_rule
@@ -93,7 +94,7 @@ def _readings(clause: Clause) -> list[Reading]:
     return [
         replace(reading, doubt=reading.doubt or find_doubt(clause, recogniser.trigger, recogniser.permits))
         for recogniser in _RECOGNISERS
-        if clause.has(recogniser.topic)
+        if has(recogniser.topic, clause.text)
         for reading in recogniser.read(clause)
     ]
 
