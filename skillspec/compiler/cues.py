@@ -4,60 +4,70 @@ It errs towards yes. A recogniser that learns a new wording of force ALONE needs
 """
 
 import re
+import unicodedata
 from typing import Final
 
 from skillspec.compiler.markdown import Sentence
 
 _ITERATION: Final = "iteration|cycle|generation"
 _NUMBER: Final = (
-    r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thir|fif|twen|forty|hundred|thousand"
+    r"\d|\b(?:zero|one|two|three|four|five|six|seven|eight|nin|ten|eleven|twelve|thir|fif|twen|forty|hundred|thousand"
     "|dozen|twice|thrice|triple|second|hour|minute)"
 )
-# A cue is stems, of which the sentence or its lead-in holds one, and patterns that it then matches too.
+_WORKER: Final = "worker|work agent|working agent|executor|the work"
+_TIME: Final = r"(?<![a-z])(?:sec|min|hour|hr|day)|(?<![a-z'’])[hms]\b"
+# A cue is stems, one of which starts a word of the sentence or its lead-in, and patterns that it then matches too.
 _CUES: Final = (
     ("stall|stale|stagna", f"count|{_NUMBER}|judg|evaluat|assess|decid"),
-    (_ITERATION, "progress|finding|improve|new|fruitless|unproductive|large|big|long|sizeable|fresh|clean|state"),
-    (_ITERATION, "valid|test|compile|check", "between|after|end of|before|without"),
     (
-        "session|worker|work agent|working agent|executor|the work",
-        r"round|turn|model|sec|min|hour|day|\d ?[hms]\b",
-        _NUMBER,
+        _ITERATION,
+        "progress|finding|improve|new|nothing|fruitless|unproductive|large|big|long|sizeable|fresh|clean|state",
     ),
-    ("session", "resum|fresh|large|big"),
-    ("worker|work agent|working agent|executor|the work", "judg|evaluat|assess|grade|score|rate|decid|approv"),
-    ("round|turn|model ", r"\b(?:round|turn|model [rc])", r"\b(?:sec|mins?\b|minute|hour|hr|day)|\d ?[hms]"),
-    ("resum", r"fresh|new|clean"),
-    ("direction", "tried|history|previous|prior|earlier|past|before|already|repe|re.?use|retr|revisit|same|iteration"),
+    (_ITERATION, "valid|test|compile|check", "between|after|end of|before|without"),
+    (f"session|{_WORKER}", f"round|turn|model|{_TIME}", _NUMBER),
+    ("session", "resum|fresh|large|big|long|sizeable"),
+    (_WORKER, "judg|evaluat|assess|grade|score|rate|decid|approv"),
+    ("round|turn|model", "round|turn|model (?:response|call)", _TIME, _NUMBER),
+    ("resum|reuse|re use", "fresh|new|clean"),
+    (
+        "direction",
+        f"tried|history|previous|prior|earlier|past|before|already|repe|re ?use|retr|revis|same|{_ITERATION}",
+    ),
     ("execution", "evaluation"),
     ("line|loc", "file", r"(?<![a-z])(?:lines?|loc)\b", _NUMBER),
     ("citation|references|bib", "verif|check|valid|audit|fail", f"{_NUMBER}|finish|complet|done"),
-    ("escalat|poll", "external|outside|third|dependenc|unresolv|recover|can.?(?:no|')t|job|minute"),
-    ("guardian|watchdog|patrol|callback|wake|nudg", ""),
+    ("escalat|poll", "external|outside|third|dependenc|unresolv|recover|can ?(?:no|.)t|job|minute"),
+    ("submi", "job", "minute"),
+    ("guardian|watchdog|patrol|callback|wake|nudg",),
     ("restart|relaunch|respawn", "interval|period|heartbeat"),
     ("gate", "stage|phase", "advanc|proceed|mov|enter|start"),
     ("score|rating|point", "review", _NUMBER, "first|initial|round|ris|rais|increas|gain|jump|climb|up|improv|[+]"),
     ("regress", "review"),
     ("interaction", r"(?:zero|no|0)\W(?:user |human )?interaction"),
-    ("question|plan mode", r"never|not?\b|n.t\b|without|avoid|forbid|prohibit|refrain|banned"),
+    (
+        "question|plan mode",
+        r"never|no[rt]?\b|n.t\b|none|neither|without|avoid|forbid|prohibit|refrain|banned|instead|rather",
+    ),
     (
         "ask|prompt|interrupt|consult",
         r"\b(?:ask|prompt|interrupt|consult)\w* (?:the |a )?(?:user|human|owner|operator|pe|main)",
     ),
     ("ask", "askuserquestion"),
     ("wait for", "input|anything|clarification|confirmation|guidance"),
-    ("ready means|ready-means", ""),
+    ("ready means",),
     ("state|progress", "conversation|chat|memory|context", "file|disk|state/"),
 )
-_PATTERNS: Final = [(stems.split("|"), [re.compile(each) for each in rest if each]) for stems, *rest in _CUES]
+_PATTERNS: Final = [(stems.split("|"), [re.compile(each) for each in rest]) for stems, *rest in _CUES]
 _BY_STEM: Final = {stem: [rest for each, rest in _PATTERNS if stem in each] for stems, _ in _PATTERNS for stem in stems}
 _STEM: Final = re.compile(f"[^a-z]({'|'.join(_BY_STEM)})")
 _CHINESE: Final = re.compile("[\u4e00-\u9fff]")
 
 
 def may_state_a_rule(sentence: Sentence) -> bool:
-    text = f" {sentence.lead_in} {sentence.text}".lower()
-    if not text.isascii() and _CHINESE.search(text):
+    text = f" {sentence.lead_in} {sentence.text}"
+    if not text.isascii() and _CHINESE.search(text := unicodedata.normalize("NFKC", text)):
         return True
+    text = text.lower().replace("`", "").replace("_", " ").replace("-", " ")  # Near enough to `normalise`, and fast.
     for stem in set(_STEM.findall(text)):
         for patterns in _BY_STEM[stem]:
             for pattern in patterns:

@@ -92,6 +92,19 @@ STATED = {
     "Every iteration runs in a new session.": {"fresh-session": {}},
     "Run the tests before starting the next iteration.": {"validate-between-iterations": {}},
     "The orchestrator, not the worker, decides whether an iteration stalled.": {"independent-evaluation": {}},
+    "After 3 iterations that find nothing, pivot.": stalls(3),
+    "Cap each session at 2 hrs.": cap(minutes=120),
+    "Never start a ninth round in a session.": cap(8),
+    "Every work-agent gets at most 15 rounds.": cap(15),
+    "Stop after 15rounds or 30min.": cap(15, 30),
+    "Cap each ｓｅｓｓｉｏｎ at １５ rounds.": cap(15),
+    "Write at most 3 long files per session.": {"large-files": {"max_files": 3}},
+    "Use a new session instead of reuse.": {"fresh-session": {}},
+    "Never enter plan-mode during a run.": {"zero-interaction": {}},
+    "Never call `AskUserQuestion` during a run.": {"zero-interaction": {}},
+    "During a run, decide for yourself instead of asking questions.": {"zero-interaction": {}},
+    "After you submit, check the job every few minutes.": {"job-polling": {}},
+    "When a failure can’t be fixed: report, notify, poll.": {"escalation": {}},
 }
 
 NOT_BINDING = [
