@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -22,7 +23,6 @@ def map_on_all_cores(job: Callable[[_In], _Out], inputs: Sequence[_In], most_pro
         yield from map(job, inputs)
         return
     import multiprocessing
-    import threading
     from concurrent.futures import ProcessPoolExecutor
 
     # Only a forked worker is spared the imports. It is safe on Linux without threads, but not the default from 3.14.
@@ -41,3 +41,13 @@ def map_on_all_cores(job: Callable[[_In], _Out], inputs: Sequence[_In], most_pro
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback.
     gc.freeze()  # Collecting what it inherited would copy every page.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A killed parent shuts nothing down. Its workers would wait for ever, and hold its output pipe open."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
