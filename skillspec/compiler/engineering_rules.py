@@ -88,7 +88,7 @@ def _large_files(clause: Clause) -> Iterator[Reading]:
 
 def _validation(clause: Clause) -> Iterator[Reading]:
     required = clause.affirms(VALIDATE) and clause.affirms(BETWEEN_ITERATIONS)
-    if (required and clause.has(BETWEEN_ITERATIONS)) or clause.forbids(then(ITERATION, "without", VALIDATE, gap=16)):
+    if required or clause.forbids(then(ITERATION, "without", VALIDATE, gap=16)):
         yield Reading("validate-between-iterations", Force.ALONE, weight=clause.has(words("between", "之间")))
 
 

@@ -1,5 +1,6 @@
 """Explicit rules: YAML in a fenced `skillspec` block, or in skillspec.yaml beside the SKILL.md."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,9 +10,10 @@ import msgspec
 import yaml
 
 from skillspec.compiler.loading import load
-from skillspec.compiler.safe_yaml import load_yaml
+from skillspec.compiler.safe_yaml import LOADER, load_yaml
 from skillspec.compiler.skill import Skill
 from skillspec.errors import InputError
+from skillspec.rules.kinds import explicit_rule
 from skillspec.spec import EventMapping, Rule, Source
 from skillspec.wording import shorten, suggestion
 
@@ -39,7 +41,7 @@ class _Block:
         return InputError(cause, self.path, self.line + next(named, node).start_mark.line)
 
 
-def read_explicit(skill: Skill, prose: Sequence[Rule] = ()) -> Explicit:
+def read_explicit(skill: Skill, prose: Sequence[Rule]) -> Explicit:
     """All that is sound, and an error for each thing that isn't. A protocol rule keeps what `prose` states of it."""
     found = Explicit()
     stated = {
@@ -69,7 +71,7 @@ def _blocks(skill: Skill, errors: list[InputError]) -> Iterator[_Block]:
             if block.language.lower() == "skillspec":
                 yield _Block(block.file, str(folder / block.file), block.line, block.text)
     for name in FILE_NAMES:
-        if (folder / name).exists():
+        if os.path.lexists(folder / name):  # A broken link must not lose the rules in silence.
             try:
                 yield _Block(name, str(folder / name), 1, "\n".join(load(folder / name).lines))
             except InputError as error:
@@ -81,10 +83,7 @@ def _sections(block: _Block) -> Iterator[tuple[str, Any, yaml.Node]]:
     value = load_yaml(block.text, block.path, block.line)
     if value is None:
         return
-    try:
-        root: Any = yaml.compose(block.text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except yaml.YAMLError as error:
-        raise InputError(f"invalid YAML: {error}", block.path, block.line) from None
+    root: Any = yaml.compose(block.text, LOADER)
     _refuse_repeated_keys(block, root)
     if isinstance(value, list):
         nodes, value = {"rules": root}, {"rules": value}
@@ -130,8 +129,6 @@ def _source(block: _Block, node: Any) -> Source:
 
 
 def _rule(written: Any, source: Source, stated: dict[str, dict[str, Any]], earlier: list[Rule]) -> Rule:
-    from skillspec.rules.kinds import explicit_rule
-
     rule = explicit_rule(written, source, stated.get(str(written.get("id"))) if isinstance(written, dict) else None)
     for other in earlier:
         if other.id == rule.id and other.source:

@@ -3,6 +3,7 @@
 import codecs
 import re
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
@@ -27,25 +28,14 @@ class Loaded:
     lines: list[str]  # The whole file, without line endings.
     body_start: int  # How many of the lines the frontmatter takes, with its fences.
     frontmatter: dict[Any, Any] | None  # None if it is absent or invalid.
-    frontmatter_error: InputError | None
 
 
 def load(path: Path) -> Loaded:
-    """Read a Markdown file. Invalid frontmatter is recorded, not raised: the prose can still be compiled."""
+    """Read a Markdown file. Invalid frontmatter is no error here: the prose can still be compiled."""
     text, encoding = _decode(_read(path), path)
     # Not splitlines(): editors don't count a form feed or U+2028 as a line.
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    if lines[0].rstrip() != "---":
-        return Loaded(path, encoding, lines, 0, None, None)
-    end = next((i for i in range(1, len(lines)) if lines[i].rstrip() in ("---", "...")), None)
-    if end is None:
-        return Loaded(path, encoding, lines, 1, None, InputError("the frontmatter has no closing ---", str(path), 1))
-    try:
-        return Loaded(path, encoding, lines, end + 1, _fields(lines[1:end], path), None)
-    except InputError as error:
-        # Without a single field, the dashes were rules around prose.
-        body_start = end + 1 if any(_FIELD.match(line) for line in lines[1:end]) else 1
-        return Loaded(path, encoding, lines, body_start, None, error)
+    return Loaded(path, encoding, lines, *_frontmatter(lines))
 
 
 def _read(path: Path) -> bytes:
@@ -74,10 +64,15 @@ def _decode(data: bytes, path: Path) -> tuple[str, str]:
         raise InputError("not valid UTF-8 or UTF-16 text; save it as UTF-8", str(path), line) from None
 
 
-def _fields(lines: list[str], path: Path) -> dict[Any, Any]:
-    fields = load_yaml("\n".join(lines) + "\n", str(path), first_line=2)
-    if fields is None:
-        return {}
-    if not isinstance(fields, dict):
-        raise InputError("the frontmatter is not a mapping of fields", str(path), 2)
-    return fields
+def _frontmatter(lines: list[str]) -> tuple[int, dict[Any, Any] | None]:
+    """How many lines it takes, and its fields."""
+    if lines[0].rstrip() != "---":
+        return 0, None
+    end = next((i for i in range(1, len(lines)) if lines[i].rstrip() in ("---", "...")), None)
+    if end is None:
+        return 1, None
+    with suppress(InputError):
+        if isinstance(fields := load_yaml("\n".join(lines[1:end]) + "\n", ""), dict | None):
+            return end + 1, fields or {}
+    # Without a single field, the dashes were rules around prose.
+    return end + 1 if any(_FIELD.match(line) for line in lines[1:end]) else 1, None

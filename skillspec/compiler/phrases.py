@@ -86,7 +86,7 @@ def read_phrase(text: str) -> Phrase:
         spans.append(" ".join(match[0].strip("`").split()))
         return chr(_FIRST_MARK + len(spans) - 1)
 
-    text = compiled("[\ue000-\ue0ff]").sub("", text)
+    text = compiled(SPAN).sub("", text)
     return Phrase(normalise(compiled(CODE).sub(mark, text)), tuple(spans))
 
 

@@ -9,18 +9,18 @@ from skillspec.errors import InputError
 MAX_DEPTH: Final = 64
 MAX_ALIASED_NODES: Final = 10_000
 
-_LOADER: Final = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+LOADER: Final = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
 def load_yaml(text: str, file: str, first_line: int = 1) -> Any:
     """Parse `text`, which starts at `first_line` of `file`. Raises InputError."""
     try:
         _check_bounds(text)
-        return yaml.load(text, _LOADER)
+        return yaml.load(text, LOADER)
     except yaml.MarkedYAMLError as error:
         offset = min(error.problem_mark.line, text.rstrip().count("\n")) if error.problem_mark else 0
         raise InputError(f"invalid YAML: {error.problem}", file, first_line + offset) from None
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
         # PyYAML's constructors let built-in errors through, as for the date 2026-13-45 or `!!bool maybe`.
         cause = str(error).partition("\n")[0]
         raise InputError(f"invalid YAML: {cause}", file, first_line) from None
@@ -31,7 +31,7 @@ def _check_bounds(text: str) -> None:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     nodes = aliased = 0
-    for event in yaml.parse(text, _LOADER):
+    for event in yaml.parse(text, LOADER):
         if isinstance(event, yaml.AliasEvent):
             if any(anchor == event.anchor for anchor, _ in opened):
                 raise _refusal("an alias refers to the value that holds it", event)

@@ -16,7 +16,7 @@ from skillspec.spec import Source
 
 _PATH_LIKE: Final = re.compile(r"[\w./${}:~-]+")
 _ASCII_PATH_LIKE: Final = re.compile(_PATH_LIKE.pattern, re.ASCII)  # Chinese prose puts no space around a path.
-_SKILL_FOLDER: Final = re.compile(r"^\$?\{?(?:\w*skill_(?:dir|root)|basedir)\}?/", re.IGNORECASE)
+SKILL_FOLDER: Final = re.compile(r"^\$?\{?(?:\w*skill_(?:dir|root)|basedir)\}?/", re.IGNORECASE)
 _MAX_PATH: Final = 1024  # Resolving a path takes time quadratic in its length.
 _SUFFIXES: Final = (".md", ".markdown")
 _SUFFIX: Final = re.compile(r"\.(?i:md|markdown)")
@@ -70,13 +70,13 @@ def _mentions(document: Document) -> Iterator[tuple[int, str]]:
         if _SUFFIX.search(text):
             text = " ".join(filter(_SUFFIX.search, text.split()))
             found += [(line, word.rstrip(".:")) for word in _PATH_LIKE.findall(text) + _ASCII_PATH_LIKE.findall(text)]
-    return ((line, _SKILL_FOLDER.sub("", word)) for line, word in sorted(found) if word.lower().endswith(_SUFFIXES))
+    return ((line, SKILL_FOLDER.sub("", word)) for line, word in sorted(found) if word.lower().endswith(_SUFFIXES))
 
 
 def _locate(mention: str, beside: Path, folder: Path) -> Path | None:
     if "\0" in mention or len(mention) > _MAX_PATH:
         return None
-    for base in (beside, folder):
+    for base in dict.fromkeys((beside, folder)):
         # os.path, because pathlib raises on a symlink loop and on a name that is too long.
         joined = os.path.join(base, mention)
         if os.path.isfile(joined) and (target := Path(os.path.realpath(joined))).is_relative_to(folder):

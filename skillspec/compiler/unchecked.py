@@ -36,7 +36,7 @@ _QUESTION_OR_QUOTE: Final = r"[?？][\"”)]?$|^[\"“][^\"”]*[\"”]\.?$"
 
 
 def list_unchecked(
-    sentences: Iterable[Sentence], statements: list[Statement], rules: list[Rule], proposals: Iterable[Proposal] = ()
+    sentences: Iterable[Sentence], statements: list[Statement], rules: list[Rule], proposals: Iterable[Proposal]
 ) -> list[Unchecked]:
     """A sentence is listed whole, or, if a part of it gave a rule, by the clauses that gave none."""
     in_force = {rule.id: rule for rule in rules}

@@ -11,14 +11,13 @@ from urllib.parse import unquote
 from skillspec.compiler.loading import Loaded, load
 from skillspec.compiler.markdown import Link
 from skillspec.compiler.safe_yaml import load_yaml
-from skillspec.compiler.skill import Skill
+from skillspec.compiler.skill import SKILL_FOLDER, Skill
 from skillspec.errors import InputError
 from skillspec.lint.codes import Problem
 from skillspec.lint.vocabulary import MAX_LINES
 from skillspec.wording import shorten
 
 _CODEX_METADATA: Final = "agents/openai.yaml"
-_SKILL_FOLDER: Final = re.compile(r"^\$?\{?(?:\w*skill_(?:dir|root)|basedir)\}?/", re.IGNORECASE)
 _NOT_A_FILE: Final = re.compile(
     r"^(?:[a-z][a-z\d+-]*:|[/~@]|www\.|(?:\./)?path/to/|[\w-]+\.(?:com|org|net|io)(?:/|$))|[{}<>$*|\[\]]|\.\.\.|…",
     re.IGNORECASE,
@@ -77,7 +76,7 @@ def check_links(skill: Skill) -> Iterator[Problem]:
 
 def _file_named(link: Link) -> tuple[str, ...]:
     """The paths that a link may mean; none for an address, an anchor or a placeholder such as `(url)`."""
-    written = _SKILL_FOLDER.sub("", link.target)
+    written = SKILL_FOLDER.sub("", link.target)
     path = re.sub(r":\d+(?:[-:]\d+)?$", "", re.split("[#?]", written)[0])
     if _NOT_A_FILE.search(path) or not re.search(r"/|\.[a-zA-Z]\w*$", path):
         return ()

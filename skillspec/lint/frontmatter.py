@@ -11,12 +11,11 @@ from typing import Final
 import yaml
 
 from skillspec.compiler.loading import Loaded
-from skillspec.compiler.safe_yaml import load_yaml
+from skillspec.compiler.safe_yaml import LOADER, load_yaml
 from skillspec.errors import InputError
 from skillspec.lint.codes import Edit, Problem
 from skillspec.lint.quoting import quoted, repaired
 
-_LOADER: Final = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _KEY: Final = re.compile(r"""["']?([\w-]+)["']?[ \t]*[:：]""")
 _NEAR_FENCE: Final = re.compile(r"\W{0,9}[-–—]{3}|[–—]-*\s*$")
 _QUOTE_IT: Final = "put the value in quotes"
@@ -25,7 +24,6 @@ _QUOTE_IT: Final = "put the value in quotes"
 @dataclass
 class Frontmatter:
     lines: Sequence[str]  # The whole file.
-    span: range = range(0)  # The numbers of the lines between the fences.
     entries: list[tuple[yaml.Node, yaml.Node]] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)  # Keys that are there, with a value that can't be known.
     repaired: set[int] = field(default_factory=set)  # Lines whose values were read from a mended copy.
@@ -61,7 +59,7 @@ class Frontmatter:
 
     def comments(self) -> Iterator[tuple[int, int]]:
         """The line and column at which each YAML comment starts."""
-        scalars = (event for event in yaml.parse(self.text, _LOADER) if isinstance(event, yaml.ScalarEvent))
+        scalars = (event for event in yaml.parse(self.text, LOADER) if isinstance(event, yaml.ScalarEvent))
         edges = [0]
         for event in scalars:
             start, end = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
@@ -75,14 +73,14 @@ def read_frontmatter(loaded: Loaded) -> Frontmatter:
     front = Frontmatter(loaded.lines)
     if (opening := _opening(front)) is None:
         return front
-    front.span = range(opening + 1, _closing(front, opening))
-    lines = [""] * opening + loaded.lines[opening : front.span.stop - 1]
+    closing = _closing(front, opening)
+    lines = [""] * opening + loaded.lines[opening : closing - 1]
     if loaded.frontmatter is None and (error := _error(lines, 1)):
         _recover(front, lines, error)
         if _error(lines, 1):
             return front
     front.text = "\n".join(lines) + "\n"
-    root = yaml.compose(front.text, _LOADER)
+    root = yaml.compose(front.text, LOADER)
     front.entries = [(k, v) for k, v in (root.value if root else ()) if isinstance(k, yaml.ScalarNode)]
     front.found = bool(front.entries or not front.problems or loaded.frontmatter is not None)
     return front
@@ -140,14 +138,15 @@ def _error(lines: Sequence[str], first: int) -> InputError | None:
 def _recover(front: Frontmatter, lines: list[str], whole: InputError) -> None:
     """Report each field that is invalid on its own, and mend or blank it in `lines`."""
     starts = sorted({0, len(lines), *(index for index, line in enumerate(lines) if _KEY.match(line))})
-    has_anchors = any("&" in line for line in lines)
+    # On its own, a field lacks the anchors that the others define.
+    aliases_resolve = any("&" in line for line in lines) and "undefined alias" not in whole.cause
     reported = len(front.problems)
     for start, end in pairwise(starts):
         while end > start and (not lines[end - 1].strip() or lines[end - 1].startswith("#")):
             end -= 1
         chunk = lines[start:end]
         error = _error(chunk, start + 1)
-        if not error or (has_anchors and "undefined alias" in error.cause and "alias" not in whole.cause):
+        if not error or (aliases_resolve and "undefined alias" in error.cause):
             continue
         mended = _mended(chunk, start + 1)
         fix = mended and {n: new for n, new in enumerate(mended, start + 1) if new != lines[n - 1]}

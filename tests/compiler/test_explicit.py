@@ -43,6 +43,12 @@ def test_a_yaml_file_beside_the_skill(compiled, tmp_path):
     assert [mapping.emit for mapping in spec.events] == ["validation"]
 
 
+def test_a_broken_link_to_the_yaml_file_is_an_error(compiled, tmp_path):
+    (tmp_path / "skillspec.yaml").symlink_to("moved.yaml")
+    with pytest.raises(InputError, match="no such file"):
+        compiled("")
+
+
 @pytest.mark.parametrize(
     ("block", "line", "cause"),
     [

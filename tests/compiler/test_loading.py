@@ -1,8 +1,9 @@
 import pytest
 
 from skillspec.compiler import compile_skill
-from skillspec.compiler.loading import MAX_BYTES, load
+from skillspec.compiler.loading import MAX_BYTES
 from skillspec.errors import InputError
+from skillspec.lint import lint_paths
 
 SKILL = "---\nname: tidy\n---\n\nCap each session at 9 rounds.\n"
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
@@ -44,19 +45,21 @@ def test_missing_file_and_folder_are_refused(tmp_path):
     ("frontmatter", "cause", "line"),
     [
         ("name: tidy\ndescription: Use it: often\n", "mapping values", 3),
-        ("- a\n- b\n", "not a mapping", 2),
+        ("- a\n- b\n", "expected `key: value`", 2),
         ("date: 2026-13-45\n", "month", 2),
         ("name: !!python/name:os.getcwd\n", "constructor", 2),
         ("a: &a [*a]\n", "alias refers", 2),
         ("a: " + "[" * 100_000 + "\n", "nest", 2),
         (ALIAS_BOMB, "aliases expand", 13),
+        ("a: " + "1:" * 200 + "1.0\n", "too large", 2),
+        ("a: !!timestamp {=: x}\n", "invalid YAML", 2),
     ],
-    ids=["colon", "list", "date", "tag", "cycle", "deep", "aliases"],
+    ids=["colon", "list", "date", "tag", "cycle", "deep", "aliases", "overflow", "mistagged"],
 )
-def test_invalid_frontmatter_is_kept_and_the_prose_still_compiles(write_skill, frontmatter, cause, line):
+def test_invalid_frontmatter_is_linted_and_the_prose_still_compiles(write_skill, frontmatter, cause, line):
     path = write_skill(f"---\n{frontmatter}---\nCap each session at 9 rounds.\n")
-    error, spec = load(path).frontmatter_error, compile_skill(path)
-    assert cause in error.cause
+    (error,), spec = lint_paths([path], select=["invalid-frontmatter"]).findings, compile_skill(path)
+    assert cause in error.message
     assert (error.line, spec.name, [rule.id for rule in spec.rules]) == (line, "demo", ["round-cap"])
 
 
