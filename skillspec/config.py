@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillspec.errors import InputError
+from skillspec.files import decode_text, parse_toml, read_limited
 from skillspec.wording import listed, suggestion
 
 FORMATS = ("text", "json", "junit", "sarif", "github", "html")
@@ -18,39 +19,17 @@ _PATHS = ("skill", "baseline", "output", "transcripts")
 def load_settings(path: Path | None = None, *, start: Path = Path()) -> dict[str, Any]:
     """The settings in `path`, else in the nearest file at or above `start`, by the name of their option."""
     if path is not None:
-        return _settings(path, _read(path))
+        return _settings(path, decode_text(read_limited(path)))
     for up in range(len(start.absolute().parts)):
         for name in ("skillspec.toml", "pyproject.toml"):
             candidate = Path(start, *[".."] * up, name)
             if os.path.isfile(candidate):
-                text = _read(candidate)
+                text = decode_text(read_limited(candidate))
                 # Most projects have a pyproject.toml that says nothing to us, and it needn't be parsed.
-                has_table = "skillspec" in text and _own_table(_parse(candidate, text)) is not None
+                has_table = "skillspec" in text and _own_table(parse_toml(text, candidate)) is not None
                 if name == "skillspec.toml" or has_table:
                     return _settings(candidate, text)
     return {}
-
-
-def _read(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}", str(path)) from None
-    except UnicodeError:
-        raise InputError("the file is not UTF-8 text", str(path)) from None
-
-
-def _parse(path: Path, text: str) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise InputError(f"not valid TOML: {error}", str(path), int(line[1]) if line else None) from None
-    except (ValueError, RecursionError):
-        raise InputError("the file is nested too deeply, or has a number that is too long", str(path)) from None
 
 
 def _own_table(document: dict[str, Any]) -> Any:
@@ -59,7 +38,7 @@ def _own_table(document: dict[str, Any]) -> Any:
 
 
 def _settings(path: Path, text: str) -> dict[str, Any]:
-    table = _parse(path, text)
+    table = parse_toml(text, path)
     # Every key of our own file is meant for us, so none may be passed over for a `tool` table.
     is_ours = path.name == "skillspec.toml" and table.keys() != {"tool"}
     if not is_ours and (own := _own_table(table)) is not None:
