@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Hashable, Mapping
-from functools import cache
 from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from skillspec.engine.tally import Tally
-from skillspec.engine.task import Handler, Task
+from skillspec.engine.task import Task
 from skillspec.events import Event
 from skillspec.report import Finding, Related
 from skillspec.spec import Severity
@@ -21,9 +20,9 @@ class Parameters(Struct, frozen=True, forbid_unknown_fields=True):
 class Monitor:
     """Watches one task for one rule.
 
-    `on_NAME` hears each event of that name, and `on_event` all of them. `on_notable_event` is spared the routine ones
-    (see Session), which are most. Retried starts and repeated ends of iterations are filtered out first. A subclass's
-    docstring is its entry in the manual.
+    `on_NAME` hears each event of that name, and `on_event` all of them. `on_notable_event` is spared most (see
+    Audience). Retried starts and repeated ends of iterations are filtered out first. A subclass's docstring is its
+    entry in the manual.
     """
 
     id: ClassVar[str]
@@ -61,10 +60,6 @@ class Monitor:
 
     def rearm(self) -> None:
         """For a live check: an overrun that was reported once is reported again if it grows."""
-
-    def handlers_for(self, name: str) -> list[Handler]:
-        cls: type = type(self)
-        return [getattr(self, method) for method in _methods_for(cls, name)]
 
     def notice_skill(self, name: str) -> None:
         if not self.loaded and _skill_key(name) in map(_skill_key, self.tally.check.skill_names):
@@ -122,11 +117,6 @@ class Monitor:
     def doubt(self, event: Event, reason: str) -> None:
         """This event lacks the evidence for a pass."""
         self.tally.doubt(event, reason)
-
-
-@cache
-def _methods_for(cls: type, name: str) -> list[str]:
-    return [method for method in (f"on_{name}", "on_event", "on_notable_event") if hasattr(cls, method)]
 
 
 def _skill_key(name: str) -> str:

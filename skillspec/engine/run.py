@@ -1,6 +1,7 @@
 """The fold: keep the time, find each event's task and session, and hand it to the monitors."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from heapq import heappop, heappush
@@ -11,7 +12,7 @@ from skillspec.engine.evidence import Evidence
 from skillspec.engine.tally import Check, Tally
 from skillspec.engine.task import Session, Task
 from skillspec.report import Finding, RuleResult, Stats
-from skillspec.times import to_seconds
+from skillspec.times import EPOCH, ZONELESS_EPOCH, to_seconds
 
 if TYPE_CHECKING:
     from skillspec.engine.monitor import Monitor
@@ -22,6 +23,14 @@ _ENDED_TASKS_KEPT: Final = 256
 _ALWAYS_ROUTED: Final = (ev.TaskStart, ev.Recovered, ev.Patrol, ev.Custom)
 
 
+class Usage:
+    """What all tasks together have used."""
+
+    def __init__(self) -> None:
+        self.rounds = self.input_tokens = self.output_tokens = 0
+        self.tool_calls: defaultdict[str, int] = defaultdict(int)
+
+
 class Run:
     """The check of one trace. `feed` may be called many times, then `finish` once."""
 
@@ -30,6 +39,7 @@ class Run:
         self.unfinished = live
         self.now = NO_TIME  # The greatest time so far.
         self.has_named_task = False
+        self.usage = Usage()
         self.tallies = [Tally(check) for check in checks]
         self._always_on = [Tally(check) for check in always_on]
         self._whole_trace = Task(self, None, ev.Recovered(), self._always_on)
@@ -40,17 +50,15 @@ class Run:
         self._destinations: dict[str | None, Task] = {}  # By an event's `task`.
         self._timers: list[tuple[float, int, Monitor, Any]] = []
         self._timers_set = 0
-        self._next_deadline = math.inf
+        self._next_deadline = NO_TIME  # So that the first time is noted as the earliest.
         self._earliest = math.inf
-        self._order = self._about_trace = self._rounds = 0
-        self._input_tokens = self._output_tokens = 0
-        self._tool_calls: dict[str, int] = {}
+        self._order = self._about_trace = 0
 
     def wake(self, deadline: float, monitor: "Monitor", key: Any) -> None:
         """Call `monitor.on_deadline` at the first event whose time is past the deadline."""
         self._timers_set += 1
         heappush(self._timers, (deadline, self._timers_set, monitor, key))
-        self._next_deadline = self._timers[0][0]
+        self._next_deadline = min(self._next_deadline, deadline)
 
     def name_for(self, event: ev.Event) -> str | None:
         """The name of the task that the event belongs to."""
@@ -58,56 +66,48 @@ class Run:
 
     def feed(self, events: Iterable[ev.Event]) -> None:
         # Every event passes through this loop, so it calls out only for what is rare.
-        destinations, tool_calls = self._destinations, self._tool_calls
-        order, now = self._order, self.now
+        destinations, order, now = self._destinations, self._order, self.now
         task: Task | None
         for event in events:
             event.order = order = order + 1
             ts = event.ts
             if ts is not None:
-                seconds = ts.timestamp() if type(ts) is datetime and ts.tzinfo else to_seconds(ts)
-                if seconds < self._earliest:
-                    self._earliest = seconds
+                if type(ts) is datetime:
+                    seconds = (ts - (EPOCH if ts.tzinfo else ZONELESS_EPOCH)).total_seconds()
+                else:
+                    seconds = to_seconds(ts)
                 if seconds > now:
                     self.now = now = seconds
                     if now > self._next_deadline:
                         self._fire_timers(event)
-
-            if type(event) is ev.Round:
-                self._rounds += 1
-                self._input_tokens += event.input_tokens or 0
-                self._output_tokens += event.output_tokens or 0
-            elif type(event) is ev.ToolCall:
-                tool_calls[event.tool] = tool_calls.get(event.tool, 0) + 1
+                elif seconds < self._earliest:
+                    self._earliest = seconds
 
             try:
                 task = destinations[event.task]
-                handlers, routine_handlers = task.shortcuts[type(event)]
+                audience = task.shortcuts[type(event)]
             except KeyError:
                 if (task := self._route(event)) is None:
                     continue
-                handlers, routine_handlers = task.handlers_for(type(event))
+                audience = task.audience_for(type(event))
 
-            source = event.source
-            by_worker = source is None or source == "worker"
-            if event.session is None:
-                task.session = session = task.only_session if by_worker or source == "human" else None
+            name, source = event.session, event.source
+            if name is None:
+                session = task.only_session if source is None or source in ("worker", "human") else None
             else:
-                try:
-                    task.session = session = task.sessions[event.session]
-                except KeyError:
-                    task.session = session = task.sessions[event.session] = Session(event.session, event)
+                session = task.sessions.get(name) or task.sessions.setdefault(name, Session(name, event))
+            task.session = session
 
             if ts is None:
-                task.untimed, task.untimed_at = event, now
-            elif (
-                session
-                and by_worker
-                and now <= session.routine_until
-                and event.loop is None
-                and routine_handlers is not None
-            ):
-                handlers, session.last_routine = routine_handlers, now
+                handlers, task.untimed, task.untimed_at = audience.everyone, event, now
+            elif event.loop is not None:
+                handlers = audience.everyone
+            elif session is None:
+                handlers = audience.outside_sessions
+            elif now <= session.routine_until and (source is None or source == "worker") and audience.may_be_routine:
+                handlers, session.last_routine = audience.routine, now
+            else:
+                handlers = audience.everyone
             for handler in handlers:
                 handler(event)
         self._order = order
@@ -130,10 +130,10 @@ class Run:
     def stats(self) -> Stats:
         return Stats(
             events=self.event_count,
-            rounds=self._rounds,
-            tool_calls=self._tool_calls,
-            input_tokens=self._input_tokens or None,
-            output_tokens=self._output_tokens or None,
+            rounds=self.usage.rounds,
+            tool_calls=dict(self.usage.tool_calls),
+            input_tokens=self.usage.input_tokens or None,
+            output_tokens=self.usage.output_tokens or None,
             duration_s=None if self.now == NO_TIME else round(self.now - self._earliest, 3),
         )
 
@@ -143,6 +143,7 @@ class Run:
         return self._order - self._about_trace
 
     def _fire_timers(self, event: ev.Event) -> None:
+        self._earliest = min(self._earliest, self.now)
         while self._timers and self._timers[0][0] < self.now:
             _, _, monitor, key = heappop(self._timers)
             monitor.on_deadline(key, event)
@@ -172,7 +173,7 @@ class Run:
             self._end(task, event)
             return None
         if kind not in _ALWAYS_ROUTED and (not event.derived or self.evidence.records(event.event)):
-            task.shortcuts[kind] = task.handlers_for(kind)
+            task.shortcuts[kind] = task.audience_for(kind)
         return task
 
     def _learn_about_trace(self, event: ev.Event) -> None:
@@ -225,5 +226,5 @@ class Run:
 
 def _deliver(task: Task, event: ev.Event) -> None:
     task.session = None
-    for handler in task.handlers_for(type(event))[0]:
+    for handler in task.audience_for(type(event)).everyone:
         handler(event)

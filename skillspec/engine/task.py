@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from skillspec import events as ev
@@ -12,11 +13,25 @@ if TYPE_CHECKING:
     from skillspec.engine.tally import Tally
 
 Handler = Callable[[Any], None]
-# All who hear a type of event; and those who hear a routine one, unless the type never is.
-Handlers = tuple[list[Handler], list[Handler] | None]
 
 _ALWAYS_NOTABLE = {ev.SessionStart, ev.SessionEnd, ev.HumanInput, ev.Recovered, ev.IterationStart, ev.IterationEnd}
 _ALWAYS_NOTABLE |= {ev.Patrol, ev.GuardianAction}
+
+
+class Audience:
+    """Who hears one type of event.
+
+    An event is notable if it has no time, names a loop, or is in a session and not routine there (see Session).
+    """
+
+    __slots__ = ("everyone", "may_be_routine", "outside_sessions", "routine")
+
+    def __init__(self, kind: type[ev.Event], handlers: list[Handler]) -> None:
+        self.everyone = handlers
+        self.routine = [handler for handler in handlers if handler.__name__ != "on_notable_event"]
+        self.may_be_routine = kind not in _ALWAYS_NOTABLE
+        # Outside sessions and loops, only a round is notable: it should have had a session.
+        self.outside_sessions = handlers if kind is ev.Round else self.routine
 
 
 class Session:
@@ -57,8 +72,9 @@ class Task:
         self.lines_before = 0
 
         self.monitors = [tally.check.monitor(self, tally) for tally in tallies]
-        self.handlers: dict[type[ev.Event], Handlers] = {}
-        self.shortcuts: dict[type[ev.Event], Handlers] = {}  # For the types that need no routing any more.
+        self._monitor_types = tuple(map(type, self.monitors))
+        self.audiences: dict[type[ev.Event], Audience] = {}
+        self.shortcuts: dict[type[ev.Event], Audience] = {}  # For the types that need no routing any more.
         self.iteration_handlers: dict[type[ev.Event], list[Handler]] = {}
 
     @property
@@ -70,18 +86,17 @@ class Task:
         """Whether this is only where events without `task` collect, beside the real tasks."""
         return not self.declared and self.run.has_named_task
 
-    def handlers_for(self, kind: type[ev.Event]) -> Handlers:
+    def audience_for(self, kind: type[ev.Event]) -> Audience:
         """Who hears events of this type, worked out the first time that the task has one."""
-        if kind in self.handlers:
-            return self.handlers[kind]
+        if kind in self.audiences:
+            return self.audiences[kind]
         name = str(kind.__struct_config__.tag)
         own: list[Handler] = [getattr(self, f"_on_{name}")] if hasattr(self, f"_on_{name}") else []
-        heard = [handler for monitor in self.monitors for handler in monitor.handlers_for(name)]
+        heard = [getattr(self.monitors[at], method) for at, method in _hearers(self._monitor_types, name)]
         if kind in (ev.IterationStart, ev.IterationEnd):
             self.iteration_handlers[kind], heard = heard, []
-        routine = own + [handler for handler in heard if handler.__name__ != "on_notable_event"]
-        self.handlers[kind] = (own + heard, None if kind in _ALWAYS_NOTABLE else routine)
-        return self.handlers[kind]
+        self.audiences[kind] = Audience(kind, own + heard)
+        return self.audiences[kind]
 
     def close(self, end: ev.TaskEnd | None) -> None:
         """Settle the open duties, at `task_end` or at the end of the trace."""
@@ -91,7 +106,7 @@ class Task:
 
     def release(self) -> None:
         """Break the cycles with the monitors, so that the memory is freed at once."""
-        self.monitors, self.handlers, self.shortcuts, self.iteration_handlers = [], {}, {}, {}
+        self.monitors, self.audiences, self.shortcuts, self.iteration_handlers = [], {}, {}, {}
 
     def _on_task_start(self, event: ev.TaskStart) -> None:
         if type(self.start) is not ev.TaskStart:
@@ -113,10 +128,17 @@ class Task:
         self._sessions_changed()
 
     def _on_round(self, event: ev.Round) -> None:
+        usage = self.run.usage
+        usage.rounds += 1
+        usage.input_tokens += event.input_tokens or 0
+        usage.output_tokens += event.output_tokens or 0
         # With no start to give its role, a session is a worker's once a worker has a round in it.
         session = self.session
         if session and not session.starts and event.source not in ("orchestrator", "guardian"):
             session.is_worker = True
+
+    def _on_tool_call(self, event: ev.ToolCall) -> None:
+        self.run.usage.tool_calls[event.tool] += 1
 
     def _on_recovered(self, event: ev.Recovered) -> None:
         self.open_sessions.clear()
@@ -161,3 +183,10 @@ class Task:
     def _on_skill_loaded(self, event: ev.SkillLoaded) -> None:
         for monitor in self.monitors:
             monitor.notice_skill(event.name)
+
+
+@lru_cache(maxsize=1024)
+def _hearers(monitor_types: tuple[type, ...], name: str) -> list[tuple[int, str]]:
+    """The place of each monitor that hears events of this name, and its method."""
+    methods = (f"on_{name}", "on_event", "on_notable_event")
+    return [(at, method) for at, cls in enumerate(monitor_types) for method in methods if hasattr(cls, method)]

@@ -36,7 +36,7 @@ class Tail:
         """Each new row with its line, and a gap for what is past the readers' limits."""
         before, chunks = self.lines, self._chunks(self._end_of_last_line())
         try:
-            for line, row, _ in rows_of(Source(self.path, chunks)):
+            for line, row in rows_of(Source(self.path, chunks)):
                 yield before + line, row
         except InputError as error:
             for _ in chunks:

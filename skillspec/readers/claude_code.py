@@ -46,7 +46,7 @@ def read(source: Source) -> Iterator[Event]:
             if events := feed(line, row, names[origin] if origin else None):
                 yield from events
     else:
-        for line, row, _ in rows_of(source):
+        for line, row in rows_of(source):
             if events := feed(line, row):
                 yield from events
     source.unknown_records += transcript.unknown_records

@@ -56,7 +56,7 @@ class _StreamRow(Struct, gc=False, rename={"is_synthetic": "isSynthetic"}):
 def read(source: Source) -> Iterator[Event]:
     yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
     stream = _Stream(source)
-    for line, row, _ in json_rows(source, msgspec.json.Decoder(_StreamRow).decode, sign="session_id"):
+    for line, row in json_rows(source, msgspec.json.Decoder(_StreamRow).decode, sign="session_id"):
         if isinstance(row, TraceDamage):
             stream.damage(row)
         else:

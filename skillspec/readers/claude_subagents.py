@@ -1,6 +1,7 @@
 """The files of a Claude Code session's subagents."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -11,13 +12,13 @@ from skillspec.events import TraceDamage
 from skillspec.readers.claude_rows import Row, decode_row, sound_parts
 from skillspec.readers.rows import json_rows
 from skillspec.readers.source import Source
-from skillspec.readers.subagents import cached_by_file, is_transcript
+from skillspec.readers.subagents import Neighbours, cached_by_file, is_transcript
 from skillspec.times import to_seconds
 
 _OPENING_ROWS: Final = 200
 _SESSION_ID: Final = re.compile(r"[\w-]{1,100}", re.ASCII)
 
-Rows = Iterator[tuple[int, Any, bytes | None]]
+Rows = Iterator[tuple[int, Any]]
 
 
 class Opening(NamedTuple):
@@ -36,11 +37,10 @@ def subagent_files(path: Path) -> list[Path]:
     named = own.session if own and not own.is_sidechain else None
     if named and _SESSION_ID.fullmatch(named) and not (folder / f"{named}.jsonl").exists():
         sessions.add(named)
-    found = [each for name in sessions for each in (folder / name / "subagents").rglob("agent-*")]
-    for sibling in filter(is_transcript, folder.glob("agent-*")):
-        if sibling != path and (other := opening(sibling)) and other.is_sidechain and other.session in sessions:
-            found.append(sibling)
-    return sorted(filter(is_transcript, found))
+    found = [sibling for name in sessions for sibling in _NEIGHBOURS.children_of(name, folder) if sibling != path]
+    for below in filter(os.path.isdir, (os.path.join(folder, name, "subagents") for name in sessions)):
+        found += filter(is_transcript, Path(below).rglob("agent-*"))
+    return sorted(found)
 
 
 def agent_id(path: Path) -> str:
@@ -65,10 +65,18 @@ def _stem(path: Path) -> str:
 @cached_by_file
 def opening(path: Path) -> Opening | None:
     """None if the file has no messages."""
-    for _, row, _ in islice(rows_of(Source.open(path)), _OPENING_ROWS):
+    for _, row in islice(rows_of(Source.open(path)), _OPENING_ROWS):
         if isinstance(row, dict):
             row = sound_parts(Row, row)
         if not isinstance(row, TraceDamage) and row.message:
             seconds = to_seconds(row.timestamp) if row.timestamp else math.inf
             return Opening(row.session_id, seconds, bool(row.is_sidechain))
     return None
+
+
+def _parent_of(path: Path) -> str | None:
+    found = opening(path)
+    return None if found is None else (found.is_sidechain and found.session) or ""
+
+
+_NEIGHBOURS: Final = Neighbours("agent-", _parent_of)

@@ -21,7 +21,7 @@ _INTERACTIVE_SHELL: Final = re.compile(r"""(?:\S+ -l?c )?['"]?(?:\S*/)?(?:ba|z|d
 def read(source: Source) -> Iterator[ev.Event]:
     yield ev.TraceStart(version=ev.TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
     stream = _Stream(source)
-    for line, row, _ in json_rows(source, sign="type"):
+    for line, row in json_rows(source, sign="type"):
         stream.feed(line, row)
         if stream.last_text is None:
             yield from stream.events

@@ -10,7 +10,7 @@ from skillspec.errors import InputError
 from skillspec.readers.codex_rows import fields, header_of
 from skillspec.readers.rows import Row, json_rows
 from skillspec.readers.source import Source
-from skillspec.readers.subagents import cached_by_file, is_transcript
+from skillspec.readers.subagents import Neighbours, cached_by_file, is_transcript
 from skillspec.times import seconds_or_none
 
 _SIGNS_OF_A_CHILD: Final = (b"spawn_agent", b'agent_id\\"', b"_thread_id", b"entered_review_mode", b"EnteredReviewMode")
@@ -33,7 +33,7 @@ def subagent_files(path: Path) -> list[Path]:
     found, waiting = {own.id: path}, [own.id]
     while waiting:
         parent = waiting.pop()
-        for candidate in _candidates(found[parent]):
+        for candidate in _candidates(found[parent], parent):
             if (child := opening(candidate)) and child.parent == parent and child.id not in found:
                 found[child.id] = candidate
                 waiting.append(child.id)
@@ -48,7 +48,7 @@ def seconds_of(row: Any) -> float | None:
     return seconds_or_none(fields(row).get("timestamp"))
 
 
-def _candidates(path: Path) -> list[Path]:
+def _candidates(path: Path, thread: str) -> list[Path]:
     """The files that are named after a child, and the neighbours, since not every child is named."""
     named: set[str] = set()
     has_children = False
@@ -61,7 +61,7 @@ def _candidates(path: Path) -> list[Path]:
         return []  # Reading the file reports it.
     if not has_children:
         return []
-    files, dated = list(path.parent.glob("*.jsonl*")), path.absolute().parents
+    files, dated = _NEIGHBOURS.children_of(thread, path.parent), path.absolute().parents
     if named and len(dated) > 3 and all(dated[level].name.isdigit() for level in range(3)):
         others = dated[3].glob("*/*/*/rollout-*")
         files += [each for each in others if each.name.partition(".jsonl")[0][-_ID_LENGTH:] in named]
@@ -71,9 +71,17 @@ def _candidates(path: Path) -> list[Path]:
 @cached_by_file
 def opening(path: Path) -> Opening | None:
     """None if the file doesn't start as a rollout."""
-    for _, row, _ in rows_of(Source.open(path)):
+    for _, row in rows_of(Source.open(path)):
         header = header_of(fields(fields(row).get("payload")))
         if header.id is None or header.is_housekeeping or row.get("type") != "session_meta":
             break
         return Opening(header.id, header.parent, seconds_or_none(row.get("timestamp")) or math.inf)
     return None
+
+
+def _parent_of(path: Path) -> str | None:
+    found = opening(path)
+    return None if found is None else found.parent or ""
+
+
+_NEIGHBOURS: Final = Neighbours("", _parent_of)

@@ -19,7 +19,7 @@ _BETWEEN = re.compile(r"[\s,\0]*")
 _ENVELOPE_KEYS = frozenset({"resourceSpans", "resource_spans", "batches", "spans", "steps", "messages"})
 
 
-def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
+def array_rows(source: Source) -> Iterator[tuple[int, Any]]:
     """The rows of `json_rows`, for records that were saved as one JSON array."""
     text = source.whole().decode(errors="replace")
     at = text.index("[") + 1
@@ -36,9 +36,9 @@ def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
             if not is_cut_short(b"[" + rest):
                 raise _broken(source, error, line) from None
             if envelope := _start_of_envelope(rest, source.name, line):
-                yield line, envelope, None
+                yield line, envelope
                 line += _last_line(rest) - 1
-            yield line, TraceDamage(kind="torn", reason="the array is cut short", file=source.name, line=line), None
+            yield line, TraceDamage(kind="torn", reason="the array is cut short", file=source.name, line=line)
             return
         except RecursionError:
             raise too_deep(source.name, line) from None
@@ -51,7 +51,7 @@ def array_rows(source: Source) -> Iterator[tuple[int, Any, None]]:
         if not isinstance(value, dict):
             reason = "the record can't be read: it is not a JSON object"
             value = TraceDamage(kind="unreadable", reason=reason, file=source.name, line=line)
-        yield line, value, None
+        yield line, value
         at = end
 
 

@@ -146,7 +146,7 @@ class FileLengths:
             return
         if not named_only and may_change_unnamed_files(command):
             self._by_name.clear()
-        for name in names_it_may_change(command, self._by_name):
+        for name in names_it_may_change(command, self._by_name.keys()):
             for match in [each for each in self._by_name if fnmatchcase(each, name)] if "*" in name else [name]:
                 self._by_name.pop(match, None)
 

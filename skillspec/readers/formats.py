@@ -149,7 +149,7 @@ def _sample(name: str, head: bytes, is_last: bool) -> Iterator[Row]:
         with suppress(ValueError, RecursionError):
             yield loads(head)
             return
-    for _, value, _ in islice(json_rows(Source(name, iter([head]))), _SAMPLE_ROWS):
+    for _, value in islice(json_rows(Source(name, iter([head]))), _SAMPLE_ROWS):
         if isinstance(value, dict):
             yield value
 

@@ -18,7 +18,7 @@ def read(source: Source) -> Iterator[Event]:
     yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
     run: _Run | None = None
     sessions = set()
-    for line, row, _ in json_rows(source, sign="type"):
+    for line, row in json_rows(source, sign="type"):
         if isinstance(row, TraceDamage):
             yield row
             continue

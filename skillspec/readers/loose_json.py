@@ -67,7 +67,7 @@ def text_of(content: Any) -> str:
 def containers(source: Source, key: str) -> Iterator[tuple[int, Any, list[tuple[int, Any]]]]:
     """`(line, record or TraceDamage, the lines and items of its list at key)`, from one document or many records."""
     if not is_one_object(source):
-        for line, row, _ in json_rows(source):
+        for line, row in json_rows(source):
             yield line, row, [(line, item) for item in as_list(as_dict(row).get(key))]
         return
     document = Document(source)
@@ -79,7 +79,7 @@ def containers(source: Source, key: str) -> Iterator[tuple[int, Any, list[tuple[
 def rows_under(source: Source, key: str, sign: str) -> Iterator[tuple[int, Any]]:
     """`(line, record or TraceDamage)`: the items of one object's list `key`, else the file's own rows."""
     if not is_one_object(source):
-        yield from ((line, row) for line, row, _ in json_rows(source, sign=sign))
+        yield from json_rows(source, sign=sign)
         return
     document = Document(source)
     is_listed = isinstance(as_dict(document.value).get(key), list)

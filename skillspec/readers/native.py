@@ -49,7 +49,7 @@ class _CarefulReader:
         self.strict = False
 
     def events(self, rows: Iterable[Row]) -> Iterator[Event]:
-        for line, value, _ in rows:
+        for line, value in rows:
             if isinstance(value, TraceDamage):
                 yield value
                 continue
@@ -63,7 +63,7 @@ class _CarefulReader:
 
 def read_records(records: Iterable[Any], name: str) -> Iterator[Event]:
     """Events from records in memory. A record's line is its place among them."""
-    return _CarefulReader(name).events((line, record, None) for line, record in enumerate(records, 1))
+    return _CarefulReader(name).events(enumerate(records, 1))
 
 
 def _check_version(version: object, file: str, line: int) -> None:

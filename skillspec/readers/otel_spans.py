@@ -71,7 +71,7 @@ def _rows(source: Source, is_document: bool) -> list[tuple[int, Any]]:
     if is_document:
         document = Document(source)
         return [(1, row) for row in (document.value, *document.damage)]
-    return [(line, row) for line, row, _ in json_rows(source)]
+    return list(json_rows(source))
 
 
 def _lines_by_start(data: bytes) -> dict[str, deque[int]]:

@@ -34,7 +34,7 @@ def read(source: Source) -> Iterator[Event]:
     yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
     session = _Session(source, 1, {})
     seen = set()
-    for line, row, _ in json_rows(source, sign="type"):
+    for line, row in json_rows(source, sign="type"):
         if isinstance(row, TraceDamage):
             yield row
         elif (kind := row.get("type")) == "session":

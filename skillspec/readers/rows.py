@@ -13,14 +13,14 @@ from skillspec.readers import salvage
 from skillspec.readers.depth import SHALLOW_BYTES, check_depth, too_deep
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
-Row = tuple[int, Any, bytes | None]
+Row = tuple[int, Any]
 Lines = Iterator[tuple[int, bytes]]
 
 _OBJECTS = (msgspec.Struct, dict)
 
 
 def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.decode, *, sign: str = "") -> Iterator[Row]:
-    """Yield `(line number, value, the line's bytes)` for each record.
+    """Yield `(line number, value)` for each record.
 
     The value is what `decode` gives; or a plain dict, if a typed `decode` refuses the record or it had to be
     salvaged; or a TraceDamage, for the reader to pass on. `sign` is a key that every record of the format has: it
@@ -46,7 +46,7 @@ def json_rows(source: Source, decode: Callable[[bytes], Any] = msgspec.json.deco
             except RecursionError:
                 raise too_deep(source.name, number) from None
             if isinstance(value, _OBJECTS):
-                yield number, value, line
+                yield number, value
             else:
                 break
         else:
@@ -77,7 +77,7 @@ def _difficult_rows(
 ) -> tuple[Iterable[Row], list[tuple[int, bytes]]]:
     """The rows that start on a line which `decode` refused, and the line that was read too far, if any."""
     if (whole := _one_object(line, source, number)) is not None:
-        return [(number, whole, None)], []
+        return [(number, whole)], []
     group, ahead, last = bytearray(line), [], number
     if salvage.opens_object(line):
         for at, following in lines:
@@ -102,7 +102,7 @@ def _salvaged(text: bytes, file: str, number: int, sign: str, is_tail: bool) -> 
         for offset, value in salvage.records(text, sign, is_tail):
             if isinstance(value, TraceDamage):
                 value.file, value.line = file, number + offset
-            yield number + offset, value, None
+            yield number + offset, value
     except RecursionError:
         raise too_deep(file, number) from None
 

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import BinaryIO, Final
 
 from skillspec.errors import InputError
+from skillspec.files import wide_encoding
 
 MAX_RECORD_BYTES: Final = 64 << 20
 MAX_DOCUMENT_BYTES: Final = 1 << 30
 MAX_UNREADABLE: Final = 100_000  # Each is slow to salvage, and a small compressed file can hold billions.
-_CHUNK_BYTES: Final = 1 << 18
-_MOST_LINES_IN_A_CHUNK: Final = 1 << 14  # Past this many they are too short for records, and may all be blank.
+_CHUNK_BYTES: Final = 1 << 16  # A larger one gets fresh pages from the system, which costs more than reading it.
+_MOST_LINES_IN_A_CHUNK: Final = 1 << 12  # Past this many they are too short for records, and may all be blank.
 
 
 class Source:
@@ -41,7 +42,7 @@ class Source:
 
     def peek(self, size: int) -> bytes:
         """The first `size` bytes, or all of a shorter input."""
-        parts, have = [self._head], len(self._head)
+        parts, have = [self._head] if self._head else [], len(self._head)
         while have < size and (chunk := next(self._chunks, None)) is not None:
             parts.append(chunk)
             have += len(chunk)
@@ -152,22 +153,10 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     first = b""
     while len(first) < 8 and (chunk := next(chunks, None)) is not None:
         first += chunk
-    encoding = _wide_encoding(first)
+    encoding = wide_encoding(first)
     if encoding is None:
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks
     else:
         for text in codecs.iterdecode(chain([first], chunks), encoding, errors="replace"):
             yield text.encode()
-
-
-def _wide_encoding(start: bytes) -> str | None:
-    """UTF-16 is what `>` writes in Windows PowerShell."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    zeros = [byte == 0 for byte in start[:4]]
-    if zeros == [False, True, False, True]:
-        return "utf-16-le"
-    return "utf-16-be" if zeros == [True, False, True, False] else None

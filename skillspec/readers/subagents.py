@@ -2,6 +2,8 @@
 
 import heapq
 import math
+import os
+import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -19,7 +21,7 @@ def is_transcript(path: Path) -> bool:
 
 
 def cached_by_file(read: Callable[[Path], _Found | None]) -> Callable[[Path], _Found | None]:
-    """Each session of a folder looks at all of the folder's subagent files. One that can't be read gives None."""
+    """A file is looked at when its folder is searched, and again when it is read. One that can't be read gives None."""
 
     @lru_cache(maxsize=1 << 14)
     def cached(path: Path, _modified: int, _size: int) -> _Found | None:
@@ -33,6 +35,36 @@ def cached_by_file(read: Callable[[Path], _Found | None]) -> Callable[[Path], _F
             return None
 
     return look
+
+
+class Neighbours:
+    """The files of a folder by the session that started them. Each of its thousands of sessions may ask."""
+
+    def __init__(self, prefix: str, parent_of: Callable[[Path], str | None]) -> None:
+        """`parent_of` gives "" for a file that has no parent, and None for one that doesn't show yet."""
+        self._prefix, self._parent_of = prefix, parent_of
+        self._kept = lru_cache(maxsize=16)(lambda folder, _identity: self._search(folder))
+
+    def children_of(self, session: str, folder: Path) -> list[Path]:
+        try:
+            status = folder.stat()
+            # A change within one tick of the file system's clock leaves the folder's time as it was.
+            tick = 0.05 if status.st_mtime % 1 else 2
+            if abs(time.time() - status.st_mtime) > tick:
+                found = self._kept(folder, (status.st_dev, status.st_ino, status.st_mtime_ns))
+            else:
+                found = self._search(folder)
+        except OSError:
+            return []
+        return found.get(session, []) + [path for path in found.get(None, []) if self._parent_of(path) == session]
+
+    def _search(self, folder: Path) -> dict[str | None, list[Path]]:
+        found: dict[str | None, list[Path]] = {}
+        for path in filter(
+            is_transcript, (folder / name for name in os.listdir(folder) if name.startswith(self._prefix))
+        ):
+            found.setdefault(self._parent_of(path), []).append(path)
+        return found
 
 
 def merged_rows(
@@ -53,7 +85,7 @@ def merged_rows(
         _, rank, path, rows, waiting = heapq.heappop(heap)
         if waiting:
             yield path, *waiting
-        for line, row, _ in rows:
+        for line, row in rows:
             if heap and (seconds := seconds_of(row)) is not None and (seconds, rank) > heap[0][:2]:
                 heapq.heappush(heap, (seconds, rank, path, rows, (line, row)))
                 break

@@ -64,7 +64,7 @@ def read_log(path: Path) -> list[Entry]:
         return []
     entries: list[Entry] = []
     file, log, place = str(path), path.name, -math.inf
-    for line, value, _ in json_rows(Source.open(path)):
+    for line, value in json_rows(Source.open(path)):
         if isinstance(value, TraceDamage):
             entries.append(Entry(value, log, place, place))
             continue

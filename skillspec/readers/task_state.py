@@ -109,7 +109,7 @@ class State:
         if not path.is_file():
             return None
         records = listed = lost = 0
-        for _, value, _ in json_rows(Source.open(path)):
+        for _, value in json_rows(Source.open(path)):
             if isinstance(value, TraceDamage):
                 self.damage.append(value)
                 lost += value.kind != "padding"

@@ -10,34 +10,30 @@ class _CitationMonitor(Monitor):
     needs = ("citations_added", "citations_checked")
 
     def setup(self) -> None:
-        self.cited: set[str] = set()
-        self.checked: set[str] = set()
+        self.is_cited: dict[str, bool] = {}  # False for a key that was checked before it was added.
         self.unchecked: dict[str, ev.CitationsAdded] = {}
         self.failed: dict[str, ev.CitationsChecked] = {}
 
     def on_citations_added(self, event: ev.CitationsAdded) -> None:
         for key in event.keys:
-            if key not in self.cited:
-                self.cited.add(key)
-                if key not in self.checked:
-                    self.unchecked[key] = event
+            if key not in self.is_cited:
+                self.unchecked[key] = event
+            self.is_cited[key] = True
 
     def on_citations_removed(self, event: ev.CitationsRemoved) -> None:
         for key in event.keys:
-            self.cited.discard(key)
-            self.checked.discard(key)
+            self.is_cited.pop(key, None)
             self.unchecked.pop(key, None)
             self.failed.pop(key, None)
 
     def on_citations_checked(self, event: ev.CitationsChecked) -> None:
         # An unresolved key stays as it was: an outage neither checks it nor clears a failure.
-        for key in event.verified or ():
-            self.checked.add(key)
-            self.unchecked.pop(key, None)
+        for key in (*(event.verified or ()), *(event.failed or ())):
+            if not self.unchecked.pop(key, None):
+                self.is_cited.setdefault(key, False)
+        for key in (self.failed and event.verified) or ():
             self.failed.pop(key, None)
         for key in event.failed or ():
-            self.checked.add(key)
-            self.unchecked.pop(key, None)
             self.failed[key] = event
 
 
@@ -67,7 +63,7 @@ class CitationCheck(_CitationMonitor):
         self.reported = self.reported and before > limit
         super().on_citations_added(event)
         self.tally.checked += 1
-        if len(self.unchecked) > max(limit, before) and not self.reported:
+        if len(self.unchecked) > limit and len(self.unchecked) > before and not self.reported:
             self.reported = self.loaded
             oldest = next(iter(self.unchecked.values()))
             self.fail(
@@ -91,13 +87,13 @@ class CitationsSettled(_CitationMonitor):
 
     def on_close(self) -> None:
         end = self.task.end
-        failed = {key: event for key, event in self.failed.items() if key in self.cited}
+        failed = {key: event for key, event in self.failed.items() if self.is_cited[key]}
         if end is None or end.status == "unknown":
             if unsettled := next(iter({**failed, **self.unchecked}.values()), None):
                 self.doubt(
                     unsettled, "citations are failed or unchecked, and no task_end says if the task is completed"
                 )
-        elif end.status == "completed" and self.cited:
+        elif end.status == "completed" and any(self.is_cited.values()):
             self.tally.checked += 1
             if failed:
                 check = next(iter(failed.values()))

@@ -31,6 +31,7 @@ class RoundCap(Monitor):
 
     def setup(self) -> None:
         self.rounds: dict[Session, int] = {}
+        self.first_too_many = self.params.max_rounds + 1
 
     def on_round(self, event: ev.Round) -> None:
         session = self.task.session
@@ -41,7 +42,7 @@ class RoundCap(Monitor):
             self.rounds[session] = count = self.rounds.get(session, 0) + 1
             if count == 1:
                 self.tally.checked += 1
-            if count == self.params.max_rounds + 1:
+            if count == self.first_too_many:
                 message = f"session {session.id} is at round {count}; the cap is {self.params.max_rounds}"
                 self.fail(event, message, related={"the session starts here": session.first})
 
@@ -82,7 +83,8 @@ class TimeCap(Monitor):
         session.routine_until = NO_TIME
         if session.is_worker and self.loaded and self._is_own(event, session):
             span = self.spans.get(session) or self.spans.setdefault(session, _Span())
-            span.last = max(span.last, session.last_routine)
+            if session.last_routine > span.last:
+                span.last = session.last_routine
             self._extend(session, span, event, self.run.now)
             if self.is_the_only_cap and span.untimed is None:
                 session.routine_until = span.start + self.limit - ROUNDING

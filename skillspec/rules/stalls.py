@@ -41,7 +41,7 @@ class StallCounter:
         elif event.new_findings is None:
             self.low, self.high = self._after_progress(self.low), self.high + 1
             return False
-        else:
+        elif self.high:
             self.low, self.high = self._after_progress(self.low), self._after_progress(self.high)
         if event.stale_count is not None and self.low <= event.stale_count <= self.high:
             self.low = self.high = event.stale_count
@@ -224,8 +224,8 @@ class DirectionDiversity(Monitor):
 
 # The first group is what carries meaning; anything else that isn't a letter or a digit is dropped.
 _DIRECTION_NOISE = re.compile(
-    r"((?<=\d)\.(?=\d)|(?<!\w)[-.](?=\.?\d)|(?<=\de)-(?=\d)|[<>≤≥]|(?<=[a-z])(?:\+\+|#)(?!\w))"
-    r"|(?<=\d)([\W_]+?)(?=-?\d)|([\W_])"
+    r"(?=[\W_])(?:((?<=\d)\.(?=\d)|(?<!\w)[-.](?=\.?\d)|(?<=\de)-(?=\d)|[<>≤≥]|(?<=[a-z])(?:\+\+|#)(?!\w))"
+    r"|(?<=\d)([\W_]+?)(?=-?\d)|([\W_]))"
 )
 
 

@@ -92,9 +92,6 @@ class StepMonitor(Monitor):
     def scope_ended(self, scope: Hashable, step: Step) -> None:
         """This step ends a turn, a session or an iteration."""
 
-    def handlers_for(self, name: str) -> list[Handler]:
-        return [self._receive]
-
     def value_of(self, step: Step) -> Hashable:
         """Which tally the step belongs to under `by`; None if it lacks the field."""
         by = self.params.by
@@ -119,7 +116,7 @@ class StepMonitor(Monitor):
     def on_close(self) -> None:
         self._release()
 
-    def _receive(self, event: ev.Event) -> None:
+    def on_event(self, event: ev.Event) -> None:
         kind, task = type(event), self.task
         if self.notes_fields:
             self.tally.shared.setdefault("fields", set()).update(_field_names(event))
