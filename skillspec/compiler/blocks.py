@@ -73,7 +73,7 @@ class _PlainParagraph(block_token.Paragraph):
 
     @staticmethod
     def start(line: str) -> Any:
-        return _PlainParagraph._opening.match(line) and "|" not in line
+        return "|" not in line and _PlainParagraph._opening.match(line)
 
     @classmethod
     def read(cls, lines: Any) -> Any:

@@ -15,17 +15,17 @@ _NUMBER: Final = (
     "|dozen|twice|thrice|triple|second|hour|minute)"
 )
 _WORKER: Final = "worker|work agent|working agent|executor|the work"
+_DENIAL: Final = r"never|no[rt]?\b|n.t\b|none|neither|without|avoid|forbid|prohibit|refrain|banned|instead|rather"
+_LARGE: Final = "large|big|long|sizeable"
+_CITATION: Final = "citation|references|bib"
 _TIME: Final = r"(?<![a-z])(?:sec|min|hour|hr|day)|(?<![a-z'’])[hms]\b"
 # A cue is stems, one of which starts a word of the sentence or its lead-in, and patterns that it then matches too.
 _CUES: Final = (
     ("stall|stale|stagna", f"count|{_NUMBER}|judg|evaluat|assess|decid"),
-    (
-        _ITERATION,
-        "progress|finding|improve|new|nothing|fruitless|unproductive|large|big|long|sizeable|fresh|clean|state",
-    ),
+    (_ITERATION, f"progress|finding|improve|new|nothing|fruitless|unproductive|fresh|clean|state|{_LARGE}"),
     (_ITERATION, "valid|test|compile|check", "between|after|end of|before|without"),
     (f"session|{_WORKER}", f"round|turn|model|{_TIME}", _NUMBER),
-    ("session", "resum|fresh|large|big|long|sizeable"),
+    ("session", f"resum|fresh|{_LARGE}"),
     (_WORKER, "judg|evaluat|assess|grade|score|rate|decid|approv"),
     ("round|turn|model", "round|turn|model (?:response|call)", _TIME, _NUMBER),
     ("resum|reuse|re use", "fresh|new|clean"),
@@ -35,7 +35,8 @@ _CUES: Final = (
     ),
     ("execution", "evaluation"),
     ("line|loc", "file", r"(?<![a-z])(?:lines?|loc)\b", _NUMBER),
-    ("citation|references|bib", "verif|check|valid|audit|fail", f"{_NUMBER}|finish|complet|done"),
+    (_CITATION, "verif|check|valid|audit", "every|each|per|after|once|batch|group|unver|unch|without|before", _NUMBER),
+    (_CITATION, "fail|unver|unch", "finish|complet|done"),
     ("escalat|poll", "external|outside|third|dependenc|unresolv|recover|can ?(?:no|.)t|job|minute"),
     ("submi", "job", "minute"),
     ("guardian|watchdog|patrol|callback|wake|nudg",),
@@ -44,16 +45,14 @@ _CUES: Final = (
     ("score|rating|point", "review", _NUMBER, "first|initial|round|ris|rais|increas|gain|jump|climb|up|improv|[+]"),
     ("regress", "review"),
     ("interaction", r"(?:zero|no|0)\W(?:user |human )?interaction"),
-    (
-        "question|plan mode",
-        r"never|no[rt]?\b|n.t\b|none|neither|without|avoid|forbid|prohibit|refrain|banned|instead|rather",
-    ),
+    ("question|plan mode", _DENIAL),
     (
         "ask|prompt|interrupt|consult",
         r"\b(?:ask|prompt|interrupt|consult)\w* (?:the |a )?(?:user|human|owner|operator|pe|main)",
+        _DENIAL,
     ),
-    ("ask", "askuserquestion"),
-    ("wait for", "input|anything|clarification|confirmation|guidance"),
+    ("ask", "askuserquestion", _DENIAL),
+    ("wait for", "input|anything|clarification|confirmation|guidance", _DENIAL),
     ("ready means",),
     ("state|progress", "conversation|chat|memory|context", "file|disk|state/"),
 )

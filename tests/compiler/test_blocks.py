@@ -1,0 +1,36 @@
+import mistletoe
+from hypothesis import given
+from hypothesis import strategies as st
+from mistletoe import block_token
+
+from skillspec.compiler.blocks import read_blocks
+
+PIECES = [
+    *("\n", "\n\n", " ", "    ", "word", "中", ":", "**", "*", "`", "|", "\n|-|\n"),
+    *("- ", "1. ", "٣. ", "> ", "# ", "---", "===", "```"),
+]
+
+
+def outline(blocks):
+    """The kind and line of each block, at any depth."""
+    return [
+        (isinstance(block, block_token.Paragraph) or type(block), block.line_number, outline(block.children or ()))
+        for block in blocks
+        if isinstance(block, block_token.BlockToken)
+    ]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_shortcuts_find_the_blocks_that_mistletoe_finds(text):
+    lines = text.split("\n")
+    assert outline(read_blocks(lines)) == outline(mistletoe.Document(lines).children)
+
+
+def test_entities_are_decoded_only_with_their_semicolon():
+    (paragraph,) = read_blocks(["*a* &lt; b&copy=1"])
+    assert [child.content for child in paragraph.children] == ["*a* < b&copy=1"]
+
+
+def test_mistletoe_is_left_as_it_was():
+    read_blocks(["a"])
+    assert mistletoe.markdown("*a* [b]\n\n[b]: c") == '<p><em>a</em> <a href="c">b</a></p>\n'
