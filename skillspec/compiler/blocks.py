@@ -4,11 +4,19 @@
 # mypy: disable-error-code="no-untyped-call"
 
 import re
+import sys
 import threading
 from collections.abc import Iterable
 from typing import Any, Final
 
-from mistletoe import block_token, span_token, span_tokenizer
+# On import, mistletoe spends 240 ms on searching Unicode's 17 planes for punctuation. Only the first two have any.
+_last_character, sys.maxunicode = sys.maxunicode, 0x1FFFF
+try:
+    from mistletoe import block_token, span_token, span_tokenizer
+finally:
+    sys.maxunicode = _last_character
+
+__all__ = ["block_token", "read_blocks"]
 
 _LONG_BLANK: Final = re.compile(r"[ \t]{200,}")
 _PARSER_LOCK: Final = threading.Lock()  # mistletoe keeps its grammar and its state in module globals.

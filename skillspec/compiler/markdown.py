@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, Literal
 
-from mistletoe import block_token
 from msgspec import Struct
 
 from skillspec.compiler import inline
-from skillspec.compiler.blocks import read_blocks
+from skillspec.compiler.blocks import block_token, read_blocks
 from skillspec.errors import InputError
 
 Origin = Literal["paragraph", "item", "quote", "row", "code"]

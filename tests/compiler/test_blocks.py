@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import mistletoe
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,3 +37,10 @@ def test_entities_are_decoded_only_with_their_semicolon():
 def test_mistletoe_is_left_as_it_was():
     read_blocks(["a"])
     assert mistletoe.markdown("*a* [b]\n\n[b]: c") == '<p><em>a</em> <a href="c">b</a></p>\n'
+
+
+def test_quick_import_loses_no_punctuation():
+    report = "import sys, mistletoe.core_tokens as core; print(sys.maxunicode, sorted(map(ord, core.punctuation)))"
+    programs = (report, f"import skillspec.compiler; {report}")
+    plain, quick = (subprocess.check_output([sys.executable, "-c", program]) for program in programs)
+    assert quick == plain
