@@ -45,6 +45,8 @@ def events_of(trace: Trace, plan: Plan, reading: Reading) -> tuple[Iterator[Even
 
 
 def check_trace(trace: Trace, plan: Plan, reading: Reading = _AS_FOUND) -> TraceReport:
+    if trace.source:
+        trace.source.keeps_records = plan.has_matchers or reading.timeline
     events, transcripts = events_of(trace, plan, reading)
     watched = None
     if reading.timeline:

@@ -28,9 +28,7 @@ class Event(Struct, tag_field="event", kw_only=True, omit_defaults=True, gc=Fals
     line: int = field(default=0, name="skillspec:line")
     order: int = field(default=0, name="skillspec:order")  # Place in the whole stream, set by the engine.
     command_index: int = field(default=0, name="skillspec:index")  # Of a derived event, in its shell line.
-    record: Any = field(
-        default=None, name="skillspec:record"
-    )  # The native record (bytes or dict), for undeclared fields.
+    record: Any = field(default=None, name="skillspec:record")  # As read (bytes or dict), for undeclared fields.
 
     @property
     def event(self) -> str:
@@ -49,10 +47,10 @@ class Event(Struct, tag_field="event", kw_only=True, omit_defaults=True, gc=Fals
         return self.record or {}
 
 
-class Custom(Event, kw_only=True, tag="skillspec:custom"):
+class Custom(Event, kw_only=True, tag=False):
     """An event with a name of the user's own."""
 
-    label: str = field(name="skillspec:label")
+    label: str = field(name="event")
 
     @property
     def event(self) -> str:
@@ -65,7 +63,7 @@ class Custom(Event, kw_only=True, tag="skillspec:custom"):
 class TraceStart(Event, kw_only=True, tag="trace_start"):
     version: int
     records: list[str] | Literal["all"] | None = None
-    derivations: list[str] | None = None  # Those already applied, by `skillcheck convert`.
+    derivations: list[str] | None = None  # Those already applied, by a reader or by `skillcheck convert`.
 
 
 class TraceDamage(Event, kw_only=True, tag="trace_damage"):

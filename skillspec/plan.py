@@ -24,6 +24,11 @@ class Plan(NamedTuple):
     required: frozenset[str]
     mappings: list["Mapping"]
 
+    @property
+    def has_matchers(self) -> bool:
+        """A matcher may name any field of an event. The protocol's rules use only the declared ones."""
+        return bool(self.mappings) or any(check.rule.kind != "protocol" for check in self.checks)
+
 
 def make_plan(
     skill_paths: Sequence[Path] = (),

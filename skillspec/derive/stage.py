@@ -15,7 +15,7 @@ BUNDLED: Final = "bundled"
 _WATCHED: Final = frozenset({ev.TraceStart, ev.ToolCall, ev.FileRead, ev.FileWrite, ev.IterationEnd, ev.EvidenceGap})
 _FILE_EVENTS: Final = (ev.FileWrite, ev.FileRead)
 _CALLS: Final = frozenset({"tool_call"})
-_WELL_KNOWN_WRITERS: Final = frozenset({"Write", "Edit", "MultiEdit"})
+_WELL_KNOWN_WRITERS: Final = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
 _MOST_WAITING: Final = 256
 
 
@@ -31,6 +31,7 @@ class Deriver:
         self.waiting: list[ev.ToolCall] = []  # What a call stands for is placed at its result, which may refuse it.
         self.unmapped = Unmapped()
         self.accounted_for: Collection[str] = ()  # The tools whose writes the trace is sure to show.
+        self.only_known_tools_write = False  # Whether the reader gives the writes of those tools, and of no other.
         self.recorded: set[str] = set()
         self.tasks: list[str] = []
         self.texts: dict[bool, Any] = {}  # The followers of .bib files and of iteration logs, made on first use.
@@ -104,7 +105,9 @@ class Deriver:
         records = list(ev.EVENT_TYPES) if header.records == "all" else header.records or ()
         # A native trace says for itself what it records. A reader can't speak for this stage.
         self.is_transcript = header.record is None and "tool_call" in records
-        self.accounted_for = _WELL_KNOWN_WRITERS if "file_write" in records and header.record is not None else ()
+        self.only_known_tools_write = "file_tools" in done
+        shows_writes = self.only_known_tools_write or ("file_write" in records and header.record is not None)
+        self.accounted_for = _WELL_KNOWN_WRITERS if shows_writes else ()
         names = ["validation"] if self.is_transcript else []
         if self.is_transcript and "file_write" in records:
             names += ev.FAMILIES["citations"]
@@ -209,7 +212,7 @@ class Deriver:
     def _file_used(self, event: ev.FileRead | ev.FileWrite) -> list[ev.Event]:
         if isinstance(event, ev.FileWrite):
             self.measure(event)
-            if not event.derived:
+            if not event.derived and not self.only_known_tools_write:
                 self.unmapped.written(event)
         if not ev.keeps_text(event.path):
             return []

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 NO_TIME: Final = -math.inf
 # A log's last lines often follow `task_end`, so recently ended tasks keep their state. Older ones free it.
 _ENDED_TASKS_KEPT: Final = 256
-_ALWAYS_ROUTED: Final = (ev.TaskStart, ev.Recovered, ev.Patrol, ev.Custom)
+_ALWAYS_ROUTED: Final = (ev.TaskStart, ev.Recovered, ev.Patrol)
 
 
 class Usage:

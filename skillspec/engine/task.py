@@ -90,7 +90,7 @@ class Task:
         """Who hears events of this type, worked out the first time that the task has one."""
         if kind in self.audiences:
             return self.audiences[kind]
-        name = str(kind.__struct_config__.tag)
+        name = str(kind.__struct_config__.tag or "custom")
         own: list[Handler] = [getattr(self, f"_on_{name}")] if hasattr(self, f"_on_{name}") else []
         heard = [getattr(self.monitors[at], method) for at, method in _hearers(self._monitor_types, name)]
         if kind in (ev.IterationStart, ev.IterationEnd):
@@ -107,6 +107,11 @@ class Task:
     def release(self) -> None:
         """Break the cycles with the monitors, so that the memory is freed at once."""
         self.monitors, self.audiences, self.shortcuts, self.iteration_handlers = [], {}, {}, {}
+
+    def _on_custom(self, event: ev.Custom) -> None:
+        # One type stands for many names, so having been routed once doesn't show that this one is recorded.
+        if not event.derived:
+            self.run.evidence.saw(event.label)
 
     def _on_task_start(self, event: ev.TaskStart) -> None:
         if type(self.start) is not ev.TaskStart:

@@ -1,12 +1,12 @@
 """Claude Code: where its transcripts are, and the events that a call would give."""
 
 import os
-from typing import Any, Final
+from typing import Any
 
 from skillspec.events import Event
 from skillspec.hook.disk import text_on_disk
 from skillspec.hook.request import Request
-from skillspec.readers.claude_code import RECORDS, Transcript
+from skillspec.readers.claude_code import DERIVATIONS, RECORDS, Transcript
 from skillspec.readers.claude_files import WRITE_TOOLS, path_of
 from skillspec.readers.claude_launches import Launches, session_of
 from skillspec.readers.claude_rows import Block, Outcome, Row
@@ -15,9 +15,7 @@ from skillspec.readers.claude_tools import Tools
 from skillspec.readers.file_lengths import FileLengths
 from skillspec.times import to_seconds
 
-__all__ = ["RECORDS", "Transcript", "rows_of"]
-
-DERIVATIONS: Final = None
+__all__ = ["DERIVATIONS", "RECORDS", "Transcript", "rows_of"]
 
 
 def main_file(request: Request) -> str | None:

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable
 from glob import escape, glob
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 from skillspec.derive.shell_writes import APPLY_PATCH
 from skillspec.events import AskUser, Event, SkillLoaded, ToolCall
 from skillspec.hook.disk import text_on_disk
 from skillspec.hook.request import Request
 from skillspec.readers import codex_subagents
-from skillspec.readers.codex_rollout import RECORDS, Transcript
+from skillspec.readers.codex_rollout import DERIVATIONS, RECORDS, Transcript
 from skillspec.readers.codex_rows import command_line, fields, resolve, skills_read_by, string
 from skillspec.readers.codex_subagents import opening, rows_of
 from skillspec.readers.file_lengths import FileLengths
@@ -19,9 +19,7 @@ from skillspec.readers.patches import writes_of_patch
 from skillspec.shell.parsing import parse
 from skillspec.times import seconds_or_none
 
-__all__ = ["RECORDS", "Transcript", "rows_of"]
-
-DERIVATIONS: Final = ["apply_patch"]
+__all__ = ["DERIVATIONS", "RECORDS", "Transcript", "rows_of"]
 
 
 def main_file(request: Request) -> str | None:

@@ -1,6 +1,7 @@
 """The transcripts that Claude Code keeps on disk, with those of their subagents."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, Final
 
 from skillspec.events import TRACE_VERSION, Event, EvidenceGap, HumanInput, SessionStart, TraceDamage, TraceStart
@@ -11,7 +12,9 @@ from skillspec.readers.claude_subagents import agent_id, opening, rows_of, secon
 from skillspec.readers.source import Source
 from skillspec.readers.subagents import merged_rows
 
-__all__ = ["RECORDS", "Transcript", "read", "subagent_files"]
+__all__ = ["DERIVATIONS", "RECORDS", "Transcript", "read", "subagent_files"]
+
+DERIVATIONS: Final = ["file_tools"]
 
 # fmt: off
 _BOOKKEEPING: Final = frozenset({
@@ -29,7 +32,11 @@ _MOST_HELD: Final = 2048
 
 
 def read(source: Source) -> Iterator[Event]:
-    yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), file=source.name, line=1)
+    return chain.from_iterable(_batches(source))
+
+
+def _batches(source: Source) -> Iterator[Sequence[Event]]:
+    yield [TraceStart(version=TRACE_VERSION, records=list(RECORDS), derivations=DERIVATIONS, file=source.name, line=1)]
     transcript = Transcript(source.name)
     feed = transcript.feed
     subagents = {}
@@ -39,18 +46,18 @@ def read(source: Source) -> Iterator[Event]:
             transcript.expect(agent_id(path))
         else:
             reason = f"the subagent transcript {path.name} has no readable messages"
-            yield EvidenceGap(events=list(RECORDS), reason=reason, ongoing=True, file=str(path), line=1)
+            yield [EvidenceGap(events=list(RECORDS), reason=reason, ongoing=True, file=str(path), line=1)]
     if subagents:
         names = {path: (str(path), agent_id(path)) for path in subagents}
         for origin, line, row in merged_rows(source, subagents, rows_of, seconds_of):
             if events := feed(line, row, names[origin] if origin else None):
-                yield from events
+                yield events
     else:
         for line, row in rows_of(source):
             if events := feed(line, row):
-                yield from events
+                yield events
     source.unknown_records += transcript.unknown_records
-    yield from transcript.finish()
+    yield transcript.finish()
 
 
 class Transcript:
@@ -121,9 +128,7 @@ class Transcript:
 
     def flush(self) -> list[Event]:
         """Every event so far, for a live check. Later rows may add to a round that this has let go."""
-        events = self._shared.events[:]
-        self._shared.events.clear()
-        return events
+        return self._shared.release(len(self._shared.events))
 
     def finish(self) -> list[Event]:
         """The remaining events, as the trace ends here."""
@@ -136,7 +141,7 @@ class Transcript:
         shared = self._shared
         if len(shared.events) >= _MOST_HELD and shared.open_rounds:
             self._sessions[next(iter(shared.open_rounds))].end_response()
-        events = shared.release()
+        events = shared.release(shared.count_settled())
         self._release_at = len(shared.events) + _BATCH
         return events
 

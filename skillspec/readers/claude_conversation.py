@@ -24,23 +24,24 @@ class Shared:
 
     def __init__(self) -> None:
         self.events: list[Event] = []  # Not yet released.
-        self.open_rounds: dict[str, Round] = {}  # By session. Later rows may change these, and what follows them.
+        self.released = 0
+        # Each session's open round, as its place among all events. Later rows may change it, and what follows it.
+        self.open_rounds: dict[str, int] = {}
         self.seen: set[str] = set()  # The ids of rows, responses and calls.
         self.files = FileLengths()
         self.launches = Launches()
         self.has_goal = False
 
-    def release(self) -> list[Event]:
-        """The events that no later row can change."""
-        count = len(self.events)
-        if self.open_rounds:
-            for index, event in enumerate(self.events):
-                if type(event) is Round and self.open_rounds.get(event.session or "") is event:
-                    count = index
-                    break
-        released = self.events[:count]
+    def count_settled(self) -> int:
+        """How many of the events no later row can change."""
+        held = (place - self.released for place in self.open_rounds.values() if place >= self.released)
+        return next(held, len(self.events))
+
+    def release(self, count: int) -> list[Event]:
+        events = self.events[:count]
         del self.events[:count]
-        return released
+        self.released += count
+        return events
 
 
 class Conversation:
@@ -70,7 +71,7 @@ class Conversation:
             self._response, self._made_a_call, self._command, self.has_history = response, False, None, True
             if response not in shared.seen:
                 self._round = Round(ts=row.timestamp, session=self.session, file=self.file, line=line)
-                shared.open_rounds[self.session] = self._round
+                shared.open_rounds[self.session] = shared.released + len(shared.events)
                 shared.events.append(self._round)
                 if response:
                     shared.seen.add(response)

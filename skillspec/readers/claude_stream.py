@@ -101,7 +101,7 @@ class _Stream:
         shared = self._shared
         if len(shared.events) >= _MOST_HELD and shared.open_rounds:
             self._sessions[next(iter(shared.open_rounds))].end_response(cut=True)
-        return shared.release()
+        return shared.release(shared.count_settled())
 
     def finish(self) -> list[Event]:
         if not self._sessions:

@@ -10,7 +10,9 @@ from skillspec.readers.codex_thread import Shared, Thread
 from skillspec.readers.source import Source
 from skillspec.readers.subagents import merged_rows
 
-__all__ = ["RECORDS", "Transcript", "read", "subagent_files"]
+__all__ = ["DERIVATIONS", "RECORDS", "Transcript", "read", "subagent_files"]
+
+DERIVATIONS: Final = ["apply_patch"]
 
 # Events are let go in batches. Past the greater number, they no longer wait for a thread that has gone quiet.
 _BATCH: Final = 64
@@ -18,9 +20,7 @@ _MOST_HELD: Final = 2048
 
 
 def read(source: Source) -> Iterator[Event]:
-    yield TraceStart(
-        version=TRACE_VERSION, records=list(RECORDS), derivations=["apply_patch"], file=source.name, line=1
-    )
+    yield TraceStart(version=TRACE_VERSION, records=list(RECORDS), derivations=DERIVATIONS, file=source.name, line=1)
     transcript = Transcript(source.name)
     paths = subagent_files(source.path) if source.path else []
     subagents = {path: start for path in paths if (start := opening(path))}

@@ -23,7 +23,7 @@ def too_deep(file: str, line: int) -> InputError:
 def check_depth(record: bytes, file: str, line: int) -> None:
     # Finding the strings is slow, so first rule out the usual record by all of its brackets. To count them, `replace`
     # is several times as fast as `count`.
-    opened = 2 * len(record) - len(record.replace(b"{", b"")) - len(record.replace(b"[", b""))
+    opened = len(record) - len(record.replace(b"{", b"").replace(b"[", b""))
     if opened > MAX_DEPTH and _may_be_deep(record) and _is_deep(record):
         raise too_deep(file, line)
 

@@ -6,7 +6,7 @@ from typing import Any, Union
 import msgspec
 
 from skillspec.errors import InputError
-from skillspec.events import EVENT_TYPES, TRACE_VERSION, Event, TraceDamage, TraceStart
+from skillspec.events import EVENT_TYPES, TRACE_VERSION, Custom, Event, TraceDamage, TraceStart
 from skillspec.readers.depth import SHALLOW_BYTES, check_depth
 from skillspec.readers.records import events_of_record
 from skillspec.readers.rows import Row, is_array, json_rows, refused_rows
@@ -14,10 +14,11 @@ from skillspec.readers.source import Source
 
 # A header changes how the rest is read, so it takes the careful path.
 _decode = msgspec.json.Decoder(Union[*(cls for cls in EVENT_TYPES.values() if cls is not TraceStart)]).decode
+_decode_custom = msgspec.json.Decoder(Custom).decode
 
 
 def read(source: Source) -> Iterator[Event]:
-    file, careful = source.name, _CarefulReader(source.name)
+    file, keeps_records, careful = source.name, source.keeps_records, _CarefulReader(source.name)
     if is_array(source):
         yield from careful.events(json_rows(source))
         return
@@ -30,15 +31,27 @@ def read(source: Source) -> Iterator[Event]:
             try:
                 event = _decode(line)
             except (ValueError, RecursionError):
-                if line.strip():
+                if line.isspace() or not line:
+                    continue
+                if (event := _custom_event(line)) is None:
                     break
-                continue
-            event.file, event.line, event.record = file, number, line
+            event.file = file
+            event.line = number
+            if keeps_records:
+                event.record = line
             yield event
         else:
             return
         rows, pending = refused_rows(source, number, line, lines, sign="event")
         yield from careful.events(rows)
+
+
+def _custom_event(line: bytes) -> Custom | None:
+    try:
+        event = _decode_custom(line)
+    except (ValueError, RecursionError):
+        return None
+    return event if event.label and event.label not in EVENT_TYPES else None
 
 
 class _CarefulReader:

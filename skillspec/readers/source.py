@@ -27,6 +27,7 @@ class Source:
         self.name = name
         self.path = path
         self.unknown_records = 0  # Readers count here the records of a type that they don't know.
+        self.keeps_records = True  # Whether anything will ask an event for the fields that its type lacks.
         self.ends_mid_line = False  # Whether `lines` is at a last line that has no line end.
         self._unreadable = 0
         self._chunks = chunks

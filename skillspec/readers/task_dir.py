@@ -1,4 +1,4 @@
-"""A task directory: state/ and logs/, as the AutoResearch protocol lays them out. See docs/task-directories.md."""
+"""A task directory: state/ and logs/, as the AutoResearch protocol lays them out. See docs/traces.md."""
 
 from collections.abc import Iterator
 from pathlib import Path

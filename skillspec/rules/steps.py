@@ -6,7 +6,6 @@ from typing import Any, Final, NamedTuple
 
 from skillspec import events as ev
 from skillspec.engine.monitor import Monitor
-from skillspec.engine.task import Handler
 from skillspec.matching import Matcher, Subject, field_value, subjects_of_call
 from skillspec.shell.command import UNKNOWN, shown
 from skillspec.wording import shorten

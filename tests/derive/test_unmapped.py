@@ -48,3 +48,9 @@ def test_a_well_known_write_with_no_result_needs_no_mapping(tmp_path, call):
     result = skillspec.check(path).rules["file-lines"]
     assert result.verdict == "unknown"
     assert "looks like" not in result.reason
+
+
+@pytest.mark.parametrize("args", [{"path": "/w/a"}, {}])
+def test_a_well_known_write_does_not_account_for_another_tools(tmp_path, args):
+    path = transcript(tmp_path / "t", ("mcp__disk__save_file", args, "", True), write("/w/a", "x\n"))
+    assert judged(path, "file-lines") == "unknown"

@@ -49,8 +49,3 @@ def read_file(path):
 def read_rows(*rows):
     data = "".join((row if isinstance(row, str) else json.dumps(row)) + "\n" for row in rows)
     return list(claude_code.read(Source("t.jsonl", iter([data.encode()]))))
-
-
-def pick(events, name, *fields):
-    found = [tuple(getattr(event, field) for field in fields) for event in events if event.event == name]
-    return [each[0] for each in found] if len(fields) == 1 else found

@@ -6,7 +6,8 @@ import pytest
 from skillspec.readers import claude_code
 from skillspec.readers.claude_code import Transcript
 from skillspec.readers.source import Source
-from tests.readers.claude_transcripts import assistant, at, exchange, pick, read_rows, result, use, user
+from tests.readers.claude_transcripts import assistant, at, exchange, read_rows, result, use, user
+from tests.readers.plain_traces import pick
 
 INTERRUPT = "[Request interrupted by user for tool use]"
 

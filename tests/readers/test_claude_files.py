@@ -1,6 +1,7 @@
 import pytest
 
-from tests.readers.claude_transcripts import assistant, exchange, pick, read_rows, use
+from tests.readers.claude_transcripts import assistant, exchange, read_rows, use
+from tests.readers.plain_traces import pick
 
 PATH = "/p/a.py"
 ONE_MORE = {"structuredPatch": [{"oldLines": 6, "newStart": 2, "newLines": 7}], "originalFile": None}

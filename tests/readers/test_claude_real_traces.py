@@ -3,7 +3,8 @@ from collections import Counter
 
 import pytest
 
-from tests.readers.claude_transcripts import pick, read_file
+from tests.readers.claude_transcripts import read_file
+from tests.readers.plain_traces import pick
 from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data

@@ -1,7 +1,7 @@
 import json
 
 from skillspec.readers.traces import open_trace
-from tests.readers.claude_transcripts import pick
+from tests.readers.plain_traces import pick
 from tests.shared_data import DATA, needs_data
 
 SAYS = {"type": "assistant", "message": {"id": "m", "content": [{"type": "hologram"}, {"type": "text", "text": "Go?"}]}}

@@ -1,18 +1,10 @@
+import os
+
 import pytest
 
 from skillspec.readers.claude_code import subagent_files
-from tests.readers.claude_transcripts import (
-    assistant,
-    at,
-    exchange,
-    pick,
-    read_file,
-    read_rows,
-    result,
-    save,
-    use,
-    user,
-)
+from tests.readers.claude_transcripts import assistant, at, exchange, read_file, read_rows, result, save, use, user
+from tests.readers.plain_traces import pick
 
 
 def child(agent, *rows):
@@ -94,3 +86,23 @@ def test_a_resumed_subagent():
         *child("a", user("more")),
     )
     assert pick(events, "session_start", "session", "resumed")[-1] == ("agent-a", True)
+
+
+def test_a_folder_that_was_listed_before_shows_what_has_changed(tmp_path):
+    path, late = save(tmp_path / "s.jsonl", [user("go")]), save(tmp_path / "agent-a.jsonl", [])
+    os.utime(tmp_path, (1e9, 1e9))  # Only a folder that has been at rest is remembered.
+    assert subagent_files(path) == []
+    save(late, child("a", user("go")))
+    assert subagent_files(path) == [late]
+    new = save(tmp_path / "agent-b.jsonl", child("b", user("go")))
+    assert subagent_files(path) == [late, new]
+
+
+def test_many_sessions_share_one_listing_of_their_folder(tmp_path, monkeypatch):
+    paths = [save(tmp_path / f"{name}.jsonl", [user("go", sessionId=name)]) for name in "abc"]
+    agent = save(tmp_path / "agent-x.jsonl", child("x", user("go", sessionId="b")))
+    os.utime(tmp_path, (1e9, 1e9))
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
+    assert list(map(subagent_files, paths)) == [[], [agent], []]
+    assert listed == [tmp_path]

@@ -9,7 +9,7 @@ from skillspec.readers.codex_rollout import Transcript, subagent_files
 from skillspec.readers.file_lengths import FileLengths
 from skillspec.readers.patches import writes_of_patch
 from skillspec.readers.traces import open_trace
-from tests.readers.claude_transcripts import pick
+from tests.readers.plain_traces import pick
 
 PARENT, OLD_TURN, CHILD, NEW_TURN = (f"019d000{n}-0000-7000-8000-000000000000" for n in range(1, 5))
 ADD = "*** Begin Patch\n*** Add File: a.py\n+it's\n+two\n*** End Patch"

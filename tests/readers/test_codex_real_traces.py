@@ -5,7 +5,7 @@ import pytest
 
 import skillspec
 from skillspec.readers.traces import open_trace
-from tests.readers.claude_transcripts import pick
+from tests.readers.plain_traces import pick
 from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data
