@@ -17,6 +17,7 @@ from skillspec.times import seconds_or_none
 
 RECORDS: Final = RECORDS_WITH_OWN_TOOLS
 
+_UNNAMED_SUBAGENT: Final = "a step is a subagent's, and doesn't say whose"
 _MAX_NESTING: Final = 32
 _MAX_ROUNDS_IN_A_STEP: Final = 1000
 _COMMANDS_IN_TEXT: Final = re.compile(r'"keystrokes"\s*:|<keystrokes')
@@ -97,11 +98,15 @@ class _Run:
             results = [as_dict(each) for each in as_list(as_dict(step.get("observation")).get("results"))]
             refs = [as_dict(ref) for each in results for ref in as_list(each.get("subagent_trajectory_ref"))]
             ids: list[str] = []
+            is_sidechain = as_dict(step.get("extra")).get("is_sidechain")
             if origin == "agent":
+                if is_sidechain:
+                    step = {**step, "llm_call_count": 0, "message": ""}
+                    yield from dialogue.gap(line, _UNNAMED_SUBAGENT, ("session_start", "round", "message"))
                 yield from _response(dialogue, line, ts, step, ids, shows_subagents=bool(refs))
             elif origin == "user":
                 said = step.get("message")
-                if said and not parents and not after_compaction and not as_dict(step.get("extra")).get("is_sidechain"):
+                if said and not parents and not after_compaction and not is_sidechain:
                     yield from dialogue.human(line, ts)
                 else:
                     yield from dialogue.release(final=not after_compaction)

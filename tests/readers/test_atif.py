@@ -48,3 +48,12 @@ def test_commands_in_a_message_are_a_gap(tmp_path):
     events = read_document(tmp_path, trajectory({**STEP, "message": '{"commands": [{"keystrokes": "ls"}]}'}))
     assert "tool_call" in pick(events, "evidence_gap", "events")[0]
     assert pick(events, "message", "final") == [None]
+
+
+def test_a_sidechain_step_is_no_round_of_the_main_session(tmp_path):
+    call = {"tool_call_id": "a", "function_name": "Bash", "arguments": {"command": "ls"}}
+    aside = {**STEP, "tool_calls": [call], "extra": {"is_sidechain": True}}
+    events = read_document(tmp_path, trajectory(STEP, aside))
+    assert len(pick(events, "round", "line")) == 1
+    assert pick(events, "tool_call", "command") == ["ls"]
+    assert "round" in pick(events, "evidence_gap", "events")[0]
