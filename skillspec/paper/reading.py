@@ -1,6 +1,7 @@
 """Read the files of a paper's folder."""
 
 import json
+import math
 from pathlib import Path
 from typing import Final, TypeVar
 
@@ -34,7 +35,7 @@ def read_records(path: Path, shape: type[_Shape], event: str) -> list[tuple[int,
         if not line.strip():
             continue
         try:
-            value = json.loads(line, parse_constant=str)  # As a string, NaN is refused where a number is due.
+            value = json.loads(line, parse_constant=str, parse_float=_finite)
             if not isinstance(value, dict) or value.get("event", event) == event:
                 records.append((number, msgspec.convert(value, shape)))
         except json.JSONDecodeError as error:
@@ -42,3 +43,8 @@ def read_records(path: Path, shape: type[_Shape], event: str) -> list[tuple[int,
         except (ValueError, RecursionError) as error:
             raise InputError(f"the line is no {event} record: {error}", str(path), number) from None
     return records
+
+
+def _finite(text: str) -> float | str:
+    """As a string, like NaN, a number such as 1e999 is refused where a number is due."""
+    return number if math.isfinite(number := float(text)) else text

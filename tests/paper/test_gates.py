@@ -85,6 +85,14 @@ def test_missing_evidence_is_unknown(paper, file, names):
 
 
 @pytest.mark.usefixtures("clean_build")
+@pytest.mark.parametrize("score", ["1e999", "NaN"])
+def test_a_score_that_is_no_number_is_refused(cli, paper, score):
+    (paper.folder / "reviews.jsonl").write_text(f'{{"score": {score}}}')
+    done = cli("paper", paper.folder)
+    assert (done.status, "reviews.jsonl:1: the line is no review record" in done.err) == (2, True)
+
+
+@pytest.mark.usefixtures("clean_build")
 def test_partial_evidence_is_unknown(paper):
     paper.cite("unknown", "unknown")
     paper.review(score=7)
