@@ -1,4 +1,4 @@
-"""The autonomy level that a trace shows. docs/html.md states the thresholds."""
+"""The autonomy level that a trace shows. docs/getting-started.md states the thresholds."""
 
 from typing import Final, Literal
 

@@ -54,7 +54,7 @@ def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
             raise click.UsageError("--demo takes one DIR")
         from skillspec.reference_impl.demo.story import run_demo
 
-        return run_demo(folders[0])
+        return run_demo(folders[0], quiet=quiet)
     tasks = list({task.folder: task for task in map(load_task, folders)}.values())
     for task in tasks:
         _check_ready(task)

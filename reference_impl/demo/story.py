@@ -34,16 +34,20 @@ _PIVOTS: Final = ("stop looking things up", "move every sign at once", "accept m
 _PATIENCE_S: Final = 300
 
 
-def run_demo(folder: Path) -> int:
+def run_demo(folder: Path, *, quiet: bool = False) -> int:
     _furnish(folder)
     task = load_task(folder)
     site, started = LocalSite(task.folder), time.monotonic()
 
+    def show(text: str) -> None:
+        if not quiet:
+            write(text)
+
     def say(text: str, colour: str | None = None) -> None:
         line = printable(text)
-        write(f"{time.monotonic() - started:5.1f} s  {click.style(line, colour) if wants_colour() else line}\n")
+        show(f"{time.monotonic() - started:5.1f} s  {click.style(line, colour) if wants_colour() else line}\n")
 
-    write(f"{_GOAL}\nThe worker is a script. The orchestrator, the guardian and the limits are real.\n\n")
+    show(f"{_GOAL}\nThe worker is a script. The orchestrator, the guardian and the limits are real.\n\n")
     status = None
     try:
         write_orders(task.folder, Orders.of(task))
@@ -67,8 +71,8 @@ def run_demo(folder: Path) -> int:
     finally:
         _clear_away(site)
     name = printable(shlex.quote(str(folder)))
-    write(f"\nCheck the run against the protocol:  skillcheck {name}\n")
-    write(f"See where it stands:                 skillrun status {name}\n")
+    show(f"\nCheck the run against the protocol:  skillcheck {name}\n")
+    show(f"See where it stands:                 skillrun status {name}\n")
     return 0 if status == "completed" else 1
 
 

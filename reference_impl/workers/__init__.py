@@ -1,1 +1,1 @@
-"""Workers: each is a process that speaks the protocol of docs/workers.md."""
+"""Workers: each is a process that speaks the protocol of docs/running.md."""

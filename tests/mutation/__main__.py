@@ -1,4 +1,4 @@
-"""Mutation testing of the engine and the rules: `python -m tests.mutation`. See docs/mutation.md."""
+"""Mutation testing of the engine and the rules: `python -m tests.mutation`. See docs/conformance.md."""
 
 import argparse
 import json

@@ -34,6 +34,12 @@ def test_the_demo_meets_every_trouble_and_conforms(tmp_path, cli):
     assert [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(folder)] == []
 
 
+def test_a_quiet_demo_prints_nothing(tmp_path):
+    argv = [sys.executable, "-m", "skillspec.reference_impl", "start", "-q", "--demo", "demo"]
+    done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
 @pytest.mark.parametrize("signs", ["+" * 32, "+-" * 16, "-++--++--+++++-+++++-----+-++-+-"])
 def test_the_metric_is_the_merit_factor(signs):
     values = [1 if sign == "+" else -1 for sign in signs]
