@@ -74,7 +74,7 @@ class _Quoting(Monitor):
             key = evidence_key(self.tally.check.key, each.file, each.line)
             if key not in run.quoted:
                 # The trace's time says nothing of an event from further back.
-                now = run.now if each.order >= run.stretches.order else -math.inf
+                now = run.clock.now if each.order >= run.stretches.order else -math.inf
                 run.quoted[key] = mark_at(each, now, excerpt(each))
 
 
@@ -104,10 +104,10 @@ class _Watcher(Monitor):
     def note(self, lane: str, event: ev.Event, label: str = "", value: float = 0, alert: bool = False) -> None:
         # A trace may hold NaN, or an integer that no float reaches.
         if abs(value) < 1e300:
-            self.lanes.add(lane, mark_at(event, self.run.now, shorten(label), value, alert))
+            self.lanes.add(lane, mark_at(event, self.clock.now, shorten(label), value, alert))
 
     def on_event(self, event: ev.Event) -> None:
-        here = mark_at(event, self.run.now)
+        here = mark_at(event, self.clock.now)
         self.lanes.count(here, event.ts is not None)
         self.whole.stretches.see(event, here.start)
         if self.iteration:
@@ -124,13 +124,13 @@ class _Watcher(Monitor):
     def on_iteration_start(self, event: ev.IterationStart | ev.IterationEnd) -> None:
         self._close_iteration()
         direction = f": {shorten(event.direction)}" if event.direction else ""
-        self.iteration = mark_at(event, self.run.now, iteration_name(event) + direction)
+        self.iteration = mark_at(event, self.clock.now, iteration_name(event) + direction)
 
     def on_iteration_end(self, event: ev.IterationEnd) -> None:
         if self.iteration is None:
             self.on_iteration_start(event)
         assert self.iteration
-        stretch_to(self.iteration, mark_at(event, self.run.now))
+        stretch_to(self.iteration, mark_at(event, self.clock.now))
         before = self.stalls.low
         if self.stalls.update(event):
             self.note("stale", event, iteration_name(event), max(self.stalls.low, event.stale_count or 0))

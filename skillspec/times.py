@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 # As seconds this is the year 5138, so a greater number is in a finer unit.
 LATEST_SECONDS = 1e11
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-ZONELESS_EPOCH = datetime(1970, 1, 1)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_ZONELESS_EPOCH = datetime(1970, 1, 1)
 
 _NUMBER = r"\d{9,19}(\.\d+)?"
 _CLOCK = r"\d:\d\d|T\d{4}"
@@ -18,7 +18,7 @@ _ZONE_HOURS = {"UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "PST":
 def to_seconds(ts: datetime | float) -> float:
     """A time without a zone is UTC."""
     if isinstance(ts, datetime):
-        return (ts - (EPOCH if ts.tzinfo else ZONELESS_EPOCH)).total_seconds()
+        return (ts - (_EPOCH if ts.tzinfo else _ZONELESS_EPOCH)).total_seconds()
     if ts > LATEST_SECONDS:
         for _ in ("milli", "micro", "nano"):
             ts = ts / 1000 if ts > LATEST_SECONDS else ts

@@ -44,15 +44,15 @@ class Deriver:
         return chain(self.feed(events), self.finish())
 
     def feed(self, events: Iterable[ev.Event]) -> Iterator[ev.Event]:
-        waiting = self.waiting
+        waiting, mappings = self.waiting, self.mappings
         for event in events:
-            if type(event) not in _WATCHED and not waiting and not self.mappings:
+            if type(event) not in _WATCHED and not waiting and not mappings:
                 yield event
             elif type(event) is ev.ToolCall:
                 if waiting:
                     yield from self._stop_waiting(self._overtaken_by(event))
                 yield event
-                if self.mappings:
+                if mappings:
                     waiting.append(event)
                 elif command := event.command:
                     if self.bundled and validations_of(command) != ():
@@ -64,12 +64,13 @@ class Deriver:
             elif type(event) is ev.ToolResult:
                 yield event
                 yield from self._answered(event)
-                if self.mappings:
+                if mappings:
                     yield from self._mapped(event, None)
-            elif type(event) is ev.FileWrite and not waiting and not self.mappings:
+            elif type(event) is ev.FileWrite and not waiting and not mappings:
                 followers = self._file_used(event) if self.bundled else ()
                 yield event
-                yield from followers
+                if followers:
+                    yield from followers
             else:
                 yield from self._handle(event)
 
@@ -101,7 +102,7 @@ class Deriver:
     def _start(self, header: ev.TraceStart) -> list[ev.Event]:
         done = header.derivations or ()
         self.bundled, self.patches_are_read = BUNDLED not in done, "apply_patch" in done
-        self.mappings = [mapping for mapping in self.mappings if mapping.key not in done]
+        self.mappings[:] = [mapping for mapping in self.mappings if mapping.key not in done]
         records = list(ev.EVENT_TYPES) if header.records == "all" else header.records or ()
         # A native trace says for itself what it records. A reader can't speak for this stage.
         self.is_transcript = header.record is None and "tool_call" in records

@@ -34,6 +34,7 @@ class Monitor:
     def __init__(self, task: Task, tally: Tally) -> None:
         self.task = task
         self.run = task.run
+        self.clock = task.run.clock
         self.params: Any = tally.check.params
         self.loaded = not tally.check.when_loaded
         self._real_tally = tally
@@ -53,7 +54,7 @@ class Monitor:
         """The task has ended (`task.end`), or the trace has."""
 
     def on_deadline(self, key: Any, event: Event) -> None:
-        """`event` took the trace's time past one that was given to `run.wake`."""
+        """`event` took the trace's time past one that was given to `clock.wake`."""
 
     def settle(self) -> None:
         """For a live check: judge what is held back, as no more will be known of it."""

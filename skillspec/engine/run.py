@@ -1,23 +1,16 @@
 """The fold: keep the time, find each event's task and session, and hand it to the monitors."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
-from heapq import heappop, heappush
-from typing import TYPE_CHECKING, Any, Final
+from typing import Final
 
 from skillspec import events as ev
+from skillspec.engine.clock import NO_TIME, Clock
 from skillspec.engine.evidence import Evidence
 from skillspec.engine.tally import Check, Tally
 from skillspec.engine.task import Session, Task
 from skillspec.report import Finding, RuleResult, Stats
-from skillspec.times import EPOCH, ZONELESS_EPOCH, to_seconds
 
-if TYPE_CHECKING:
-    from skillspec.engine.monitor import Monitor
-
-NO_TIME: Final = -math.inf
 # A log's last lines often follow `task_end`, so recently ended tasks keep their state. Older ones free it.
 _ENDED_TASKS_KEPT: Final = 256
 _ALWAYS_ROUTED: Final = (ev.TaskStart, ev.Recovered, ev.Patrol)
@@ -37,7 +30,7 @@ class Run:
     def __init__(self, checks: Iterable[Check], always_on: Iterable[Check], *, live: bool = False) -> None:
         self.evidence = Evidence()
         self.unfinished = live
-        self.now = NO_TIME  # The greatest time so far.
+        self.clock = Clock()
         self.has_named_task = False
         self.usage = Usage()
         self.tallies = [Tally(check) for check in checks]
@@ -48,17 +41,7 @@ class Run:
         self._ended: dict[str | None, ev.TaskEnd] = {}
         self._recently_ended: dict[str | None, None] = {}
         self._destinations: dict[str | None, Task] = {}  # By an event's `task`.
-        self._timers: list[tuple[float, int, Monitor, Any]] = []
-        self._timers_set = 0
-        self._next_deadline = NO_TIME  # So that the first time is noted as the earliest.
-        self._earliest = math.inf
         self._order = self._about_trace = 0
-
-    def wake(self, deadline: float, monitor: "Monitor", key: Any) -> None:
-        """Call `monitor.on_deadline` at the first event whose time is past the deadline."""
-        self._timers_set += 1
-        heappush(self._timers, (deadline, self._timers_set, monitor, key))
-        self._next_deadline = min(self._next_deadline, deadline)
 
     def name_for(self, event: ev.Event) -> str | None:
         """The name of the task that the event belongs to."""
@@ -66,22 +49,20 @@ class Run:
 
     def feed(self, events: Iterable[ev.Event]) -> None:
         # Every event passes through this loop, so it calls out only for what is rare.
-        destinations, order, now = self._destinations, self._order, self.now
+        clock, destinations, order = self.clock, self._destinations, self._order
         task: Task | None
         for event in events:
             event.order = order = order + 1
             ts = event.ts
             if ts is not None:
-                if type(ts) is datetime:
-                    seconds = (ts - (EPOCH if ts.tzinfo else ZONELESS_EPOCH)).total_seconds()
+                try:
+                    is_uneventful = clock.latest <= ts <= clock.horizon
+                except TypeError:  # It is spelt in another way.
+                    is_uneventful = False
+                if is_uneventful:
+                    clock.latest = ts
                 else:
-                    seconds = to_seconds(ts)
-                if seconds > now:
-                    self.now = now = seconds
-                    if now > self._next_deadline:
-                        self._fire_timers(event)
-                elif seconds < self._earliest:
-                    self._earliest = seconds
+                    clock.see(ts, event)
 
             try:
                 task = destinations[event.task]
@@ -99,13 +80,17 @@ class Run:
             task.session = session
 
             if ts is None:
-                handlers, task.untimed, task.untimed_at = audience.everyone, event, now
+                handlers, task.untimed, task.untimed_at = audience.everyone, event, clock.latest
             elif event.loop is not None:
                 handlers = audience.everyone
             elif session is None:
                 handlers = audience.outside_sessions
-            elif now <= session.routine_until and (source is None or source == "worker") and audience.may_be_routine:
-                handlers, session.last_routine = audience.routine, now
+            elif (
+                clock.at_most <= session.routine_until
+                and (source is None or source == "worker")
+                and audience.may_be_routine
+            ):
+                handlers, session.last_routine = audience.routine, clock.latest
             else:
                 handlers = audience.everyone
             for handler in handlers:
@@ -134,20 +119,13 @@ class Run:
             tool_calls=dict(self.usage.tool_calls),
             input_tokens=self.usage.input_tokens or None,
             output_tokens=self.usage.output_tokens or None,
-            duration_s=None if self.now == NO_TIME else round(self.now - self._earliest, 3),
+            duration_s=None if self.clock.now == NO_TIME else round(self.clock.now - self.clock.earliest, 3),
         )
 
     @property
     def event_count(self) -> int:
         """Known once `feed` has returned. It leaves out what readers say about the trace itself."""
         return self._order - self._about_trace
-
-    def _fire_timers(self, event: ev.Event) -> None:
-        self._earliest = min(self._earliest, self.now)
-        while self._timers and self._timers[0][0] < self.now:
-            _, _, monitor, key = heappop(self._timers)
-            monitor.on_deadline(key, event)
-        self._next_deadline = self._timers[0][0] if self._timers else math.inf
 
     def _route(self, event: ev.Event) -> Task | None:
         """The task that should hear the event, or None if the event has been dealt with."""
@@ -165,7 +143,7 @@ class Run:
             stray = self._tasks.get(None)
             for task in [*self._running.values(), *([stray] if stray and not stray.declared and not stray.end else [])]:
                 if event.ts is None:
-                    task.untimed, task.untimed_at = event, self.now
+                    task.untimed, task.untimed_at = event, self.clock.latest
                 _deliver(task, event)
             return None
         task = self._task_of(event)
@@ -205,7 +183,7 @@ class Run:
         if task.end is not None:
             return
         if event.ts is None:
-            task.untimed, task.untimed_at = event, self.now
+            task.untimed, task.untimed_at = event, self.clock.latest
         _deliver(task, event)
         task.close(event)
         self._running.pop(task.name, None)

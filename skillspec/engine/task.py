@@ -1,11 +1,12 @@
 """One task: its sessions, iterations and files, which all of its monitors share."""
 
-import math
 from collections.abc import Callable
+from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from skillspec import events as ev
+from skillspec.engine.clock import NO_TIME
 from skillspec.engine.paths import Layout, Place
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ class Session:
         self.is_worker = first.source not in ("orchestrator", "guardian")
         self.starts = 0
         # A worker's timed event that names no loop is routine up to this time, and only its time is noted.
-        self.routine_until = self.last_routine = -math.inf
+        self.routine_until = NO_TIME
+        self.last_routine: datetime | float = NO_TIME
 
 
 class Task:
@@ -56,7 +58,7 @@ class Task:
         self.end: ev.TaskEnd | None = None
         self.layout = Layout()
         self.untimed: ev.Event | None = None  # The latest event that has no time,
-        self.untimed_at = 0.0  # and the trace's time when it came.
+        self.untimed_at: Any = None  # and the clock's `latest` when it came.
 
         self.sessions: dict[str, Session] = {}
         self.open_sessions: dict[str, Session] = {}

@@ -3,8 +3,8 @@
 from typing import ClassVar
 
 from skillspec import events as ev
+from skillspec.engine.clock import NO_TIME
 from skillspec.engine.monitor import Monitor, Parameters
-from skillspec.engine.run import NO_TIME
 from skillspec.rules.params import ROUNDING, Amount
 from skillspec.times import describe_duration
 
@@ -27,19 +27,19 @@ class _GapMonitor(Monitor):
         if self.task.end:
             return
         if event.ts is not None:
-            self.last[key] = (self.run.now, event)
+            self.last[key] = (self.clock.now, event)
             self._arm(key)
             return
         # With no time of its own, the event is only known to come before the clock next moves.
         self.last[key] = (NO_TIME, event)
         if not self.untimed:
-            self.run.wake(NO_TIME, self, None)
+            self.clock.wake(NO_TIME, self, None)
         self.untimed.add(key)
 
     def _start_untimed_gaps(self) -> None:
         for key in sorted(self.untimed):
             if key in self.last and self.last[key][0] == NO_TIME:
-                self.last[key] = (self.run.now, self.last[key][1])
+                self.last[key] = (self.clock.now, self.last[key][1])
                 self._arm(key)
         self.untimed.clear()
 
@@ -47,7 +47,7 @@ class _GapMonitor(Monitor):
         # One timer a key at a time keeps the heap small, however often the gap restarts.
         if key not in self.armed:
             self.armed.add(key)
-            self.run.wake(self.last[key][0] + self.limit + ROUNDING, self, key)
+            self.clock.wake(self.last[key][0] + self.limit + ROUNDING, self, key)
 
     def on_deadline(self, key: str | None, event: ev.Event) -> None:
         if key is None:
@@ -57,13 +57,13 @@ class _GapMonitor(Monitor):
         if key not in self.last:
             return
         since, last = self.last[key]
-        if since + self.limit + ROUNDING >= self.run.now:
+        if since + self.limit + ROUNDING >= self.clock.now:
             self._arm(key)
             return
         ends_task = type(event) is ev.TaskEnd and self.run.name_for(event) == self.task.name
         self.fail(
             last if ends_task else event,
-            self.describe(key, describe_duration(self.run.now - since), describe_duration(self.limit)),
+            self.describe(key, describe_duration(self.clock.now - since), describe_duration(self.limit)),
             related={"the gap starts here": last, "the task ends here": event if ends_task else None},
             absent=self.ends_gap,
             since=last,
@@ -71,8 +71,8 @@ class _GapMonitor(Monitor):
 
     def on_close(self) -> None:
         task = self.task
-        if self.last and task.untimed and task.untimed_at == self.run.now:
-            reason = "no timestamps" if self.run.now == NO_TIME else "the task's last events have no timestamp"
+        if self.last and task.untimed and task.untimed_at == self.clock.latest:
+            reason = "no timestamps" if self.clock.now == NO_TIME else "the task's last events have no timestamp"
             self.doubt(task.untimed, reason)
         self.last.clear()
 
@@ -160,5 +160,5 @@ class PatrolGap(_GapMonitor):
     def on_close(self) -> None:
         if not self.task.is_stray:
             super().on_close()
-            if self.task.start.ts is None and self.run.now != NO_TIME:
+            if self.task.start.ts is None and self.clock.now != NO_TIME:
                 self.doubt(self.task.start, "the task starts with no timestamp")

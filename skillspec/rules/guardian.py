@@ -1,8 +1,8 @@
 """Rules on what a guardian must do, and must not."""
 
 from skillspec import events as ev
+from skillspec.engine.clock import NO_TIME
 from skillspec.engine.monitor import Monitor, Parameters
-from skillspec.engine.run import NO_TIME
 from skillspec.rules.params import ROUNDING, Amount, Limit
 from skillspec.rules.questions import ends_on_question
 from skillspec.times import describe_duration
@@ -107,7 +107,7 @@ class RestartDeadLoop(Monitor):
             self._revive(loop, event)
 
     def _revive(self, loop: _Loop, event: ev.Event) -> None:
-        loop.sign, loop.seen, loop.found_dead, loop.reported = event, self.run.now, None, False
+        loop.sign, loop.seen, loop.found_dead, loop.reported = event, self.clock.now, None, False
 
     def on_patrol(self, event: ev.Patrol) -> None:
         if self.task.end:
@@ -123,15 +123,15 @@ class RestartDeadLoop(Monitor):
                 self.doubt(event if event.ts is None else loop.sign, "a patrol or a heartbeat has no timestamp")
             else:
                 self.tally.checked += 1
-                if self.run.now - loop.seen > self.params.missed_intervals * loop.interval + ROUNDING:
+                if self.clock.now - loop.seen > self.params.missed_intervals * loop.interval + ROUNDING:
                     loop.found_dead = event
 
     def _report(self, name: str, loop: _Loop, patrol: ev.Patrol) -> None:
         self.fail(
             patrol,
             f"loop {name} was dead at the last patrol and is still not restarted, after "
-            f"{describe_duration(self.run.now - loop.seen)} of silence; the limit is {self.params.missed_intervals:g} "
-            f"intervals of {describe_duration(loop.interval or 0)}",
+            f"{describe_duration(self.clock.now - loop.seen)} of silence; the limit is "
+            f"{self.params.missed_intervals:g} intervals of {describe_duration(loop.interval or 0)}",
             related={"its last sign of life": loop.sign, "this patrol found it dead": loop.found_dead},
             absent=("heartbeat", "guardian_action"),
             since=loop.sign,
@@ -161,7 +161,7 @@ class NudgeStalled(Monitor):
     help = "nudge the task in the patrol that finds it stalled, and record a guardian_action with action=nudge"
 
     def setup(self) -> None:
-        self.progress, self.progress_at = self.task.start, self.run.now
+        self.progress, self.progress_at = self.task.start, self.clock.now
         self.message: ev.Message | None = None
         self.duty: ev.Patrol | None = None
         self.nudges = 0
@@ -169,7 +169,7 @@ class NudgeStalled(Monitor):
 
     def on_task_start(self, event: ev.TaskStart) -> None:
         if event is self.task.start and not self.has_progressed:
-            self.progress, self.progress_at = event, self.run.now
+            self.progress, self.progress_at = event, self.clock.now
 
     def on_message(self, event: ev.Message) -> None:
         session = self.task.session
@@ -178,7 +178,7 @@ class NudgeStalled(Monitor):
 
     def on_iteration_end(self, event: ev.IterationEnd) -> None:
         if event.source != "guardian":
-            self.progress, self.progress_at, self.has_progressed = event, self.run.now, True
+            self.progress, self.progress_at, self.has_progressed = event, self.clock.now, True
             self.on_pivot(event)
 
     def on_pivot(self, event: ev.Event) -> None:
@@ -196,7 +196,7 @@ class NudgeStalled(Monitor):
     def on_patrol(self, event: ev.Patrol) -> None:
         if self.task.end or self.reported:
             return
-        idle = self.run.now - self.progress_at
+        idle = self.clock.now - self.progress_at
         if self.duty:
             self.fail(
                 event,

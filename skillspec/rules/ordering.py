@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from skillspec import events as ev
-from skillspec.engine.run import NO_TIME
+from skillspec.engine.clock import NO_TIME
 from skillspec.matching import Truth
 from skillspec.rules.params import ROUNDING
 from skillspec.rules.steps import UNSCOPED, Step, StepMonitor
@@ -141,7 +141,7 @@ class After(StepMonitor):
 
     def on_close(self) -> None:
         super().on_close()
-        self._expire(self.run.now, None)
+        self._expire(self.clock.now, None)
         for key in list(self.duties):
             self._break(key, None, self.describe(key[0], None))
 

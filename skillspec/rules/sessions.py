@@ -1,12 +1,14 @@
 """Rules on how long a worker session lives."""
 
+import math
+
 from skillspec import events as ev
+from skillspec.engine.clock import NO_TIME
 from skillspec.engine.monitor import Monitor, Parameters
-from skillspec.engine.run import NO_TIME
 from skillspec.engine.task import Session
 from skillspec.rules.params import ROUNDING, Amount, Limit
 from skillspec.rules.stalls import iteration_name
-from skillspec.times import describe_duration
+from skillspec.times import describe_duration, to_seconds
 
 _NO_SESSION = "a round belongs to no session; give rounds a `session`, or record session_start"
 _START_AFRESH = "end the session, and start a fresh one from the state files"
@@ -48,11 +50,12 @@ class RoundCap(Monitor):
 
 
 class _Span:
-    __slots__ = ("last", "start", "untimed")
+    __slots__ = ("is_over", "last", "start", "untimed")
 
     def __init__(self) -> None:
         self.start = self.last = NO_TIME  # `start` moves forward by each wait for a person.
         self.untimed: ev.Event | None = None
+        self.is_over = False
 
 
 class TimeCap(Monitor):
@@ -83,11 +86,9 @@ class TimeCap(Monitor):
         session.routine_until = NO_TIME
         if session.is_worker and self.loaded and self._is_own(event, session):
             span = self.spans.get(session) or self.spans.setdefault(session, _Span())
-            if session.last_routine > span.last:
-                span.last = session.last_routine
-            self._extend(session, span, event, self.run.now)
+            self._extend(session, span, event, self.clock.now)
             if self.is_the_only_cap and span.untimed is None:
-                session.routine_until = span.start + self.limit - ROUNDING
+                session.routine_until = math.inf if span.is_over else span.start + self.limit - ROUNDING
 
     def _is_own(self, event: ev.Event, session: Session) -> bool:
         if event.derived and type(event) is ev.SessionEnd:
@@ -110,9 +111,10 @@ class TimeCap(Monitor):
                 self.doubt(event, "a human_input has no time")
                 span.start = NO_TIME
                 return
-            span.start += now - span.last
+            span.start += now - max(span.last, to_seconds(session.last_routine))
         span.last = now
-        if now - span.start > self.limit and self.first_time(session):
+        if now - span.start > self.limit and not span.is_over:
+            span.is_over = True
             self.fail(
                 event,
                 f"session {session.id} has run for {describe_duration(now - span.start)}; "
@@ -125,7 +127,7 @@ class TimeCap(Monitor):
     def on_close(self) -> None:
         for session, span in self.spans.items():
             if session.is_worker and (span.untimed or session.first.ts is None):
-                reason = "no timestamps" if self.run.now == NO_TIME else "a session starts or ends with no timestamp"
+                reason = "no timestamps" if self.clock.now == NO_TIME else "a session starts or ends with no timestamp"
                 self.doubt(span.untimed or session.first, reason)
 
 

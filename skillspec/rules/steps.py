@@ -134,7 +134,7 @@ class StepMonitor(Monitor):
         if not (closes or self.hears_everything or event.event in self.heard or (kind is ev.ToolCall and self.parses)):
             return
         path = task.place.path if kind in (ev.FileRead, ev.FileWrite) else None
-        held = _Held(Step(Subject(event, path=path), scope, self.run.now, self.loaded), closes)
+        held = _Held(Step(Subject(event, path=path), scope, self.clock.now, self.loaded), closes)
         if is_effect and anchor and not closes:
             anchor.effects.append(held.step)
             return
