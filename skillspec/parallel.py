@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -39,6 +38,8 @@ def map_on_all_cores(job: Callable[[_In], _Out], inputs: Sequence[_In], most_pro
 
 
 def _start_worker() -> None:
+    import signal
+
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback.
     gc.freeze()  # Collecting what it inherited would copy every page.
     threading.Thread(target=_exit_with_parent, daemon=True).start()

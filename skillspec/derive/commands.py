@@ -1,11 +1,11 @@
 """The events that a shell call stands for."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Final
 
+from skillspec import lazy
 from skillspec.derive import shell_writes, validation
 from skillspec.engine.paths import is_absolute
 from skillspec.events import (
@@ -25,8 +25,8 @@ from skillspec.shell.parsing import parse
 from skillspec.wording import shorten
 
 _PROGRAMS: Final = frozenset(validation.PROGRAMS | shell_writes.PROGRAMS)
-_WORD: Final = re.compile(r"[\w.+-]+")
-_SIGNS: Final = re.compile(rf">(?!&\d|\s*/dev/null)|{shell_writes.SIGNS}")
+_WORD: Final = lazy.pattern(r"[\w.+-]+")
+_SIGNS: Final = lazy.pattern(rf">(?!&\d|\s*/dev/null)|{shell_writes.SIGNS}")
 
 
 def validations_of(line: str) -> tuple[tuple[int, Command], ...] | None:

@@ -5,11 +5,11 @@ stranger's tool for a file write: those are for the user's `events` mappings.
 """
 
 import posixpath
-import re
 import shlex
 from collections.abc import Mapping
 from typing import Any, Final, Literal, NamedTuple
 
+from skillspec import lazy
 from skillspec.events import AskUser, Event, EvidenceGap, SkillLoaded, ToolCall, ToolResult
 from skillspec.readers.file_lengths import FileLengths, Replacement
 from skillspec.readers.loose_json import decoded
@@ -48,7 +48,7 @@ QUESTION_TOOLS: Final[dict[str, Literal["question", "plan"]]] = {
 }
 _SKILL_ARGUMENTS: Final = {"Skill": "skill", "activate_skill": "name"}
 _FOLDER_ARGUMENTS: Final = ("workdir", "cwd", "dir_path", "directory", "working_directory")
-_SKILL_FILE: Final = re.compile(r"([^/\\]+)[/\\]SKILL\.md$")
+_SKILL_FILE: Final = lazy.pattern(r"([^/\\]+)[/\\]SKILL\.md$")
 
 
 class AgentTools:

@@ -1,8 +1,8 @@
 """Events from the messages of one Claude Code session, however its rows are framed."""
 
-import re
 from typing import Final
 
+from skillspec import lazy
 from skillspec.events import Event, HumanInput, Message, Round, SkillLoaded, ToolResult
 from skillspec.readers.claude_launches import Launches
 from skillspec.readers.claude_refusals import INTERRUPT
@@ -12,8 +12,8 @@ from skillspec.readers.file_lengths import FileLengths
 from skillspec.times import to_seconds
 
 _ENDS_TURN: Final = ("end_turn", "stop_sequence", "refusal")
-_COMMAND: Final = re.compile(r"<command-name>/?([^<\s]+)")
-_FROM_THE_CLIENT: Final = re.compile(
+_COMMAND: Final = lazy.pattern(r"<command-name>/?([^<\s]+)")
+_FROM_THE_CLIENT: Final = lazy.pattern(
     r"\s*<(?:local-command-|task-notification|agent-notification|bash-(?:stdout|stderr|notification)"
     r"|teammate-message|user-prompt-submit-hook|tick>)|Stop hook feedback:|Caveat: The messages below"
 )

@@ -3,6 +3,7 @@
 import re
 from typing import Any, Final
 
+from skillspec import lazy
 from skillspec.events import FileRead, FileWrite, keeps_text
 from skillspec.readers.claude_rows import Block, Hunk, Outcome, text_of
 from skillspec.readers.file_lengths import FileLengths, Length, Replacement
@@ -12,7 +13,7 @@ READ_TOOLS: Final = frozenset({"Read", "NotebookRead"})
 
 _DEFAULT_READ_LIMIT: Final = 2000
 _CONTEXT_LINES: Final = 3
-_LINE_NUMBER: Final = re.compile(r"^ *(\d{1,9})(?:[→\t]|$)", re.MULTILINE)
+_LINE_NUMBER: Final = lazy.pattern(r"^ *(\d{1,9})(?:[→\t]|$)", re.MULTILINE)
 
 
 def path_of(args: Any) -> str | None:

@@ -1,9 +1,11 @@
 """Ties each Claude Code subagent to the call that started it, and notices those whose transcripts are missing."""
 
 import re
-from dataclasses import dataclass
 from typing import Final
 
+from msgspec import Struct
+
+from skillspec import lazy
 from skillspec.events import FAMILIES, EvidenceGap, ToolCall
 from skillspec.readers.claude_rows import Outcome
 
@@ -11,15 +13,14 @@ AGENT_TOOLS: Final = frozenset({"Task", "Agent"})
 RECORDS: Final = [*FAMILIES["sessions"], *FAMILIES["conversation"], *FAMILIES["files"]]
 
 _WITHOUT_TOOLS: Final = ["session_start", "session_end", "round", "message"]
-_AGENT_ID: Final = re.compile(r"^agentId: ([\w-]+)", re.MULTILINE)
+_AGENT_ID: Final = lazy.pattern(r"^agentId: ([\w-]+)", re.MULTILINE)
 
 
 def session_of(agent_id: str) -> str:
     return f"agent-{agent_id}"
 
 
-@dataclass
-class Launch:
+class Launch(Struct):
     call: ToolCall
     prompt: object
     child: str | None = None

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
+from skillspec import lazy
 from skillspec.events import TraceDamage
 from skillspec.readers.claude_rows import Row, decode_row, sound_parts
 from skillspec.readers.rows import json_rows
@@ -16,7 +17,7 @@ from skillspec.readers.subagents import Neighbours, cached_by_file, is_transcrip
 from skillspec.times import to_seconds
 
 _OPENING_ROWS: Final = 200
-_SESSION_ID: Final = re.compile(r"[\w-]{1,100}", re.ASCII)
+_SESSION_ID: Final = lazy.pattern(r"[\w-]{1,100}", re.ASCII)
 
 Rows = Iterator[tuple[int, Any]]
 

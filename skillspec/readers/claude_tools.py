@@ -1,8 +1,8 @@
 """Events from the tool calls and results of one Claude Code session."""
 
-import re
 from typing import Final, Literal
 
+from skillspec import lazy
 from skillspec.events import AskUser, Event, EvidenceGap, HumanInput, SkillLoaded, ToolCall, ToolResult
 from skillspec.readers.claude_files import READ_TOOLS, WRITE_TOOLS, file_read, file_write, path_of
 from skillspec.readers.claude_launches import AGENT_TOOLS, Launches
@@ -18,7 +18,7 @@ _ASKS: Final[dict[str, Literal["question", "plan"]]] = {
     "exit_plan_mode": "plan",
     "EnterPlanMode": "plan",
 }
-_SKILL_FOLDER: Final = re.compile(r"([^/\\]+)[/\\]SKILL\.md$")
+_SKILL_FOLDER: Final = lazy.pattern(r"([^/\\]+)[/\\]SKILL\.md$")
 _FAILED_START_SECONDS: Final = 2  # A subagent call that fails sooner than this started no subagent.
 
 

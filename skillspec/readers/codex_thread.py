@@ -1,10 +1,11 @@
 """Events from the rows of one Codex rollout."""
 
-import re
-from dataclasses import dataclass, field
 from typing import Any, Final
 
+from msgspec import Struct, field
+
 from skillspec import events as ev
+from skillspec import lazy
 from skillspec.readers.codex_history import CopiedHistory, Rounds
 from skillspec.readers.codex_launches import Launches
 from skillspec.readers.codex_rows import Header, fields, header_of, resolve, string, text_of
@@ -13,7 +14,7 @@ from skillspec.readers.file_lengths import FileLengths
 from skillspec.readers.loose_json import Fields
 from skillspec.times import seconds_or_none
 
-_SKILL: Final = re.compile(r"<skill>\s*<name>([^<]+)</name>")
+_SKILL: Final = lazy.pattern(r"<skill>\s*<name>([^<]+)</name>")
 _CALLS: Final = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 _OUTPUTS: Final = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
 _SERVER_CALLS: Final = ("web_search_call", "image_generation_call")
@@ -29,8 +30,7 @@ _BOOKKEEPING: Final = frozenset({
 # fmt: on
 
 
-@dataclass
-class Shared:
+class Shared(Struct):
     """What the threads of one trace have in common."""
 
     events: list[ev.Event] = field(default_factory=list)  # Not yet released.

@@ -6,10 +6,12 @@ mode the model calls only `exec`, with a script, and the items are all there is 
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Final
 
+from msgspec import Struct, field
+
+from skillspec import lazy
 from skillspec.events import AskUser, Event, EvidenceGap, HumanInput, SkillLoaded, ToolCall, ToolResult
 from skillspec.readers import codex_rows as rows
 from skillspec.readers.codex_rows import Outcome, fields, resolve, string
@@ -19,13 +21,12 @@ from skillspec.readers.loose_json import Fields, as_list
 from skillspec.readers.patches import writes_of_changes, writes_of_patch
 
 _SHELL_TOOLS: Final = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
-_PATCH: Final = re.compile(r"\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)", re.DOTALL)
-_RUNS_A_PATCH: Final = re.compile(r"(?:^|[;&|(])[ \t]*apply_?patch\b", re.MULTILINE)
-_CD: Final = re.compile(r"""\s*cd\s+["']?([^"'\n&;]+?)["']?\s*(?:&&|;|\n)""")
+_PATCH: Final = lazy.pattern(r"\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)", re.DOTALL)
+_RUNS_A_PATCH: Final = lazy.pattern(r"(?:^|[;&|(])[ \t]*apply_?patch\b", re.MULTILINE)
+_CD: Final = lazy.pattern(r"""\s*cd\s+["']?([^"'\n&;]+?)["']?\s*(?:&&|;|\n)""")
 
 
-@dataclass
-class _Open:
+class _Open(Struct):
     call: ToolCall
     item: Fields = field(default_factory=dict)
     output: list[str] = field(default_factory=list)  # So far, of a command that is still running.

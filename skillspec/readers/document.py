@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from skillspec import lazy
 from skillspec.errors import InputError
 from skillspec.events import TraceDamage, loads
 from skillspec.readers.depth import SHALLOW_BYTES, STRING, check_depth, too_deep
@@ -14,7 +15,7 @@ from skillspec.readers.salvage import syntax_fault
 from skillspec.readers.source import MAX_RECORD_BYTES, Source
 
 _decode_at = json.JSONDecoder(strict=False).raw_decode
-_BETWEEN = re.compile(r"[\s,\0]*")
+_BETWEEN = lazy.pattern(r"[\s,\0]*")
 # A record with one of these holds many others, so the part before a cut is worth reading.
 _ENVELOPE_KEYS = frozenset({"resourceSpans", "resource_spans", "batches", "spans", "steps", "messages"})
 

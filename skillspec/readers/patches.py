@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any, Final
 
+from msgspec import Struct, field
+
+from skillspec import lazy
 from skillspec.events import FileWrite
 from skillspec.readers.file_lengths import FileLengths, Replacement
 
 Resolve = Callable[[str], str]
 
-_FILE_HEADER: Final = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
+_FILE_HEADER: Final = lazy.pattern(r"\*\*\* (Add|Update|Delete) File: (.+)")
 _MOVE: Final = "*** Move to: "
-_HUNK_END: Final = re.compile(r"^@@ -[\d,]+ \+(\d{1,9})(?:,(\d{1,9}))? @@", re.MULTILINE)
+_HUNK_END: Final = lazy.pattern(r"^@@ -[\d,]+ \+(\d{1,9})(?:,(\d{1,9}))? @@", re.MULTILINE)
 
 
-@dataclass
-class _Section:
+class _Section(Struct):
     action: str
     path: str
     moved_to: str | None = None

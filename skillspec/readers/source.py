@@ -59,6 +59,8 @@ class Source:
 
     def whole(self) -> bytes:
         """The whole input, for a format that is one JSON document."""
+        if len(self.peek(_CHUNK_BYTES)) < _CHUNK_BYTES:
+            return b"".join(self._rest())
         # What is large waits on disk, so that the limit is met before memory runs out.
         from tempfile import SpooledTemporaryFile
 

@@ -15,7 +15,7 @@ from skillspec.events import (
     TraceStart,
 )
 from skillspec.files import reading
-from skillspec.readers import native, task_timeline
+from skillspec.readers import task_timeline
 from skillspec.readers.source import Source
 from skillspec.readers.task_logs import ITERATION_LOG, Entry, read_log
 from skillspec.readers.task_state import STATE_FILES, State
@@ -42,10 +42,7 @@ def _events(path: Path) -> Iterator[Event]:
     state = State(path / "state")
     iteration_log = read_log(path / "state" / ITERATION_LOG)
     logged = [entry.event for entry in iteration_log]
-    if _has_whole_trace(path):
-        events = native.read(Source.open(path / "logs" / TRACE))
-    else:
-        events = _read_logs(path, iteration_log, state)
+    events = _read_native(path / "logs" / TRACE) if _has_whole_trace(path) else _read_logs(path, iteration_log, state)
     open_iteration = None
     for event in events:
         if type(event) is IterationStart:
@@ -66,7 +63,7 @@ def _has_whole_trace(path: Path) -> bool:
     if not trace.is_file():
         return False
     has_events = False
-    for event in native.read(Source.open(trace)):
+    for event in _read_native(trace):
         if isinstance(event, TraceStart | IterationEnd):
             return True
         has_events = True
@@ -100,3 +97,9 @@ def _read_logs(path: Path, iteration_log: list[Entry], state: State) -> Iterator
         # The gap comes first, as the line's own time could make a breach look certain.
         yield from task_timeline.doubts_about_line(event, held)
         yield event
+
+
+def _read_native(path: Path) -> Iterator[Event]:
+    from skillspec.readers import native
+
+    return native.read(Source.open(path))

@@ -2,9 +2,10 @@
 
 import math
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
+
+from msgspec import Struct
 
 from skillspec.events import (
     ABOUT_THE_TRACE,
@@ -39,8 +40,7 @@ _WATCHDOG_NAMES: Final = {"guardian", "heartbeat", "watchdog"}
 _NOT_FROM_LOGS: Final = {name for name, cls in EVENT_TYPES.items() if cls in (*ABOUT_THE_TRACE, TaskStart)}
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct):
     event: Event
     log: str  # The file's name.
     place: float = -math.inf  # The time that it is merged by. It never falls within a file.

@@ -1,20 +1,21 @@
 """Which files a shell command may have changed. It errs towards "may", and is cheap enough for every command."""
 
-import re
 from collections.abc import Set
 from functools import lru_cache
 
+from skillspec import lazy
+
 _PUNCTUATION = b"/\\'\"`<>|&;=,:(){}"
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_SEPARATOR = re.compile(r"[;|&\n`]")
-_REDIRECTION_TARGET = re.compile(r""">[>|&]?\s*("[^"]*"|'[^']*'|\S+)""")
-_ONLY_READS = re.compile(
+_SEPARATOR = lazy.pattern(r"[;|&\n`]")
+_REDIRECTION_TARGET = lazy.pattern(r""">[>|&]?\s*("[^"]*"|'[^']*'|\S+)""")
+_ONLY_READS = lazy.pattern(
     r"\s*(?:cat|head|tail|wc|grep|rg|ls|stat|file|diff|cmp|nl|echo|printf|test|cd|chmod|sed -n(?!.* -i)"
     r"|find(?!.* -(?:exec|ok|delete|fprint))"
     r"|git (?:add|blame|commit|diff|grep|log|show|status)|(?:uv run |python3? -m )?(?:pytest|mypy))(?:\s|$)"
 )
-_XARGS_THAT_MAY_WRITE = re.compile(r"\bxargs\b(?! (?:grep|rg|wc|cat|ls)\b)")
-_REWRITES_A_TREE = re.compile(
+_XARGS_THAT_MAY_WRITE = lazy.pattern(r"\bxargs\b(?! (?:grep|rg|wc|cat|ls)\b)")
+_REWRITES_A_TREE = lazy.pattern(
     r"\bgit\s+(?:-C\s+\S+\s+)?(?:am|apply|cherry-pick|merge|pull|rebase|reset|restore|revert|stash"
     r"|(?:checkout|switch)(?!\s+-[bc]\b))\b"
     r"|(?<![\w./-])(?:\w*fmt|format|black|isort|patch|pre-commit|--fix|--write)(?![\w./=-])"

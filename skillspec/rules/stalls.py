@@ -5,6 +5,7 @@ import unicodedata
 from typing import ClassVar, Literal
 
 from skillspec import events as ev
+from skillspec import lazy
 from skillspec.engine.monitor import Monitor, Parameters
 from skillspec.rules.params import Threshold
 from skillspec.wording import shorten
@@ -223,7 +224,7 @@ class DirectionDiversity(Monitor):
 
 
 # The first group is what carries meaning; anything else that isn't a letter or a digit is dropped.
-_DIRECTION_NOISE = re.compile(
+_DIRECTION_NOISE = lazy.pattern(
     r"(?=[\W_])(?:((?<=\d)\.(?=\d)|(?<!\w)[-.](?=\.?\d)|(?<=\de)-(?=\d)|[<>≤≥]|(?<=[a-z])(?:\+\+|#)(?!\w))"
     r"|(?<=\d)([\W_]+?)(?=-?\d)|([\W_]))"
 )

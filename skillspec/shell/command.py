@@ -3,6 +3,8 @@
 import re
 from typing import Final, NamedTuple
 
+from skillspec import lazy
+
 # Stands in a word for whatever only the running shell knew: a variable's value, or a command's output.
 UNKNOWN: Final = "\ufff0"
 
@@ -15,7 +17,7 @@ _SHOW_FILES: Final = dict.fromkeys(("cat", "less", "more", "nl"), "") | {
     "sed": "-e -f",
     "bat": "-l -r",
 }
-_IN_PLACE: Final = re.compile(r"-[a-zA-Z]*i|--in-place")
+_IN_PLACE: Final = lazy.pattern(r"-[a-zA-Z]*i|--in-place")
 # When `cd x && ruff check` fails, it is ruff that did.
 _SELDOM_FAIL: Final = ("", "cd", "pushd", "source", ".", "set", "echo", "printf", "cat", "sed", "tee", "mkdir", "sleep")
 

@@ -1,13 +1,13 @@
 """The way in to the parser."""
 
-import re
 from functools import lru_cache
 from typing import Final
 
+from skillspec import lazy
 from skillspec.shell.command import Command, Line
 from skillspec.shell.launchers import forms_of, script_of
 
-_PLAIN_WORDS: Final = re.compile(r"[\w./+@%:,-]+(?: [\w./+@%:,=*-]+)*")
+_PLAIN_WORDS: Final = lazy.pattern(r"[\w./+@%:,-]+(?: [\w./+@%:,=*-]+)*")
 _MAX_CHARACTERS: Final = 1 << 20
 
 

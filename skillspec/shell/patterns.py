@@ -4,6 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Final, NamedTuple
 
+from skillspec import lazy
 from skillspec.shell.command import UNKNOWN, Command, Words, program_name
 from skillspec.shell.parsing import parse
 
@@ -11,7 +12,7 @@ from skillspec.shell.parsing import parse
 _HAVE_SUBCOMMANDS: Final = frozenset({"git", "gh", "cargo", "go", "kubectl", "helm", "terraform", "pip", "brew"})
 # After `run` or `exec`, their words are another program's: `docker run img rm x` is no `docker rm`.
 _RUN_OTHERS: Final = frozenset({"docker", "podman", "uv", "poetry"})
-_TAKES_PROSE: Final = re.compile(r"-[anqsv]*m|--message|--title|--body|--grep")
+_TAKES_PROSE: Final = lazy.pattern(r"-[anqsv]*m|--message|--title|--body|--grep")
 _SWITCHES: Final = ("--no-pager", "--paginate", "--bare", "--no-optional-locks")  # What follows is not their value.
 _SYNONYMS: Final = {
     ("git", "push"): {"-f": "--force", "-d": "--delete"},
