@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.benchmarks import hook
 from tests.benchmarks.measuring import least_costs
-from tests.benchmarks.workloads import claude_transcript, native_trace
+from tests.benchmarks.workloads import claude_folder, claude_transcript, native_trace, small_transcripts
 from tests.shared_data import DATA
 
 CHECK = (sys.executable, "-m", "skillspec")
@@ -39,7 +39,12 @@ def native(folder, options):
 
 def claude(folder, options):
     trace = claude_transcript(folder / "claude.jsonl", 200_000_000)
-    compare("200 MB of Claude Code", {"json.loads": (*PARSE, trace), "skillcheck": (*CHECK, trace)}, options.repeats)
+    commands = {
+        "json.loads": (*PARSE, trace),
+        "skillcheck, one file": (*CHECK, trace),
+        "skillcheck, a folder": (*CHECK, claude_folder(folder / "each", 200_000_000)),
+    }
+    compare("200 MB of Claude Code", commands, options.repeats)
 
 
 def scaling(folder, options):
@@ -55,11 +60,21 @@ def scaling(folder, options):
     compare("Scaling", commands, options.repeats)
 
 
+def folders(folder, options):
+    commands = {
+        f"{count:,} transcripts": (*CHECK, small_transcripts(folder / str(count), count)) for count in (300, 3000)
+    }
+    compare("Scaling with the files of a folder", commands, options.repeats)
+
+
 def small(folder, options):
     commands = {
         "import click, msgspec": IMPORT,
         "skillcheck": (*CHECK, files("skillspec") / "examples" / "clean.jsonl"),
     }
+    if DATA.is_dir():
+        commands["a transcript"] = (*CHECK, DATA / "traces" / "claude-code" / "ask_plan.jsonl")
+        commands["one with shell syntax"] = (*CHECK, *(DATA / "clients" / "claude-tools" / "disk").glob("*.jsonl"))
     compare("A small trace", commands, 5 * options.repeats)
 
 
@@ -92,16 +107,16 @@ def peers(folder, options):
 
 
 def main():
-    benchmarks = {each.__name__: each for each in (native, claude, scaling, small, hooks, lint, peers)}
+    benchmarks = {each.__name__: each for each in (native, claude, scaling, folders, small, hooks, lint, peers)}
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--peers", type=Path, metavar="BIN", help="of a venv with reelay invariant-ai skills-ref agnix")
     options = parser.parse_args()
     if unknown := set(options.names) - benchmarks.keys():
         parser.error(f"unknown benchmark {min(unknown)}")
     for name in options.names or benchmarks:
-        if name in ("claude", "lint") and not DATA.is_dir():
+        if name in ("claude", "folders", "lint") and not DATA.is_dir():
             print(f"{name}: skipped, as ../shared/data is absent")
             continue
         with tempfile.TemporaryDirectory() as folder:

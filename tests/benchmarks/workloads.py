@@ -70,10 +70,31 @@ def _task(task, rounds, chance):
 
 def claude_transcript(path, size):
     """One file of the public transcripts over and over, each time as new sessions with new ids."""
-    samples = [each.read_bytes() for each in sorted((DATA / "traces" / "claude-code").glob("*.jsonl"))]
-    text = b"".join(sample for sample in samples if len(sample) > 100_000)
-    parts = re.split(rb'(?:(?<="msg_)|(?<="toolu_))\w{6}|(?<=")[0-9a-f]{6}(?=[0-9a-f]{2}-[0-9a-f]{4}-)', text)
     with path.open("wb") as file:
-        for copy in range(-(-size // len(text))):
-            file.write((b"%06x" % copy).join(parts))
+        file.writelines(_claude_copies(size))
     return path
+
+
+def claude_folder(folder, size):
+    """The same, as a file for each."""
+    return _folder_of(folder, _claude_copies(size))
+
+
+def small_transcripts(folder, number):
+    return _folder_of(folder, [(DATA / "traces" / "claude-code" / "resume_b.jsonl").read_bytes()] * number)
+
+
+def _folder_of(folder, texts):
+    folder.mkdir()
+    for number, text in enumerate(texts):
+        (folder / f"{number}.jsonl").write_bytes(text)
+    return folder
+
+
+def _claude_copies(size):
+    samples = [each.read_bytes() for each in sorted((DATA / "traces" / "claude-code").glob("*.jsonl"))]
+    samples = [sample for sample in samples if len(sample) > 100_000]
+    ids = rb'(?:(?<="msg_)|(?<="toolu_))\w{6}|(?<=")[0-9a-f]{6}(?=[0-9a-f]{2}-[0-9a-f]{4}-)'
+    around_ids = [re.split(ids, sample) for sample in samples]
+    for copy in range(-(-size // sum(map(len, samples)))):
+        yield from ((b"%06x" % copy).join(parts) for parts in around_ids)
