@@ -59,7 +59,7 @@ class Source:
 
     def whole(self) -> bytes:
         """The whole input, for a format that is one JSON document."""
-        if len(self.peek(_CHUNK_BYTES)) < _CHUNK_BYTES:
+        if len(self.peek(_CHUNK_BYTES)) < min(_CHUNK_BYTES, MAX_DOCUMENT_BYTES):
             return b"".join(self._rest())
         # What is large waits on disk, so that the limit is met before memory runs out.
         from tempfile import SpooledTemporaryFile
