@@ -70,3 +70,8 @@ def test_the_duration_is_from_the_least_time_to_the_greatest(check):
 def test_the_ends_of_time(tmp_path, ts):
     trace = save(tmp_path / "t.jsonl", [e("round", ts=ts), e("round", ts=ts), e("round", ts=START)])
     assert skillspec.check(trace).traces[0].stats.rounds == 3
+
+
+def test_a_deadline_is_seen_within_a_millisecond():
+    trace = [header(), e("job_submit", 0, job="j"), *chatter(5 * MINUTE - 1, 5 * MINUTE + 0.0005, 5 * MINUTE + 1)]
+    assert lines(skillspec.check(trace), "job-polling") == [4]

@@ -1,5 +1,6 @@
 import pytest
 
+import skillspec
 from tests.traces import MINUTE, PASS, UNKNOWN, e, end, outcome, run, start
 
 A, B = e("task_start", task="a"), e("task_start", task="b")
@@ -65,3 +66,19 @@ def test_stats():
     stats = run([e("round", 5, input_tokens=3), e("tool_call", 0, tool="Bash"), e("round", 65, input_tokens=4)]).stats
     assert (stats.events, stats.rounds, stats.tool_calls, stats.input_tokens) == (4, 2, {"Bash": 1}, 7)
     assert stats.duration_s == 65
+
+
+def test_a_patrol_without_a_task_covers_all_after_one_that_names_its_own():
+    events = [e("task_start", 0, task=name) for name in "ab"]
+    events += [e("round", 0), e("patrol", 0, task="a"), e("task_end", 0, task="b", status="completed")]
+    assert run([*events, e("task_start", 0, task="c"), e("patrol", 9), e("patrol", 9)]).rules["patrol-gap"].checked == 5
+
+
+def test_a_task_starts_afresh_each_time_that_it_has_ended():
+    life = [A, start(1, direction="x"), e("task_end", task="a", status="completed")]
+    assert outcome("direction-diversity", life * 3) == PASS
+
+
+def test_each_crash_of_a_task_is_excused(tmp_path):
+    (tmp_path / "t.jsonl").write_text('{"event": "round"}\n{"event": "rou\n{"event": "recovered"}\n' * 3)
+    assert skillspec.check(tmp_path / "t.jsonl").rules["trace-intact"].verdict == "pass"

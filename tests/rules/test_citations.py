@@ -19,6 +19,11 @@ def added(count, first=0):
         ([added(20)], PASS),
         ([added(20), added(1, 20), added(1, 21)], [2]),
         ([added(20), added(20)], PASS),
+        ([added(20), e("citations_removed", keys=["never cited"]), added(1, 20)], [3]),
+        (
+            [added(20), e("citations_checked", failed=["k0"]), e("citations_checked", verified=["k1"]), added(2, 20)],
+            PASS,
+        ),
         ([added(20), e("citations_checked", verified=["k0"]), added(1, 20)], PASS),
         ([added(20), e("citations_checked", failed=["k0"]), added(1, 20)], PASS),
         ([added(20), e("citations_removed", keys=["k0"]), added(1, 20)], PASS),
@@ -52,3 +57,7 @@ def test_unchecked_keys_at_completion_are_only_a_warning():
     report = run([added(2), DONE])
     assert [(each.rule, each.severity) for each in report.findings] == [("citations-settled", "warning")]
     assert report.verdict == "pass"
+
+
+def test_a_key_that_failed_and_was_never_added_is_not_cited():
+    assert outcome("citations-settled", [added(1), e("citations_checked", verified=["k0"], failed=["x"]), DONE]) == PASS

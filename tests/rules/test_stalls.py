@@ -117,3 +117,8 @@ def test_an_iteration_without_a_direction_is_undecided():
 )
 def test_independent_evaluation(source, expected):
     assert outcome("independent-evaluation", [end(1, 1, source=source)]) == expected
+
+
+def test_a_count_is_decremented_to_zero(tmp_path):
+    spec = save_spec(tmp_path / "s.json", {"id": "stale-count", "params": {"on_progress": "decrement"}})
+    assert outcome("stale-count", [end(1, 0, 1), end(2, 3, 0), end(3, 3, 0)], skill=spec) == PASS
