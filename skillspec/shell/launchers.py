@@ -2,9 +2,10 @@
 
 import re
 import shlex
+from itertools import pairwise
 from typing import Final, NamedTuple
 
-from skillspec.shell.command import Words, program_name
+from skillspec.shell.command import UNKNOWN, Words, program_name
 
 
 class _Launcher(NamedTuple):
@@ -44,7 +45,7 @@ _RUNS_NO_PROGRAM: Final = {
     "ruby": "-e",
     "perl": "-e -pe -ne",
     "command": "-v -V",
-    **dict.fromkeys(SHELLS, "-n"),
+    **dict.fromkeys(SHELLS, "-n -s"),
 }
 
 
@@ -70,13 +71,28 @@ def script_of(words: Words, stdin: str | None) -> str | None:
         actions = re.split(r" -exec(?:dir)? ", shlex.join(words))[1:]
         return "\n".join(action.replace("';'", "").removesuffix("+") for action in actions)
     if program in ("su", "flock") and "-c" in words[:-1]:
-        return words[words.index("-c") + 1]
-    if program not in SHELLS:
-        return None
-    for at, word in enumerate(words):
-        if re.fullmatch(r"-[a-z]*c[a-z]*", word):
-            return next((each for each in words[at + 1 :] if not each.startswith("-")), None)
-    return stdin if all(word.startswith("-") or word == "pipefail" for word in words[1:]) else None
+        at = words.index("-c")
+        # In `flock LOCK pytest -c FILE`, the option is pytest's.
+        is_own = program == "su" or sum(not re.fullmatch(r"-.*|[\d.]+", word) for word in words[1:at]) < 2
+        return words[at + 1] if is_own else None
+    return _script_of_shell(words[1:], stdin) if program in SHELLS else None
+
+
+def _script_of_shell(args: Words, stdin: str | None) -> str | None:
+    """A shell's options end at its first operand: in `bash run.sh -c FILE`, the option is the script's."""
+    letters, takes_value = "", False
+    for word, following in pairwise((*args, "")):
+        if takes_value:
+            takes_value = False
+        elif re.fullmatch(r"[-+][a-zA-Z]+", word):
+            letters, takes_value = letters + word, word.endswith(("o", "O"))
+        elif word.startswith("-"):
+            takes_value = word in ("--rcfile", "--init-file")
+        elif "c" in letters:
+            return word
+        elif word != UNKNOWN or not following.startswith("-"):  # A variable may hold more options.
+            return stdin if "s" in letters else None
+    return None if "c" in letters else stdin
 
 
 def _launched(words: Words) -> Words:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from skillspec.shell.command import Command, Line, Output, Words
+from skillspec.shell.command import UNKNOWN, Command, Line, Output, Words
 from skillspec.shell.launchers import forms_of, script_of
 from skillspec.shell.words import here_document, source_of, word_of
 
@@ -34,6 +34,24 @@ class _Context(NamedTuple):
 
     def hidden(self) -> "_Context":
         return _Context(False, False, self.requires)
+
+
+class _Folders(NamedTuple):
+    """Where the shell is, and where it can go back to. Where it was before the line isn't known."""
+
+    current: str = ""
+    previous: str = UNKNOWN
+    pushed: Words = ()
+
+    def after(self, words: Words) -> "_Folders":
+        if words[0] == "popd":
+            return _Folders(self.pushed[-1] if self.pushed else UNKNOWN, self.current, self.pushed[:-1])
+        target = words[-1] if len(words) > 1 else "~"
+        if target == "-":
+            target = self.previous
+        elif not target.startswith("~"):
+            target = posixpath.join(self.current, target)
+        return _Folders(target, self.current, (*self.pushed, self.current) if words[0] == "pushd" else self.pushed)
 
 
 def parse_with_grammar(text: str) -> Line:
@@ -75,7 +93,7 @@ class _Walker:
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.exact = True
-        self.folder = ""
+        self.folders = _Folders()
         self.pipeline = 0
         self.stdin: str | None = None
         self.depth = self.loops = 0
@@ -93,7 +111,7 @@ class _Walker:
 
     def sequence(self, node: Node, context: _Context) -> set[int]:
         statements = [child for child in node.named_children if child.type != "comment"]
-        outer, succeeded = (self.folder, self.stops_on_error, self.pipe_fails), set[int]()
+        outer, succeeded = (self.folders, self.stops_on_error, self.pipe_fails), set[int]()
         for statement in statements:
             after = statement.next_sibling
             if after is not None and after.type == "&":
@@ -106,7 +124,7 @@ class _Walker:
             else:
                 self.statement(statement, context.hidden())
         if node.type != "compound_statement":
-            self.folder, self.stops_on_error, self.pipe_fails = outer
+            self.folders, self.stops_on_error, self.pipe_fails = outer
         return succeeded
 
     def statement(self, node: Node, context: _Context) -> set[int]:
@@ -184,9 +202,9 @@ class _Walker:
         for redirect in redirects:
             stdin = _redirected(redirect, words, outputs, inputs) or stdin
 
-        forms, index = forms_of(tuple(words)), len(self.commands)
+        forms, index, folder = forms_of(tuple(words)), len(self.commands), self.folders.current
         self.commands.append(
-            Command(forms, tuple(outputs), stdin, self.folder, pipeline, *context, tuple(inputs), self.loops > 0)
+            Command(forms, tuple(outputs), stdin, folder, pipeline, *context, tuple(inputs), self.loops > 0)
         )
         innermost = forms[-1] if forms else ()
         self.note_settings(innermost)
@@ -194,8 +212,8 @@ class _Walker:
         return {index} if script is None else {index} | self.script(script, context)
 
     def note_settings(self, words: Words) -> None:
-        if words[:1] in (("cd",), ("pushd",)):
-            self.folder = posixpath.join(self.folder, words[-1] if len(words) > 1 else "~")
+        if words[:1] in (("cd",), ("pushd",), ("popd",)):
+            self.folders = self.folders.after(words)
         elif words[:1] == ("set",):
             if "pipefail" in words:
                 self.pipe_fails = not words[words.index("pipefail") - 1].startswith("+")

@@ -57,3 +57,43 @@ def test_what_a_command_prints(line, text):
 )
 def test_a_line_that_cannot_be_parsed_says_so(line):
     assert not parse(line).exact
+
+
+@pytest.mark.parametrize(
+    ("line", "programs"),
+    [
+        ("bash run.sh -c ci.yaml", ["run.sh"]),
+        ("sh -e run.sh -rc x", ["run.sh"]),
+        ("flock lock pytest -c ci.ini", ["pytest"]),
+        ("flock -w 5 lock -c 'pytest -q'", ["flock", "pytest"]),
+        ("bash -Eeo pipefail -c pytest", ["bash", "pytest"]),
+        ("bash -c -o errexit pytest", ["bash", "pytest"]),
+        ("bash --rcfile rc +e -ic pytest", ["bash", "pytest"]),
+        ("bash $FLAGS -c pytest", ["bash", "pytest"]),
+        ("bash -o errexit <<EOF\npytest\nEOF", ["bash", "pytest"]),
+        ("bash run.sh <<EOF\npytest\nEOF", ["run.sh"]),
+    ],
+)
+def test_the_options_of_a_shell_end_at_its_first_operand(line, programs):
+    assert [command.program for command in parse(line).commands] == programs
+
+
+def test_a_shell_that_is_given_arguments_may_still_read_its_input():
+    assert parse("bash -s -- x <<EOF\npytest\nEOF").commands[-1].program == "pytest"
+
+
+@pytest.mark.parametrize(
+    ("line", "folder"),
+    [
+        ("cd a; cd b", "a/b"),
+        ("cd a; (cd b)", "a"),
+        ("cd a; cd -", ""),
+        ("cd a; cd b; cd -; cd -", "a/b"),
+        ("pushd a; pushd b; cd c; popd", "a"),
+        ("cd a; cd ~/b", "~/b"),
+        ("cd -", "\ufff0"),
+        ("popd", "\ufff0"),
+    ],
+)
+def test_the_folder_that_a_command_runs_in(line, folder):
+    assert parse(f"{line}; ls").commands[-1].folder == folder
