@@ -24,7 +24,9 @@ from skillspec.shell.command import UNKNOWN, Command, shown
 from skillspec.shell.parsing import parse
 from skillspec.wording import shorten
 
-_PROGRAMS: Final = frozenset(validation.PROGRAMS | shell_writes.PROGRAMS)
+_PROGRAMS: Final = frozenset(
+    word for name in validation.PROGRAMS | shell_writes.PROGRAMS for word in (name, f"{name}.exe", f"-m{name}")
+)
 _WORD: Final = lazy.pattern(r"[\w.+-]+")
 _SIGNS: Final = lazy.pattern(rf">(?!&\d|\s*/dev/null)|{shell_writes.SIGNS}")
 

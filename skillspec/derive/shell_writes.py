@@ -1,14 +1,17 @@
 """The files that a shell command writes."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from skillspec.shell.command import Command, program_name
+from skillspec.engine.paths import AREAS
+from skillspec.shell.command import Command, Words, program_name
 
-_COPIES: Final = ("cp", "mv", "install", "rsync")
-_OUTPUT_FLAGS: Final = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document"), "sort": ("-o",)}
+# Each with its options that take a value.
+_COPIES: Final = {"cp": "-t -S", "mv": "-t -S", "install": "-t -S -m -o -g", "rsync": "-e --exclude --include"}
+_OUTPUT_FLAGS: Final = {"curl": ("o", "--output"), "wget": ("O", "--output-document"), "sort": ("o", "--output")}
 _EDITS_IN_PLACE: Final = ("sed", "perl")
 _INTERPRETERS: Final = ("python", "node", "ruby", "perl")
 _CODE_THAT_WRITES: Final = (
@@ -35,17 +38,14 @@ class Write(NamedTuple):
 
 def writes_of(command: Command) -> Iterator[Write]:
     program, args = command.program, command.words[1:]
-    operands = [word for word in args if not word.startswith("-")]
     found = [Write(each.path, command.printed() if each.is_stdout else None, each.appends) for each in command.outputs]
     if program in ("tee", "sponge"):
-        found += [Write(path, command.stdin, "-a" in args or "--append" in args) for path in operands]
-    elif program in _COPIES and len(operands) > 1:
-        *sources, target = operands
-        names = [source.rstrip("/").rpartition("/")[2] for source in sources]
-        into_folder = target.endswith(("/", ".")) or len(sources) > 1
-        found += [Write(f"{target.rstrip('/')}/{name}") for name in names] if into_folder else [Write(target)]
+        appends = "-a" in args or "--append" in args
+        found += [Write(path, command.stdin, appends) for path in args if not path.startswith("-")]
+    elif program in _COPIES:
+        found += map(Write, _copies(program, args))
     elif program in _OUTPUT_FLAGS:
-        found += [Write(path) for flag, path in pairwise(args) if flag in _OUTPUT_FLAGS[program]]
+        found += map(Write, _values(args, *_OUTPUT_FLAGS[program]))
     elif program == "dd":
         found += [Write(word[3:]) for word in args if word.startswith("of=")]
     for form in command.forms:
@@ -54,7 +54,28 @@ def writes_of(command: Command) -> Iterator[Write]:
     return (write for write in found if write.path not in ("", "-", "NUL") and not write.path.startswith("/dev/"))
 
 
-def _edited_files(args: tuple[str, ...]) -> list[str]:
+def _values(args: Words, letter: str, name: str) -> Iterator[str]:
+    """Of one option, as in `-o FILE`, `-sLo FILE`, `-oFILE`, `--output FILE` and `--output=FILE`."""
+    for word, following in pairwise((*args, "")):
+        if word == name or re.fullmatch(f"-[a-zA-Z]*{letter}", word):
+            yield following
+        elif word.startswith((f"-{letter}", f"{name}=")):
+            yield word.partition("=")[2] if word.startswith("--") else word[2:]
+
+
+def _copies(program: str, args: Words) -> list[str]:
+    takes_value = [*_COPIES[program].split(), "--target-directory"]
+    sources = [word for before, word in pairwise(("", *args)) if not word.startswith("-") and before not in takes_value]
+    folder = next(_values(args, "t", "--target-directory"), None) if "-t" in takes_value else None
+    if folder is None and len(sources) > 1:
+        folder = sources.pop()
+        if len(sources) == 1 and not folder.endswith(("/", ".")) and posixpath.basename(folder) not in AREAS:
+            return [folder]
+    names = [posixpath.basename(source.rstrip("/")) for source in sources if source != folder]
+    return [posixpath.join(folder, name) for name in names] if folder else []
+
+
+def _edited_files(args: Words) -> list[str]:
     scripts = {at + 1 for at, word in enumerate(args) if re.fullmatch(r"-[a-zE]*[ef]|--expression", word)}
     operands = [word for at, word in enumerate(args) if word and not word.startswith("-") and at not in scripts]
     return operands if scripts else operands[1:]

@@ -173,3 +173,34 @@ def test_an_unmapped_write_tool_is_undecided_with_a_suggestion(tmp_path):
 def test_other_tools_are_no_writes(tmp_path, tool):
     args = {"path": "a"} if tool in ("read_file", "create_directory") else {"body": "x"}
     assert judged(transcript(tmp_path / "t", (tool, args, "", True)), "file-lines") == "pass"
+
+
+@pytest.mark.parametrize(
+    ("line", "paths"),
+    [
+        ("curl -sLo refs.bib example.org", ["refs.bib"]),
+        ("curl -oa.py example.org --output b.py", ["a.py", "b.py"]),
+        ("curl -sO example.org/a", []),
+        ("wget -qO a.py example.org", ["a.py"]),
+        ("wget -qO- example.org", []),
+        ("wget --output-document=a.py example.org", ["a.py"]),
+        ("cp a b", ["b"]),
+        ("cp a", []),
+        ("cp a b c", ["c/a", "c/b"]),
+        ("mv out/progress.json state", ["state/progress.json"]),
+        ("cp -t state a b", ["state/a", "state/b"]),
+        ("cp -rt state a", ["state/a"]),
+        ("mv --target-directory=state a", ["state/a"]),
+        ("install -m 644 a b", ["b"]),
+        ("rsync -t -e ssh a b", ["b"]),
+        ("cd state && ls && cd - && echo x > a.py", ["a.py"]),
+    ],
+)
+def test_the_files_that_a_command_writes(derived, line, paths):
+    written = [each["path"] for each in derived(bash(line)) if each["event"] == "file_write"]
+    assert written == [f"/work/{path}" for path in paths]
+
+
+@pytest.mark.parametrize("line", [".venv/Scripts/pytest.exe -q", "python -mpytest"])
+def test_a_validation_is_seen_however_its_program_is_spelt(derived, line):
+    assert [each["event"] for each in derived(bash(line))] == ["validation"]
