@@ -7,17 +7,27 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from hashlib import sha256
 from typing import Final
 
-from skillspec import __version__
-
+_PACKAGE: Final = os.path.dirname(os.path.dirname(__file__))
 _KEPT_SECONDS: Final = 7 * 86400
 _MOST_FILES: Final = 512
 
 
 def entry_name(*key: object) -> str:
-    return sha256(ascii((__version__, sys.version, __file__, *key)).encode()).hexdigest()[:32]
+    return sha256(ascii((sys.version, _PACKAGE, _code_stamp(), *key)).encode()).hexdigest()[:32]
+
+
+@cache
+def _code_stamp() -> int:
+    """A pickle fits only the code that wrote it, and an install from git changes the code but not the version."""
+    total = 0
+    for part in ("", "compiler", "derive", "engine", "hook", "readers", "rules", "shell"):
+        with suppress(OSError), os.scandir(os.path.join(_PACKAGE, part)) as entries:
+            total += sum(each.stat().st_ctime_ns for each in entries if each.name.endswith(".py"))
+    return total
 
 
 class Cache:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from glob import escape, glob
 from pathlib import Path
-from typing import Any
 
 from skillspec.derive.shell_writes import APPLY_PATCH
 from skillspec.events import AskUser, Event, SkillLoaded, ToolCall
@@ -13,13 +12,12 @@ from skillspec.hook.request import Request
 from skillspec.readers import codex_subagents
 from skillspec.readers.codex_rollout import DERIVATIONS, RECORDS, Transcript
 from skillspec.readers.codex_rows import command_line, fields, resolve, skills_read_by, string
-from skillspec.readers.codex_subagents import opening, rows_of
+from skillspec.readers.codex_subagents import opening, rows_of, seconds_of
 from skillspec.readers.file_lengths import FileLengths
 from skillspec.readers.patches import writes_of_patch
 from skillspec.shell.parsing import parse
-from skillspec.times import seconds_or_none
 
-__all__ = ["DERIVATIONS", "RECORDS", "Transcript", "rows_of"]
+__all__ = ["DERIVATIONS", "RECORDS", "Transcript", "rows_of", "seconds_of"]
 
 
 def main_file(request: Request) -> str | None:
@@ -43,10 +41,6 @@ def subagent_files(main: str, request: Request, *, is_first_look: bool) -> dict[
 
 def subagent_session(agent: str) -> str:
     return agent
-
-
-def seconds_of(row: Any) -> float | None:
-    return seconds_or_none(row.get("timestamp")) if isinstance(row, dict) else None
 
 
 def events_of(request: Request) -> list[Event]:

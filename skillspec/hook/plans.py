@@ -25,7 +25,7 @@ def plan_for(selection: Selection, cache: Cache) -> Plan:
         return make_plan(paths, selection.select, selection.ignore)
     name = entry_name("plan", paths, selection.select, selection.ignore)
     if data := cache.load(name):
-        with suppress(Exception):  # Other code wrote it, under the same version.
+        with suppress(Exception):  # Another version of a library may have written it.
             files, stamps, plan = pickle.loads(data)
             if isinstance(plan, Plan) and stamps == _stamps(files):
                 return plan

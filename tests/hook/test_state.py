@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from skillspec.hook import cache as cache_module
 from skillspec.readers.claude_code import Transcript
 from tests.hook.sessions import lines, start_hook
 from tests.readers.claude_transcripts import exchange, save, user
@@ -70,6 +71,18 @@ def test_state_that_others_could_write_is_not_loaded(searched, cache, lines_read
     assert cache.stat().st_mode & 0o777 == 0o700
     for path in [cache] if shared == "folder" else cache.iterdir():
         path.chmod(0o777)
+    assert searched.ask("WebSearch", {})
+    assert lines_read == [1, 2, 3]
+
+
+def test_state_that_other_code_wrote_is_not_loaded(searched, lines_read, monkeypatch, tmp_path):
+    module = tmp_path / "package" / "rules" / "new.py"
+    module.parent.mkdir(parents=True)
+    monkeypatch.setattr(cache_module, "_PACKAGE", str(module.parents[1]))
+    monkeypatch.setattr(cache_module, "_code_stamp", cache_module._code_stamp.__wrapped__)
+    searched.ask("Glob", {})
+    lines_read.clear()
+    module.touch()
     assert searched.ask("WebSearch", {})
     assert lines_read == [1, 2, 3]
 
