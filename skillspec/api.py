@@ -18,6 +18,7 @@ from skillspec.readers.traces import Trace
 from skillspec.report import Report as PlainReport
 from skillspec.report import Unusable
 from skillspec.reporters.text import render
+from skillspec.wording import names_in
 
 StrPath = str | os.PathLike[str]
 
@@ -46,17 +47,13 @@ def check(
     if any(isinstance(path, str) and not path for path in (trace, skill)):
         raise InputError("the path is empty")
     skills = [skill] if isinstance(skill, str | os.PathLike) else skill or ()
-    plan = make_plan([Path(path) for path in skills], require=rule_ids(require))
+    plan = make_plan([Path(path) for path in skills], require=names_in(require))
     if not isinstance(trace, str | os.PathLike):
         return check_in_memory(trace, plan, "<trace>")
     report = check_paths([Path(trace)], plan)
     if not report.traces:
         raise InputError(report.errors[0].message)
     return Report(**asdict(report))
-
-
-def rule_ids(names: str | Iterable[str]) -> list[str]:
-    return " ".join([names] if isinstance(names, str) else names).replace(",", " ").split()
 
 
 def check_in_memory(trace: Iterable[Any], plan: Plan, name: str) -> Report:

@@ -11,6 +11,7 @@ from skillspec.derive.stage import Deriver
 from skillspec.engine.run import Run
 from skillspec.errors import InputError, NotATraceError
 from skillspec.events import Event
+from skillspec.files import reading as reading_from
 from skillspec.folders import find_traces
 from skillspec.parallel import map_on_all_cores
 from skillspec.plan import Plan
@@ -129,7 +130,8 @@ def make_report(plan: Plan, traces: list[TraceReport], errors: Sequence[Unusable
 
 def _check_path(path: Path, plan: Plan, reading: Reading) -> TraceReport | InputError:
     try:
-        return check_trace(open_trace(path, reading.input_format), plan, reading)
+        with reading_from(path):
+            return check_trace(open_trace(path, reading.input_format), plan, reading)
     except InputError as error:
         return error
 

@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 import msgspec
 
 from skillspec.errors import InputError
+
+NEVER_SEARCHED: Final = (".git", "node_modules", "site-packages", "__pycache__")
 
 _Shape = TypeVar("_Shape")
 

@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from skillspec.errors import InputError, NotATraceError
+from skillspec.files import NEVER_SEARCHED
 from skillspec.globs import compile_glob
 from skillspec.readers.formats import detect
 from skillspec.readers.source import Source
-
-_NEVER_TRACES: Final = (".git", "node_modules", "__pycache__", "site-packages")
 
 
 class Found(NamedTuple):
@@ -73,7 +72,7 @@ def _walk(folder: Path, top: Path, exclude: Sequence[str]) -> Iterator[Path]:
             continue
         if os.path.isfile(path) or (os.path.isdir(path) and _is_task_directory(path)):
             yield path
-        elif os.path.isdir(path) and not path.is_symlink() and path.name not in _NEVER_TRACES:
+        elif os.path.isdir(path) and not path.is_symlink() and path.name not in NEVER_SEARCHED:
             yield from _walk(path, top, exclude)
 
 

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -26,7 +27,7 @@ _CWD: Final = re.compile(rb'"(?:cwd|working_dir|workdir)"\s*:\s*("(?:[^"\\]|\\.)
 
 def join(task: Trace, folder: Path, mappings: Sequence["Mapping"]) -> tuple[Iterator[ev.Event], list[str]]:
     """The merged events, derived ones included, and the transcripts that were joined."""
-    if not folder.exists():
+    if not os.path.exists(folder):
         raise InputError("--transcripts: no such folder", str(folder))
     own = list(Deriver(mappings).run(task.events))
     homes = {Path(task.path).resolve().as_posix(), Path(task.path).absolute().as_posix()}
@@ -62,7 +63,7 @@ def _worked_in(homes: set[str], folder: Path) -> list[Path]:
     ]
     # A run that was copied from another machine keeps only its folder's name.
     names = {home.rpartition("/")[2] for home in homes}
-    moved = [path for path, cwd in cwds.items() if cwd.rpartition("/")[2] in names and not Path(cwd).exists()]
+    moved = [path for path, cwd in cwds.items() if cwd.rpartition("/")[2] in names and not os.path.exists(cwd)]
     return sorted({*inside, *above}) or moved
 
 

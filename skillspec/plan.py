@@ -25,6 +25,10 @@ class Plan(NamedTuple):
     mappings: list["Mapping"]
 
     @property
+    def skill_files(self) -> list[str]:
+        return [skill.origin for skill in self.skills]
+
+    @property
     def has_matchers(self) -> bool:
         """A matcher may name any field of an event. The protocol's rules use only the declared ones."""
         return bool(self.mappings) or any(check.rule.kind != "protocol" for check in self.checks)

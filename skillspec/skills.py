@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from skillspec.errors import InputError
-from skillspec.files import read_versioned
+from skillspec.files import NEVER_SEARCHED, read_versioned
 from skillspec.spec import SPEC_VERSION, Spec
 
 LOCK_NAME: Final = "skillspec.lock.json"
 BUNDLED: Final = Path(__file__).parent / "autoresearch"
-_NEVER_SKILLS: Final = (".git", "node_modules", "site-packages", "__pycache__")
 
 
 class Skill(NamedTuple):
@@ -27,10 +26,9 @@ def bundled_skill() -> Skill:
 
 
 def load_skill(path: Path) -> Skill:
-    if path.is_dir():
-        folder, found = path, _skill_file(path)
-        if found is None:
-            raise InputError("the folder has no SKILL.md", str(folder))
+    if os.path.isdir(path):
+        if (found := _skill_file(path)) is None:
+            raise InputError("the folder has no SKILL.md", str(path))
         path = found
     if _looks_like_json(path):
         return Skill(read_spec(path), path.parent, str(path))
@@ -65,7 +63,7 @@ def _skills_below(top: Path) -> Iterator[Path]:
     for folder, folders, _ in os.walk(top, followlinks=True):
         is_new = (real := os.path.realpath(folder)) not in seen
         seen.add(real)
-        folders[:] = sorted(name for name in folders if is_new and name not in _NEVER_SKILLS)
+        folders[:] = sorted(name for name in folders if is_new and name not in NEVER_SEARCHED)
         if is_new and (skill := _skill_file(Path(folder))):
             yield skill
 
@@ -74,10 +72,10 @@ def _owner(path: Path) -> list[Path]:
     if path.name.lower() == "skill.md":
         return [path]
     folder = path.parent
-    for _ in path.resolve().parents:
+    for _ in Path(os.path.realpath(path)).parents:
         if skill := _skill_file(folder):
             return [skill]
-        if (folder / ".git").exists():
+        if os.path.exists(folder / ".git"):
             break
         folder = Path(os.path.normpath(folder / ".."))
     return []

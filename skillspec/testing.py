@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import pytest
 
-from skillspec.api import Report, check_in_memory, rule_ids
+from skillspec.api import Report, check_in_memory
 from skillspec.checker import check_paths
 from skillspec.config import load_settings
 from skillspec.errors import InputError
@@ -19,7 +19,7 @@ from skillspec.plan import Plan, make_plan
 from skillspec.recorder import Recorder
 from skillspec.reporters.json_report import to_json
 from skillspec.reporters.text import render
-from skillspec.wording import listed
+from skillspec.wording import listed, names_in
 
 _PLANS = pytest.StashKey[dict[tuple[Any, ...], Plan]]()
 
@@ -32,7 +32,7 @@ def _plan(config: pytest.Config, marked: Sequence[Any] = (), require: Sequence[s
         settings = load_settings(start=config.rootpath)
         skills = [config.rootpath / path for path in marked]
         skills = skills or [config.invocation_params.dir / path for path in config.getoption("--skill")]
-        select, ignore, required = (rule_ids(settings.get(name, ())) for name in ("select", "ignore", "require"))
+        select, ignore, required = (names_in(settings.get(name, ())) for name in ("select", "ignore", "require"))
         plans[key] = make_plan(skills or settings.get("skill", ()), select, ignore, [*required, *require])
     return plans[key]
 
@@ -52,7 +52,7 @@ class SkillTrace(Recorder):
         """Fail the test wherever `skillcheck` would not exit 0, and save the trace for a closer look."""
         __tracebackhide__ = True
         marker = self._request.node.get_closest_marker("skill")
-        plan = _plan(self._request.config, marker.args if marker else (), rule_ids(require))
+        plan = _plan(self._request.config, marker.args if marker else (), names_in(require))
         records, path = list(self), self._path_to_save_at()
         if not records:
             raise AssertionError("the trace is empty: record the run with skill_trace.emit or skill_trace.add_messages")
@@ -77,7 +77,7 @@ def collect_trace(path: Path, parent: pytest.Collector) -> pytest.Collector | No
         glob, *expected = line.split()
         if compile_glob(glob).fullmatch(name):
             file = _TraceFile.from_parent(parent, path=path)
-            file.expected = rule_ids(expected)
+            file.expected = names_in(expected)
             return file
     return None
 

@@ -1,4 +1,4 @@
-"""Small helpers for messages."""
+"""Small helpers for messages and options."""
 
 from collections.abc import Iterable
 
@@ -26,3 +26,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
     close = get_close_matches(word, list(known), n=1)
     return f"; did you mean `{close[0]}`?" if close else ""
+
+
+def names_in(given: str | Iterable[str]) -> list[str]:
+    """The names in an option's values, with commas or spaces between."""
+    return " ".join([given] if isinstance(given, str) else given).replace(",", " ").split()

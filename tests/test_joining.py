@@ -53,3 +53,8 @@ def test_an_emitted_event_counts_once(cli, tmp_path, task):
 
 def test_only_a_task_directory_can_be_joined(cli, tmp_path):
     assert cli(save(tmp_path / "t", [e("round")]), "--transcripts", ".").status == 2
+
+
+def test_a_working_directory_that_cannot_be_looked_at_is_another_machines(cli, tmp_path, task):
+    transcript(tmp_path / "talk" / "t.jsonl", LONG, cwd=f"/{'x' * 300}/survey")
+    assert joined(cli, task)[1]["file-lines"] == "fail"

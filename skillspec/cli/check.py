@@ -53,9 +53,10 @@ def command(
     plan = make_plan(skill, select, ignore, require)
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs --baseline FILE")
-    refuse_to_overwrite(output, [*paths, *skill, *([baseline] if baseline else [])])
+    refuse_to_overwrite(output, [*paths, *plan.skill_files, *([baseline] if baseline else [])])
     reading = Reading(live, input_format, transcripts, exclude, timeline=format == "html")
     report = check_paths(paths, plan, reading, progress_bar)
+    refuse_to_overwrite(output, (path for trace in report.traces for path in (trace.path, *(trace.transcripts or ()))))
     if baseline and report.traces:
         from skillspec.baseline import apply_baseline
 

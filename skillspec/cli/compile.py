@@ -37,8 +37,8 @@ def command(
     if not (lock or check):
         if len(paths) > 1:
             raise InputError("give one skill, or use --lock or --check")
-        refuse_to_overwrite(output, paths)
-        spec = load_skill(paths[0]).spec
+        spec, _, origin = load_skill(paths[0])
+        refuse_to_overwrite(output, [origin])
         write(to_json(spec) if format == "json" else spec_text.render(spec, colour=wants_colour(output)), output)
         return 0
     skills = skills_named_by(paths)

@@ -11,6 +11,7 @@ from skillspec.cli import options
 from skillspec.cli.output import refuse_to_overwrite, write
 from skillspec.derive.stage import Deriver
 from skillspec.events import TRACE_VERSION, Event, TraceStart
+from skillspec.files import reading
 from skillspec.plan import make_plan
 from skillspec.readers.records import to_record
 from skillspec.readers.traces import open_trace
@@ -28,9 +29,10 @@ def command(
     path: Path, skill: tuple[Path, ...], input_format: str | None, transcripts: Path | None, target: Path | None
 ) -> int:
     """Print any trace as native events, with the derived ones."""
-    refuse_to_overwrite(target, [path])
     plan = make_plan(skill)
-    events, _ = events_of(open_trace(path, input_format), plan, Reading(transcripts=transcripts))
+    with reading(path):
+        events, joined = events_of(open_trace(path, input_format), plan, Reading(transcripts=transcripts))
+    refuse_to_overwrite(target, [path, *plan.skill_files, *(joined or ())])
     write(native_lines(events, Deriver(plan.mappings).applied()), target)
     return 0
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from skillspec.config import load_settings
+from skillspec.wording import names_in
 
 
 class _Path(click.Path):
@@ -25,7 +26,7 @@ def _use_settings(context: click.Context, _option: click.Parameter, path: Path |
 
 
 def _split_ids(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> list[str]:
-    return [name for value in values for name in value.replace(",", " ").split()]
+    return names_in(values)
 
 
 config = click.option(

@@ -47,5 +47,12 @@ def write(text: str | Iterable[str], output: Path | None = None) -> None:
 
 
 def refuse_to_overwrite(output: Path | None, inputs: Iterable[str | Path]) -> None:
-    if output and output.is_file() and any(os.path.isfile(each) and output.samefile(each) for each in inputs):
-        raise InputError("--output would overwrite an input", str(output))
+    """An input that is a folder stands for the files that a task directory is read from."""
+    if output is None or not os.path.isfile(output):
+        return
+    from skillspec.engine.paths import AREAS, PROTOCOL_FILES
+
+    for each in inputs:
+        files = [Path(each, area, name) for area in AREAS for name in PROTOCOL_FILES] if os.path.isdir(each) else [each]
+        if any(os.path.isfile(file) and output.samefile(file) for file in files):
+            raise InputError("--output would overwrite an input", str(output))

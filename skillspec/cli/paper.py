@@ -8,6 +8,7 @@ from skillspec.cli import options
 from skillspec.cli.output import wants_colour, write
 from skillspec.files import reading
 from skillspec.paper.settings import PRESETS
+from skillspec.wording import names_in
 
 
 @click.command("paper")
@@ -40,9 +41,8 @@ def command(
     from skillspec.paper.text import render
     from skillspec.reporters.json_report import to_json
 
-    only = [name for names in gate for name in names.replace(",", " ").split()]
     with reading(path):
-        report = run_gates(path, only, preset=preset, citations=citations, reviews=reviews)
+        report = run_gates(path, names_in(gate), preset=preset, citations=citations, reviews=reviews)
     write(to_json(report) if format == "json" else render(report, colour=wants_colour()))
     if trace:
         for event in gate_events(report):
