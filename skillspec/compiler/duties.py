@@ -104,8 +104,10 @@ def read_duties(phrase: Phrase) -> Iterator[Draft]:
 
 
 def _written(kind: str, duty: dict[str, Any], cue: dict[str, Any], parts: dict[str, Any]) -> dict[str, Any]:
+    if kind == "before" and parts.get("ok"):  # An early pass doesn't outlast a later failure.
+        return {"first": duty | {"ok": True}, "then": cue, "since": duty | {"ok": False}}
     if kind == "before":
-        return {"first": duty | ({"ok": True} if parts.get("ok") else {}), "then": cue}
+        return {"first": duty, "then": cue}
     if kind == "after":
         return {"when": cue, "then": duty}
     if kind == "every":

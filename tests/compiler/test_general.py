@@ -153,3 +153,22 @@ def test_prose_rule_judges_a_trace(write_skill, command, verdict):
         [{"event": "tool_call", "tool": "Bash", "command": command}], skill=write_skill("Never run `git push --force`.")
     )
     assert report.rules["never-git-push-force"].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("calls", "verdict"),
+    [
+        ([("pytest", False), ("pytest", True), ("git push", True)], "pass"),
+        ([("pytest", True), ("pytest", False), ("git push", True)], "fail"),
+        ([("pytest", True), ("pytest | tail", True), ("git push", True)], "unknown"),
+        ([("pytest", False), ("pytest && git push", False)], "pass"),
+    ],
+)
+def test_the_latest_run_is_the_one_that_must_pass(write_skill, calls, verdict):
+    trace = [
+        event
+        for command, ok in calls
+        for event in ({"event": "tool_call", "tool": "Bash", "command": command}, {"event": "tool_result", "ok": ok})
+    ]
+    report = skillspec.check(trace, skill=write_skill("`pytest` must pass before `git push`."))
+    assert report.rules["pytest-passes-before-git-push"].verdict == verdict
