@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from typing import Final
 
 from skillspec.paper.tex import Span, arguments, blank, calls, environments
@@ -24,17 +25,17 @@ _SIGN: Final = r"\\(?:pm|mp|sim|simeq|approx|[lg]eq?|to|rightarrow|textpm|textas
 # What may stand beside the digits in maths that only dresses a number, as `$0.91 \pm 0.02$` does.
 _DRESS: Final = re.compile(
     rf"{_SIGN}|\\(?:times|math[a-z]+|text[a-z]*|bm|boldsymbol|bf|(?:up|down)arrow|dagger|[%,;! ])"
-    r"|[-+=\d.,{}\s^_*()<>]"
+    r"|[-+=\d.,{}\s^_*()<>]|(?<=\d)[eE](?=[-+]?\d)"
 )
 _LAYOUT: Final = re.compile(
     r"\\\\\*?\[[^\]\n]*\]|\\cmidrule(?:\[[^\]\n]*\])?(?:\([a-z]*\))?\{[^{}]*\}|\^\{?-?\d+"
     r"|[\d.]+ ?(?:\\[a-z]*(?:width|height|skip)|(?:pt|em|ex|cm|mm|bp)\b)"
     r"|\b(?i:sections?|secs?\.|tables?|figures?|figs?\.|equations?|eqs?\.|chapters?|appendix|theorem|lemma|algorithm"
     r"|pages?|pp?\.|lines?|steps?|version|rfc|iso)[~\s]+\(?\d[\d.]*(?:-+[\d.]+)?|\d{4}(?:-\d\d-\d\d|--\d\d\b)"
-    r"|\d{4}\.\d{4,5}\b|[A-Za-z]-\d[\w.]*"
+    r"|\d{4}\.\d{4,5}\b|(?!(?<=\d)[eE])[A-Za-z]-\d[\w.]*"
 )
 _NUMBER: Final = re.compile(
-    r"(?<![\w.])(?>(\d+(?:(?:,|\{,\}|\\,)\d{3}(?!\d))*(?:\.\d+)?(?:e-?\d+)?|\.\d+))(?!\.\d)"
+    r"(?<![\w.])(?>(\d+(?:(?:,|\{,\}|\\,)\d{3}(?!\d))*(?:\.\d+)?(?:[eE][-+]?\d+)?|\.\d+))(?!\.\d)"
     r"(?:((?:~|\\,|[ $}])*(?:\\%|\\times|percent)|(?:[xkKMB]|[mµμn]?s|[kKMGT]i?B|[kMG]?Hz|min|h|pp|dB|fps)\b)|(?!\w))"
 )
 
@@ -63,7 +64,7 @@ def loose_numbers(text: str) -> Iterator[tuple[int, str]]:
     for found in _NUMBER.finditer(text):
         if found[1].isdecimal() and len(found[1]) <= 4 and found[2] in (None, "s"):
             is_count = int(found[1]) <= 10 and not any(start <= found.start() < end for start, end in tables)
-            if is_count or 1900 <= int(found[1]) <= 2099:
+            if is_count or 1900 <= int(found[1]) <= date.today().year + 10:
                 continue
         yield found.start(), found[1]
 

@@ -103,3 +103,9 @@ def test_encodings_and_line_endings_keep_the_line(paper, encoding, ending):
     for path in [*paper.folder.rglob("*.tex"), paper.folder / "paper.toml"]:
         path.write_bytes(path.read_text(encoding="utf-8").replace("\n", ending).encode(encoding))
     assert places(checks(paper, "claims")["unmarked-numbers"]) == ["results.tex:13"]
+
+
+@pytest.mark.parametrize("number", ["3e-4", "$3e-4$", "1E+05", "2096"])
+def test_a_power_of_ten_is_no_name_and_a_far_year_no_year(paper, number):
+    paper.append(RESULTS, f"We measured {number} in all.")
+    assert checks(paper, "claims")["unmarked-numbers"].verdict == "fail"
