@@ -10,6 +10,7 @@ from skillspec.reference_impl.notices import Notice
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state import ATTEMPTS, Failure
 from skillspec.reporters.escape import printable
+from skillspec.times import describe_duration
 from skillspec.wording import shorten
 
 _DELIVERY_S: Final = 30
@@ -21,6 +22,7 @@ def escalate(run: Run, failure: Failure, wait_s: float) -> bool:
         announce(run, failure.id, failure.detail or "a failure that the worker can't fix")
     run.save()
     deadline = failure.steps["notify"] + wait_s
+    run.say({"event": "awaiting_reply", "task": run.task.name, "detail": describe_duration(wait_s)})
     while True:
         run.emit("escalation", id=failure.id, step="poll")
         with run.lock:

@@ -57,7 +57,14 @@ def _attempt(supervisor: Supervisor, briefs: list[Brief]) -> list[Outcome]:
     run, outcomes = supervisor.run, dict[int, Outcome]()
     pending = list(range(len(briefs)))
     for attempt in range(ATTEMPTS):
-        run.sleep(min(run.task.interval_s, 30) * attempt)
+        pause = min(run.task.interval_s, 30) * attempt
+        if attempt:
+            failed = outcomes[pending[0]]
+            last_words = "".join(failed.errors.strip().splitlines()[-1:])[-300:]
+            run.emit(
+                "worker_retry", level="warn", after_s=pause, detail=last_words or f"exit status {failed.exit_code}"
+            )
+        run.sleep(pause)
         outcomes |= zip(pending, supervisor.sessions([briefs[at] for at in pending]), strict=True)
         if not (pending := [at for at in pending if _deserves_another(outcomes[at])]):
             break

@@ -52,5 +52,6 @@ def command(folder: Path, goal: str, worker: str, direction: tuple[str, ...]) ->
     text = _SETTINGS.format(directions=toml_value(direction), worker=_WORKERS[worker])
     create_task(folder, text, f"# Goal\n\n{goal}\n")
     settings, spec = folder / TASK_FILE, folder / SPEC_FILE
-    write(printable(f"Edit {spec} and {settings}, then run: skillrun start {shlex.quote(str(folder))}") + "\n")
+    steps = f"Edit {spec} and {settings}" + (f", write {folder / 'worker.py'}" if worker == "command" else "")
+    write(printable(f"{steps}, then run: skillrun start {shlex.quote(str(folder))}") + "\n")
     return 0

@@ -31,6 +31,8 @@ _NEWS: Final = {
     "iteration_end": "iteration {iteration}: {new_findings} new, stale count {stale_count}",
     "pivot": "pivot: {constraint}",
     "human_flag": "flagged for a person",
+    "worker_retry": "a session failed, and a fresh one starts in {after_s:g} s: {detail}",
+    "awaiting_reply": "waiting up to {detail} for `skillrun reply`",
     "external_failure": "failure `{id}`",
     "failure_resolved": "failure `{id}` is resolved",
     "job_submit": "job {job} is submitted",

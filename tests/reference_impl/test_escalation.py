@@ -70,7 +70,9 @@ def test_with_no_reply_the_task_goes_on(tmp_path, capsys):
     make_task(tmp_path, OUTAGE, directions=["a", "b"], reply_wait_s=0.2, notify=python("exit(3)"))
     assert skillrun(tmp_path) == 0
     assert ("notify", ["stderr"]) in events(tmp_path, "escalation", "step", "channels")
-    assert "skillrun: attention:" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "skillrun: attention:" in said
+    assert "waiting up to 0.2 s for `skillrun reply`" in said
     assert (events(tmp_path, "failure_resolved", "id"), findings(tmp_path)) == (["../db"], ["b"])
     assert_conforms(tmp_path, "escalation")
 
@@ -96,6 +98,9 @@ def test_a_worker_that_cannot_begin_uses_up_no_direction(tmp_path):
     with started(tmp_path) as process:
         wait_until(lambda: "poll" in events(tmp_path, "escalation", "step"))
         assert "FileNotFoundError" in events(tmp_path, "external_failure", "detail")[0]
+        assert [each.partition(":")[0] for each in events(tmp_path, "worker_retry", "detail")] == [
+            "FileNotFoundError"
+        ] * 2
         (tmp_path / "key").touch()
         skillrun("reply", tmp_path, "the key is there now")
         assert process.wait(60) == 0
