@@ -5,7 +5,6 @@ A match has three values. None means that the trace doesn't show whether the eve
 
 import re
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
@@ -14,6 +13,7 @@ from skillspec.globs import compile_glob
 from skillspec.shell.command import UNKNOWN, Command
 from skillspec.shell.parsing import parse
 from skillspec.shell.patterns import CommandPattern
+from skillspec.shell.wildcards import may_expand_to
 from skillspec.wording import shorten, suggestion
 
 Truth = bool | None
@@ -257,7 +257,7 @@ class _Test:
         if self.pattern and isinstance(value, str):
             if any(self.pattern.fullmatch(path) for path in (value, event.get("path"))):
                 return True
-            return None if not subject.exact and _may_expand_to(value, self.written) else False
+            return None if not subject.exact and may_expand_to(value, self.written) else False
         return any(_equal(each, self.written) for each in (value if isinstance(value, list) else [value]))
 
     def _applies(self, operator: str, subject: Subject, value: Any, negated: bool) -> Truth:
@@ -282,25 +282,6 @@ def _position_of_match(regex: re.Pattern[str], line: str) -> int | None:
         return None
     commands = enumerate(parse(line).commands)
     return next((at for at, command in commands if any(regex.search(" ".join(form)) for form in command.forms)), 0)
-
-
-def _may_expand_to(word: str, glob: str) -> bool:
-    """Whether a shell word with wildcards or variables could name a path that the glob matches."""
-    *folders, name = word.split("/")
-    *wanted_folders, wanted_name = glob.split("/")
-    if name == UNKNOWN:
-        return True
-    return _names_overlap(name, wanted_name or "*") and all(
-        any(_names_overlap(folder, wanted) for folder in folders)
-        for wanted in wanted_folders
-        if wanted not in ("", ".", "~", "**")
-    )
-
-
-def _names_overlap(given: str, wanted: str) -> bool:
-    if wanted.startswith(".") and given.startswith(("*", "?")):
-        return False  # The shell's wildcards pass over hidden files.
-    return fnmatchcase(wanted, given.replace(UNKNOWN, "*")) or fnmatchcase(given, wanted)
 
 
 def _is_a_measurement(event: Event, name: str) -> bool:

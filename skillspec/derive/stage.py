@@ -1,8 +1,9 @@
 """The stage between reader and engine. It passes every event on, and adds those that follow from it."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Final
 
 from skillspec import events as ev
 from skillspec.derive.commands import events_of_call, validations_of
@@ -10,6 +11,7 @@ from skillspec.derive.unmapped import Unmapped, looks_like_a_question, looks_lik
 
 if TYPE_CHECKING:
     from skillspec.derive.mappings import Mapping
+    from skillspec.derive.texts import Texts
 
 BUNDLED: Final = "bundled"
 _WATCHED: Final = frozenset({ev.TraceStart, ev.ToolCall, ev.FileRead, ev.FileWrite, ev.IterationEnd, ev.EvidenceGap})
@@ -34,7 +36,7 @@ class Deriver:
         self.only_known_tools_write = False  # Whether the reader gives the writes of those tools, and of no other.
         self.recorded: set[str] = set()
         self.tasks: list[str] = []
-        self.texts: dict[bool, Any] = {}  # The followers of .bib files and of iteration logs, made on first use.
+        self.texts: Texts | None = None  # Made on first use: most checks needn't import it.
 
     def applied(self) -> list[str]:
         """For `trace_start.derivations`, so that a converted trace doesn't get its events twice."""
@@ -65,7 +67,7 @@ class Deriver:
                 yield event
                 yield from self._answered(event)
                 if mappings:
-                    yield from self._mapped(event, None)
+                    yield from self._mapped(event)
             elif type(event) is ev.FileWrite and not waiting and not mappings:
                 followers = self._file_used(event) if self.bundled else ()
                 yield event
@@ -96,7 +98,7 @@ class Deriver:
         if isinstance(event, _FILE_EVENTS) and self.bundled:
             out += self._file_used(event)
         if self.mappings:
-            out += self._mapped(event, None)
+            out += self._mapped(event)
         return out
 
     def _start(self, header: ev.TraceStart) -> list[ev.Event]:
@@ -169,9 +171,9 @@ class Deriver:
             for derived in mapping.events_for(subject)
         ]
 
-    def _mapped(self, event: ev.Event, ok: bool | None) -> list[ev.Event]:
+    def _mapped(self, event: ev.Event) -> list[ev.Event]:
         out: list[ev.Event] = []
-        for _, derived, _ in self._matches(event, ok) if not isinstance(event, ev.ABOUT_THE_TRACE) else ():
+        for _, derived, _ in self._matches(event, None) if not isinstance(event, ev.ABOUT_THE_TRACE) else ():
             out += self._record([derived.event], event) + self._derived(derived, event)
         return out
 
@@ -182,7 +184,9 @@ class Deriver:
         tests = (leaf.tests.get("tool") for mapping in self.mappings for leaf in mapping.when.leaves())
         return any(test and test.passes_for(ev.ToolCall(tool=tool)) for test in tests)
 
-    def _derived(self, event: ev.Event, origin: ev.Event, index: int = 0, ts: Any = None) -> list[ev.Event]:
+    def _derived(
+        self, event: ev.Event, origin: ev.Event, index: int = 0, ts: datetime | float | None = None
+    ) -> list[ev.Event]:
         """The event, marked and placed, with what follows from it in turn."""
         event.derived, event.file, event.line, event.command_index = True, origin.file, origin.line, index
         event.ts = ts or origin.ts
@@ -217,22 +221,13 @@ class Deriver:
                 self.unmapped.written(event)
         if not ev.keeps_text(event.path):
             return []
-        is_log = event.path.endswith(".jsonl")
-        if is_log and "iteration_log" in self.leave_out:
-            return []
-        follower = self.texts.get(is_log) or self.texts.setdefault(is_log, _follower(is_log))
-        if isinstance(event, ev.FileRead):
-            follower.read(event)
-            return []
-        found: list[ev.Event] = list(follower.written(event))
-        if event.content is None and event.added is None and self.is_transcript:
-            reason = f"what was written to {event.path} isn't shown"
-            found = [ev.EvidenceGap(events=["iteration_end" if is_log else "citations_added"], reason=reason)]
+        if self.texts is None:
+            from skillspec.derive.texts import Texts
+
+            self.texts = Texts(follows_logs="iteration_log" not in self.leave_out)
         out: list[ev.Event] = []
-        for each in found:
-            if not isinstance(each, ev.EvidenceGap):
-                out += self._record([each.event] if is_log else ev.FAMILIES["citations"], event)
-            out += self._derived(each, event, event.command_index)
+        for each, recorded in self.texts.used(event, self.is_transcript):
+            out += self._record(recorded, event) + self._derived(each, event, event.command_index)
         return out
 
     def _unmapped_gaps(self) -> list[ev.Event]:
@@ -244,10 +239,3 @@ class Deriver:
         new = [name for name in dict.fromkeys(names) if name not in self.recorded]
         self.recorded.update(new)
         return [ev.EvidenceRecorded(events=new, derived=True, file=origin.file, line=origin.line)] if new else []
-
-
-def _follower(is_log: bool) -> Any:
-    from skillspec.derive.citations import Bibliographies
-    from skillspec.derive.iterations import IterationLogs
-
-    return IterationLogs() if is_log else Bibliographies()

@@ -19,8 +19,6 @@ from skillspec.times import to_seconds
 _OPENING_ROWS: Final = 200
 _SESSION_ID: Final = lazy.pattern(r"[\w-]{1,100}", re.ASCII)
 
-Rows = Iterator[tuple[int, Any]]
-
 
 class Opening(NamedTuple):
     """What the first message row of a file says."""
@@ -48,7 +46,7 @@ def agent_id(path: Path) -> str:
     return _stem(path).removeprefix("agent-")
 
 
-def rows_of(source: Source) -> Rows:
+def rows_of(source: Source) -> Iterator[tuple[int, Any]]:
     return json_rows(source, decode_row, sign="type")
 
 
