@@ -25,6 +25,20 @@ def compile_glob(glob: str) -> re.Pattern[str]:
     return re.compile(anchor + _translate(glob + "**" if glob.endswith("/") else glob), re.DOTALL)
 
 
+def matches_inside(folder: str, glob: str) -> bool | None:
+    """Whether the glob matches whatever is in the folder; None if it names the folder, but only some files in it."""
+    if compile_glob(glob).fullmatch(folder + "/\0"):
+        return True
+    if folder in (".", ".."):
+        return None
+    parts = glob.removeprefix("./").split("/")
+    for end in range(1, len(parts)):
+        # The second name anchors it, as the rest of the glob did.
+        if parts[end - 1].strip("*~") and compile_glob("/".join([*parts[:end], "*"])).fullmatch(folder + "/\0"):
+            return None
+    return False
+
+
 def _translate(glob: str) -> str:
     return "".join(map(_translate_piece, re.findall(_PIECES, re.sub(r"\*{3,}", "**", glob), re.DOTALL)))
 

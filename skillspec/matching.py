@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
 from skillspec.events import EVENT_TYPES, Event, ToolCall
-from skillspec.globs import compile_glob
+from skillspec.globs import compile_glob, matches_inside
 from skillspec.shell.command import UNKNOWN, Command
 from skillspec.shell.parsing import parse
 from skillspec.shell.patterns import CommandPattern
@@ -33,6 +33,8 @@ class Subject(NamedTuple):
     exact: bool = True  # False if the line, or a path with a wildcard or a variable, stands for more than it shows.
     ran: Truth = True  # None if a failure before it in the line may have skipped it.
     call_failed: bool = False
+    with_contents: bool = False  # The path may be a folder, and then stands for all that is in it.
+    certain: Truth = True  # None if the command may not amount to this event.
 
 
 def subjects_of_call(call: ToolCall, ok: bool | None) -> list[Subject]:
@@ -257,6 +259,8 @@ class _Test:
         if self.pattern and isinstance(value, str):
             if any(self.pattern.fullmatch(path) for path in (value, event.get("path"))):
                 return True
+            if subject.with_contents and (inside := matches_inside(value, self.written)) is not False:
+                return inside
             return None if not subject.exact and may_expand_to(value, self.written) else False
         return any(_equal(each, self.written) for each in (value if isinstance(value, list) else [value]))
 

@@ -1,24 +1,52 @@
 """The rule kinds that count: forbid, limit and every."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
-from skillspec.events import Event
+from skillspec.events import Event, FileRead, FileWrite
+from skillspec.matching import Subject
 from skillspec.rules.steps import UNSCOPED, Step, StepMonitor
+from skillspec.shell.operands import uses_of
 
 
 class Forbid(StepMonitor):
     """An event matches."""
+
+    def setup(self) -> None:
+        super().setup()
+        # A removal has no length or text to match.
+        self.guards_paths = self.params.matchers["match"].fields <= {"event", "path", "tool", "command"}
+        self.parses = self.parses or (self.guards_paths and "file_write" in self.heard)
+
+    def implied(self, subject: Subject) -> Iterator[Subject]:
+        """`rm` breaks a ban on editing a file, though it meets no duty to write one."""
+        yield from super().implied(subject)
+        if not (self.guards_paths and subject.command):
+            return
+        for use in uses_of(subject.command):
+            if ("file_write" if use.writes else "file_read") in self.heard:
+                used = self.file_subject(FileWrite if use.writes else FileRead, use.word, subject)
+                if use.word in (".", "./") and not subject.command.folder:
+                    used = used._replace(path=".")
+                certain = use.certain and (use.writes or subject.ok is not False)
+                yield used._replace(with_contents=use.with_contents, certain=certain or None)
 
     def step(self, step: Step) -> None:
         matcher, event = self.params.matchers["match"], step.event
         if not step.loaded or (matcher.events is not None and event.event not in matcher.events):
             return
         self.tally.checked += not step.subject.position
-        found = matcher.matches(step.subject)
+        found = matcher.matches(step.subject) and step.subject.certain
         if found is None:
             self.doubt_step(step)
-        elif found and (not step.subject.command or self.first_time(event.order)):
+        elif found and self._is_new(step):
             self.fail(event, f"{step} is forbidden")
+
+    def _is_new(self, step: Step) -> bool:
+        """A call is one finding, or one for each file."""
+        event, path = step.event, step.subject.path
+        if step.subject.command:
+            return self.first_time(event.order)
+        return not (path and event.derived) or self.first_time((event.file, event.line, event.event, path))
 
 
 class _Count:

@@ -192,22 +192,24 @@ class StepMonitor(Monitor):
         subjects = subjects_of_call(call, ok) if self.parses else [Subject(call, ok=ok)]
         placed = [(*_place_of(effect.event, subjects), effect) for effect in held.effects]
         for subject in subjects:
-            placed += [(subject.position, 0, step._replace(subject=each)) for each in (subject, *self._reads(subject))]
+            implied = (subject, *self.implied(subject))
+            placed += [(subject.position, 0, step._replace(subject=each)) for each in implied]
         return [step for *_, step in sorted(placed, key=lambda each: each[:2])]
 
-    def _reads(self, subject: Subject) -> Iterator[Subject]:
-        """`cat guide.md` reads the guide as well as a tool does."""
-        call, command = subject.event, subject.command
-        words = command.files_shown() if command and "file_read" in self.heard else []
+    def implied(self, subject: Subject) -> Iterator[Subject]:
+        """The file events that a command amounts to: `cat guide.md` reads the guide as well as a tool does."""
+        words = subject.command.files_shown() if subject.command and "file_read" in self.heard else []
         # One missing file fails `cat a b`, which prints the other all the same.
-        if not command or (subject.ok is False and len(words) == 1):
-            return
-        folders = [folder for folder in (call.get("cwd"), command.folder) if folder]
-        for word in words:
-            place = self.task.layout.locate(posixpath.join(*folders, word.rpartition(UNKNOWN + "/")[2]))
-            read = ev.FileRead(path=place.path, file=call.file, line=call.line, order=call.order, derived=True)
-            exact = not any(sign in word for sign in ("*", "?", UNKNOWN))
-            yield Subject(read, path=place.path, exact=exact, ran=None if subject.ok is False else subject.ran)
+        if subject.ok is not False or len(words) > 1:
+            yield from (self.file_subject(ev.FileRead, word, subject) for word in words)
+
+    def file_subject(self, kind: type[ev.FileRead | ev.FileWrite], word: str, origin: Subject) -> Subject:
+        call = origin.event
+        folders = [folder for folder in (call.get("cwd"), origin.command and origin.command.folder) if folder]
+        path = self.task.layout.locate(posixpath.join(*folders, word.rpartition(UNKNOWN + "/")[2])).path
+        event = kind(path=path, file=call.file, line=call.line, order=call.order, derived=True)
+        exact = not any(sign in word for sign in ("*", "?", UNKNOWN))
+        return Subject(event, path=path, exact=exact, ran=None if origin.ok is False else origin.ran)
 
 
 def _place_of(effect: ev.Event, subjects: list[Subject]) -> tuple[int, int]:

@@ -121,10 +121,15 @@ def _same_program(wanted: str, given: str) -> bool:
 
 
 def _same_word(wanted: str, given: str) -> bool:
-    if wanted == given:
+    if wanted == given or (wanted and given and _plain_path(wanted) == _plain_path(given)):
         return True
     if "*" in wanted or UNKNOWN in wanted:
         return wanted != "*" and fnmatchcase(given, wanted.replace(UNKNOWN, "*"))
     # A relative path in a skill is run from wherever the skill is installed.
     path = wanted.removeprefix("./")
     return bool(re.search(r"\w[./]\w", path)) and (given == path or given.endswith("/" + path))
+
+
+def _plain_path(word: str) -> str:
+    """`.` for `./`, and `build` for `./build/`."""
+    return (word.rstrip("/") or "/").removeprefix("./")

@@ -86,6 +86,10 @@ def test_what_does_not(line):
         ("git push --force", "git push $FLAGS", None),
         ("git push --force", "git add $FILE && git push origin fix/$NAME", False),
         ("git push", "git add $FILE", False),
+        ("git add .", "git add ./", True),
+        ("git add .", "git add ./a", False),
+        ("rm -r build/", "rm -r ./build", True),
+        ("rm -r /", "rm -r ./", False),
     ],
 )
 def test_other_patterns(pattern, line, expected):

@@ -1,0 +1,64 @@
+"""A ban on a path holds for the shell commands that remove, move or search it."""
+
+import pytest
+
+import skillspec
+from tests.traces import e
+
+VENDOR = "forbid: {event: file_write, path: vendor/}"
+SOURCES = "forbid: {event: file_write, path: 'vendor/lib/*.c'}"
+LOCKS = "forbid: {event: file_write, path: '**/*.lock'}"
+SECRETS = "forbid: {event: file_read, path: [.env, 'keys/**']}"
+
+
+@pytest.fixture
+def check(tmp_path):
+    def run(rule, line, ok=True, **fields):
+        (tmp_path / "SKILL.md").write_text(f"```skillspec\n- {{id: r, {rule}}}\n```\n")
+        trace = [e("trace_start", version=1, records="all"), e("tool_call", tool="Bash", command=line, **fields)]
+        return skillspec.check([*trace, e("tool_result", ok=ok)], skill=tmp_path)
+
+    return run
+
+
+@pytest.mark.parametrize("cwd", [None, "/home/p"])
+@pytest.mark.parametrize(
+    ("rule", "verdict", "lines"),
+    [
+        (VENDOR, "fail", ["rm vendor/a", "rm -rf vendor", "sudo rm -r -- ./vendor/lib/", "cd vendor && touch a"]),
+        (VENDOR, "fail", ["git rm vendor/a", "git mv vendor/a b", "mv vendor old", "mv -t old vendor/a"]),
+        (VENDOR, "fail", ["cp a vendor", "mv a vendor", "rmdir vendor", "truncate -s 0 vendor/a", "rm vendor/*.c"]),
+        (VENDOR, "pass", ["rm -rf build", "rm vendor", "rm vendors/a", "cp vendor/a b", "touch -r vendor/a b"]),
+        (VENDOR, "pass", ["git rm --cached vendor/a", "git rm -n vendor/a", "echo rm vendor/a", "ls vendor", "cp"]),
+        (VENDOR, "unknown", ["rm -rf .", 'rm "$FILE"', "rm v*/a"]),
+        (SOURCES, "unknown", ["rm -r vendor", "rm -r vendor/lib"]),
+        (SOURCES, "pass", ["rm -r vendor/bin", "rm -r lib", "rm vendor/lib/a.h"]),
+        (LOCKS, "fail", ["rm a/uv.lock"]),
+        (LOCKS, "pass", ["rm -r build", "cp uv.lock backup"]),
+        (SECRETS, "fail", ["grep KEY .env", "grep -e KEY .env", "grep -A 2 KEY .env", "cut -d = -f 2 .env"]),
+        (SECRETS, "fail", ["awk 1 .env", "rg KEY keys", "grep -rn KEY keys/", "base64 < .env", "diff a .env"]),
+        (SECRETS, "unknown", ["source .env", ". ./.env", "wc -l < .env", "cp .env x", "cp -a keys x"]),
+        (SECRETS, "unknown", ["grep -q KEY .env", "grep --count KEY .env", "grep -r KEY .", "grep -r KEY"]),
+        (SECRETS, "pass", ["grep .env .gitignore", "grep -e .env a", "cp .env.example .env", "grep -r KEY src"]),
+        (SECRETS, "pass", ["ls .env", "rm .env", "sort -o .env a", "grep KEY keys", "jq -r .env a.json", "rg KEY"]),
+        ("forbid: {event: file_write, lines: {gt: 9}}", "pass", ["rm a"]),
+        ("forbid: {event: file_write, not: {path: docs/}}", "pass", ["rm -r docs"]),
+        ("require: {event: file_write, path: a}", "fail", ["rm a"]),
+        ("require: {event: file_read, path: a}", "fail", ["grep x a"]),
+    ],
+)
+def test_verdicts(check, rule, verdict, lines, cwd):
+    assert {line: check(rule, line, cwd=cwd).rules["r"].verdict for line in lines} == dict.fromkeys(lines, verdict)
+
+
+def test_a_failed_search_may_have_read_nothing_but_an_attempt_to_remove_counts(check):
+    assert check(SECRETS, "grep KEY .env", ok=False).rules["r"].verdict == "unknown"
+    assert check(VENDOR, "rm vendor/a", ok=False).rules["r"].verdict == "fail"
+
+
+def test_each_file_is_one_finding(check):
+    report = check(VENDOR, "mv vendor/a vendor/b; touch vendor/b")
+    assert sorted((each.line, each.message) for each in report.findings) == [
+        (2, "a write of vendor/a is forbidden"),
+        (2, "a write of vendor/b is forbidden"),
+    ]
