@@ -26,6 +26,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "skill(*paths): check skill_trace against these skills, relative to the rootdir")
+    if config.getoption("--skill"):
+        from skillspec.testing import load_skills
+
+        load_skills(config)
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from skillspec.plan import Plan, make_plan
 from skillspec.recorder import Recorder
 from skillspec.reporters.json_report import to_json
 from skillspec.reporters.text import render
+from skillspec.skills import load_skill
 from skillspec.wording import listed, names_in
 
 _PLANS = pytest.StashKey[dict[tuple[Any, ...], Plan]]()
@@ -35,6 +36,15 @@ def _plan(config: pytest.Config, marked: Sequence[Any] = (), require: Sequence[s
         select, ignore, required = (names_in(settings.get(name, ())) for name in ("select", "ignore", "require"))
         plans[key] = make_plan(skills or settings.get("skill", ()), select, ignore, [*required, *require])
     return plans[key]
+
+
+def load_skills(config: pytest.Config) -> None:
+    """Before any test, so that a wrong `--skill` is one error."""
+    try:
+        for path in config.getoption("--skill"):
+            load_skill(config.invocation_params.dir / path)
+    except InputError as error:
+        raise pytest.UsageError(f"--skill: {error}") from None
 
 
 class SkillTrace(Recorder):

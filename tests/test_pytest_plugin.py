@@ -105,3 +105,10 @@ def test_modules():
 """)
     done = run_pytest(tmp_path)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_wrong_skill_is_one_usage_error(tmp_path):
+    (tmp_path / "test_it.py").write_text("def test_it(skill_trace):\n    skill_trace.assert_ok()\n")
+    done = run_pytest(tmp_path, "--skill", "nope")
+    assert (done.returncode, done.stdout) == (pytest.ExitCode.USAGE_ERROR, "")
+    assert done.stderr.startswith("ERROR: --skill: ")

@@ -15,15 +15,21 @@ from skillspec.errors import InputError
 
 
 class _NeverFails(click.Command):
-    """A client takes exit status 2 for a denial, so a mistyped option would stop every call."""
+    """A client takes exit status 2 for a denial, so a mistyped option would stop every call.
+
+    With --print-settings it is a person who runs it, and errors are the usual ones.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["by_hand"] = any(word.startswith("--print-settings") for word in args)
         try:
             ctx.meta["config"] = self.make_parser(ctx).parse_args(list(args))[0].get("config")
             return super().parse_args(ctx, args)
         except click.exceptions.Exit:
             raise
         except Exception as error:
+            if ctx.meta["by_hand"]:
+                raise
             _admit(error)
             ctx.exit(0)
 
@@ -31,6 +37,8 @@ class _NeverFails(click.Command):
         try:
             super().invoke(ctx)
         except Exception as error:
+            if ctx.meta["by_hand"]:
+                raise
             _admit(error)
         return 0
 
@@ -42,7 +50,7 @@ class _NeverFails(click.Command):
 @click.option("--print-settings", type=click.Choice(["claude", "codex"]), help="Print the settings for this client.")
 @options.config
 def command(skill: tuple[Path, ...], select: list[str], ignore: list[str], print_settings: str | None) -> int:
-    """Enforce the rules live, as a hook of Claude Code or Codex. It always exits 0."""
+    """Enforce the rules live, as a hook of Claude Code or Codex. As a hook, it always exits 0."""
     if print_settings:
         from skillspec.hook.settings import settings_for
         from skillspec.plan import make_plan

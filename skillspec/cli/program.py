@@ -10,6 +10,7 @@ import click
 
 from skillspec.cli.output import complain
 from skillspec.errors import InputError
+from skillspec.wording import suggestion
 
 
 class Program(click.Group):
@@ -29,6 +30,8 @@ class Program(click.Group):
     def run(self, args: Sequence[str]) -> int:
         _replace_closed_streams()
         if args and args[0] not in (*self.modules, "-h", "--help", "--version"):
+            if hint := self._near_command(args[0]):
+                return self._give_up(f"`{args[0]}` is no command, file or folder{hint}", 2)
             args = [self.default, *args]
         try:
             with self.make_context(self.name, list(args)) as context:
@@ -48,6 +51,9 @@ class Program(click.Group):
             if os.environ.get("SKILLSPEC_DEBUG"):
                 raise
             return self._give_up(f"internal error: {error!r}. Set SKILLSPEC_DEBUG=1 to see where.", 4)
+
+    def _near_command(self, word: str) -> str:
+        return suggestion(word, self.modules) if word.isalpha() and not os.path.lexists(word) else ""
 
     def _give_up(self, message: str, status: int) -> int:
         complain(message, program=str(self.name))

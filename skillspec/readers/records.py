@@ -2,12 +2,13 @@
 
 import math
 from functools import cache
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
 from skillspec.events import EVENT_TYPES, TRACE_VERSION, UNNUMBERED, Custom, Event, EvidenceGap, TraceDamage
 from skillspec.times import parse_time, rfc3339, seconds_or_none
+from skillspec.wording import listed
 
 # An event is still of use without these required fields.
 _STAND_INS: dict[str, Any] = {"iteration": UNNUMBERED, "status": "unknown", "version": TRACE_VERSION}
@@ -114,8 +115,19 @@ def _convert(field: msgspec.structs.FieldInfo, value: Any) -> Any:
         return msgspec.convert(value, field.type)
     except UnicodeError:
         raise ValueError("it is not a value that the field takes") from None
+    except msgspec.ValidationError as error:
+        if str(error).startswith("Invalid enum value") and (choices := _choices(field.type)):
+            raise ValueError(f"it must be {listed(choices, 'or')}") from None
+        raise
     except (OverflowError, SystemError):
         raise ValueError("the number is too large") from None
+
+
+def _choices(declared: Any) -> list[str]:
+    if get_origin(declared) is Literal:
+        return [f"`{value}`" for value in get_args(declared)]
+    parts = get_args(declared)
+    return [choice for part in parts for choice in _choices(part)] if type(None) in parts and len(parts) == 2 else []
 
 
 def _fault(name: str, field: str, value: Any, error: ValueError) -> str:

@@ -34,6 +34,8 @@ def test_values_get_their_declared_types(cli, tmp_path, words, fields):
     ("words", "cause"),
     [
         (["pivot"], "`pivot` has no `kind`"),
+        (["pivot", "kind=big"], "it must be `structural` or `tactical`"),
+        (["ask_user", "kind=big"], "it must be `question` or `plan`"),
         (["pivot", "structural"], "not key=value"),
         (["iteration_start", "iteration=one"], "`iteration` of `iteration_start`"),
         (["round", "ts=soon"], "not a time"),

@@ -53,3 +53,13 @@ def test_a_report_may_be_written_again_beside_the_inputs(cli, folder):
 def test_a_path_that_cannot_be_looked_at_is_unusable_input(cli, command, path):
     os.symlink("loop", "loop")
     assert cli(*command.split(), path).status == 2
+
+
+def test_a_misspelt_command_gets_a_suggestion_unless_a_path_has_that_name(cli, tmp_path):
+    assert cli("lnit", ".") == (
+        2,
+        "",
+        "skillcheck: error: `lnit` is no command, file or folder; did you mean `lint`?\n",
+    )
+    (tmp_path / "lnit").write_text('{"event": "round"}\n')
+    assert "lnit" in cli("lnit").out

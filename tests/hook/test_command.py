@@ -52,6 +52,13 @@ def test_the_printed_command_runs_from_any_folder(session, cli, client):
     assert "no-glob" in reason_in(done.stdout)
 
 
+@pytest.mark.parametrize("args", [("claude", "--skill", "nope"), ("cursor",)])
+def test_a_mistake_prints_no_settings(cli, args):
+    status, out, err = cli("hook", "--print-settings", *args)
+    assert (status, out) == (2, "")
+    assert args[-1] in err
+
+
 @needs_data
 @pytest.mark.parametrize("client", ["claude", "codex"])
 def test_what_the_real_clients_send(session, client):
