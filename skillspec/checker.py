@@ -79,6 +79,7 @@ def check_trace(trace: Trace, plan: Plan, reading: Reading = _AS_FOUND) -> Trace
         transcripts=transcripts,
         timeline=watched.timeline(findings) if watched else None,
     )
+    run.release()
     settle(report, plan)
     return report
 

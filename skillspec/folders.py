@@ -51,10 +51,11 @@ def _scan(folder: Path, exclude: Sequence[str], input_format: str | None) -> tup
 def _outermost(traces: dict[Path, set[Path]]) -> list[Path]:
     """A subagent's file is checked with its parent's. Of files that take each other in, the first is kept."""
     included = {part for parts in traces.values() for part in parts}
+    real = {path: path.resolve() if included else path for path in traces}
     kept: set[Path] = set()
     covered: set[Path] = set()
-    for path in sorted(traces, key=lambda path: (path.resolve() in included, -len(traces[path]))):
-        if path.resolve() not in covered:
+    for path in sorted(traces, key=lambda path: (real[path] in included, -len(traces[path]))):
+        if real[path] not in covered:
             kept.add(path)
             covered |= traces[path]
     return [path for path in traces if path in kept]

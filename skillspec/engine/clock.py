@@ -28,6 +28,7 @@ class Clock:
         self.horizon: Any = NO_TIME
         self.at_most = NO_TIME  # In seconds, a bound on `now` that holds up to the horizon.
         self.earliest = math.inf
+        self._first: Any = None  # `earliest` as it was spelt, if as a date. Numbers differ in their units.
         self._converted: Any = NO_TIME
         self._seconds = NO_TIME
         self._timers: list[tuple[float, int, Monitor, Any]] = []
@@ -48,9 +49,14 @@ class Clock:
             self.horizon = self.latest
 
     def see(self, ts: datetime | float, event: Event) -> None:
+        try:
+            if self._first is not None and self._first <= ts <= self.latest:
+                return  # Parallel calls and subagents write many rows a little late.
+        except TypeError:
+            pass
         seconds = to_seconds(ts)
         if seconds < self.earliest:
-            self.earliest = seconds
+            self.earliest, self._first = seconds, ts if isinstance(ts, datetime) else None
         if seconds <= self.now:
             return
         self.latest = self.horizon = self._converted = ts

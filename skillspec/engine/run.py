@@ -108,6 +108,13 @@ class Run:
             found += findings
         return results, [finding for _, finding in sorted(found, key=lambda pair: pair[0])]
 
+    def release(self) -> None:
+        """After its last use: break the cycles, so that the next trace gets the memory without a collection."""
+        for task in [*self._tasks.values(), self._whole_trace]:
+            task.release()
+        vars(self.clock).clear()
+        vars(self).clear()
+
     @property
     def tasks(self) -> Iterable[Task]:
         return self._tasks.values()

@@ -27,7 +27,7 @@ _BOOKKEEPING: Final = frozenset({
 # fmt: on
 _HOUSEKEEPING_AGENTS: Final = ("agent-acompact-", "agent-aprompt_suggestion-", "agent-aside_question-")
 # Events are let go in batches. A response that stays open while subagents fill the greater number is over.
-_BATCH: Final = 64
+_BATCH: Final = 256
 _MOST_HELD: Final = 2048
 
 

@@ -18,7 +18,7 @@ def ends_on_question(text: str) -> bool:
 def _ends_in_code(text: str) -> bool:
     # A closed span or fence ends in its marker and not in `?`, which leaves open fences and indented blocks.
     fence = ""
-    for marker, rest in _FENCE.findall(text):
+    for marker, rest in _FENCE.findall(text) if "```" in text or "~~~" in text else ():
         if not fence:
             fence = "" if marker[0] == "`" and "`" in rest else marker
         elif marker.startswith(fence) and not rest.strip():
