@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from itertools import cycle
 from random import Random
 
 import pytest
@@ -22,7 +23,8 @@ from tests.conformance.naive_comparison import (
     spec_file,
 )
 from tests.conformance.naive_trace import FAMILIES
-from tests.traces import header, save_spec
+from tests.engine.test_clock import SPELLINGS
+from tests.traces import header, save, save_spec
 
 IS_LONG = os.environ.get("SKILLSPEC_PROFILE") == "long"
 FIRST_SEED = int(os.environ.get("SKILLSPEC_FIRST_SEED", "0"))
@@ -158,6 +160,21 @@ def test_shifting_all_times_changes_nothing(case, shift):
     events, spec = case
     shifted = [{**event, "ts": event["ts"] + shift} if "ts" in event else event for event in events]
     assert engine(shifted, spec) == engine(events, spec)
+
+
+@cases(100)
+@given(arbitrary | faulty, st.lists(st.sampled_from(list(SPELLINGS.values())), min_size=1, max_size=3))
+def test_the_spelling_of_a_files_times_changes_nothing(tmp_path_factory, case, spellings):
+    events, spec = case
+    events = [{**event, "ts": round(event["ts"], 3)} if "ts" in event else event for event in events]
+    spelt = [
+        {**event, "ts": spell(event["ts"])} if "ts" in event else event
+        for event, spell in zip(events, cycle(spellings))
+    ]
+    path = save(tmp_path_factory.getbasetemp() / "spelt.jsonl", spelt)
+    reports = [report_of(events, spec), skillspec.check(path, skill=spec_file(spec)).traces[0]]
+    ours, theirs = ((each.stats, [(f.rule, f.line, f.message) for f in each.findings]) for each in reports)
+    assert ours == theirs
 
 
 @cases(20)
