@@ -5,7 +5,9 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
+from posixpath import basename
 from typing import TYPE_CHECKING, Final
 
 from skillspec import events as ev
@@ -14,6 +16,7 @@ from skillspec.engine.paths import normalise
 from skillspec.errors import InputError, NotATraceError
 from skillspec.folders import find_traces
 from skillspec.readers.source import Source
+from skillspec.readers.task_dir import is_task_directory
 from skillspec.readers.traces import Trace, open_trace
 from skillspec.times import to_seconds
 
@@ -37,7 +40,7 @@ def join(task: Trace, folder: Path, mappings: Sequence["Mapping"]) -> tuple[Iter
     start, end = _period(own)
 
     transcripts: dict[str, list[ev.Event]] = {}
-    for path in _worked_in(homes, folder):
+    for path, root in sorted(_worked_in(homes, folder).items()):
         try:
             events = list(Deriver(mappings, leave_out=leave_out).run(open_trace(path).events))
         except NotATraceError:
@@ -46,25 +49,39 @@ def join(task: Trace, folder: Path, mappings: Sequence["Mapping"]) -> tuple[Iter
         overlaps = not times or (min(times) <= end and max(times) >= start)
         is_in_trace = any(isinstance(event, ev.SessionStart) and event.session in sessions for event in events)
         if overlaps and not is_in_trace:
-            transcripts[str(path)] = events
+            transcripts[str(path)] = _seen_from(root, events)
     return _merge(own, list(transcripts.values())) if transcripts else iter(own), list(transcripts)
 
 
-def _worked_in(homes: set[str], folder: Path) -> list[Path]:
+def _worked_in(homes: set[str], folder: Path) -> dict[Path, str]:
+    """The task's transcripts, each with the task's folder as it spells that."""
     cwds = {path: cwd for path in find_traces([folder]).paths if path.is_file() and (cwd := _working_directory(path))}
-    inside = [path for path, cwd in cwds.items() if any(f"{cwd}/".startswith(f"{home}/") for home in homes)]
-    # An agent that was started above the task's folder belongs to it only if it names that folder.
-    above = [
-        path
-        for path, cwd in cwds.items()
-        if any(
-            home.startswith(f"{cwd.rstrip('/')}/") and _mentions(path, home[len(cwd) :].lstrip("/")) for home in homes
-        )
-    ]
+    found = {path: home for path, cwd in cwds.items() for home in sorted(homes) if _worked_on(path, cwd, home)}
     # A run that was copied from another machine keeps only its folder's name.
-    names = {home.rpartition("/")[2] for home in homes}
-    moved = [path for path, cwd in cwds.items() if cwd.rpartition("/")[2] in names and not os.path.exists(cwd)]
-    return sorted({*inside, *above}) or moved
+    names = set(map(basename, homes))
+    return found or {path: cwd for path, cwd in cwds.items() if basename(cwd) in names and not os.path.exists(cwd)}
+
+
+def _worked_on(transcript: Path, cwd: str, home: str) -> bool:
+    """An agent that was started above the task's folder belongs to it only if it names that folder."""
+    is_above = home.startswith(f"{cwd.rstrip('/')}/")
+    return f"{cwd}/".startswith(f"{home}/") or (is_above and _mentions(transcript, home[len(cwd) :].lstrip("/")))
+
+
+def _seen_from(root: str, events: list[ev.Event]) -> list[ev.Event]:
+    """With paths relative to the task. What a session writes in another task's directory is judged there."""
+    is_task = cache(lambda folder: not Path(root).is_relative_to(folder) and is_task_directory(folder))
+    kept, is_foreign = [], False
+    for event in events:
+        if isinstance(event, ev.FileRead | ev.FileWrite):
+            event.path = normalise(event.path).removeprefix(f"{root}/")
+            path = Path(root, event.path)
+            is_foreign = not path.is_relative_to(root) and any(map(is_task, path.parents))
+        elif not isinstance(event, ev.CitationsAdded | ev.CitationsRemoved):
+            is_foreign = False
+        if not is_foreign:
+            kept.append(event)
+    return kept
 
 
 def _working_directory(path: Path) -> str | None:

@@ -31,7 +31,7 @@ class Subject(NamedTuple):
     ok: bool | None = None  # Of a call or a command.
     path: str | None = None  # Relative to the task's root, where there is one.
     exact: bool = True  # False if the line, or a path with a wildcard or a variable, stands for more than it shows.
-    ran: Truth = True  # None if a failure before it in the line may have skipped it.
+    ran: Truth = True  # None if a branch, or a failure before it in the line, may have skipped it.
     call_failed: bool = False
     with_contents: bool = False  # The path may be a folder, and then stands for all that is in it.
     certain: Truth = True  # None if the command may not amount to this event.
@@ -49,7 +49,7 @@ def subjects_of_call(call: ToolCall, ok: bool | None) -> list[Subject]:
             at,
             each.ok(ok),
             exact=line.exact and each.words != (UNKNOWN,),
-            ran=None if ok is False and line.may_skip(each) else True,
+            ran=None if each.in_branch or (ok is False and line.may_skip(each)) else True,
             call_failed=ok is False,
         )
         for at, each in enumerate(line.commands)

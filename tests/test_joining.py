@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.derive.transcripts import bash, transcript, write
+from tests.derive.transcripts import bash, entries, transcript, write
 from tests.traces import HOUR, START, e, save
 
 LONG = write("/x/big.py", "x\n" * 301)
@@ -58,3 +58,20 @@ def test_only_a_task_directory_can_be_joined(cli, tmp_path):
 def test_a_working_directory_that_cannot_be_looked_at_is_another_machines(cli, tmp_path, task):
     transcript(tmp_path / "talk" / "t.jsonl", LONG, cwd=f"/{'x' * 300}/survey")
     assert joined(cli, task)[1]["file-lines"] == "fail"
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+@pytest.mark.parametrize(("name", "expected"), [("logs/train.log", "pass"), ("src/logs/a.py", "fail")])
+def test_the_tasks_own_folders_are_exempt_in_its_transcripts(cli, tmp_path, task, is_copied, name, expected):
+    home = "/no/such/machine/survey" if is_copied else task
+    transcript(tmp_path / "talk" / "t.jsonl", write(f"{home}/{name}", "x\n" * 301), cwd=home)
+    assert joined(cli, task)[1]["file-lines"] == expected
+
+
+@pytest.mark.parametrize(("folder", "expected"), [("other", "pass"), ("library", "fail"), ("survey", "fail")])
+def test_a_write_in_another_task_is_that_tasks(cli, tmp_path, task, folder, expected):
+    save(task.parent / "other" / "state" / "progress.json", [{}])
+    calls = [write(f"{task.parent}/{folder}/big.py", "x\n" * 301), write(f"{task.parent}/{folder}/a.bib", entries(21))]
+    transcript(tmp_path / "talk" / "t.jsonl", bash("cat survey/state/progress.json"), *calls, cwd=task.parent)
+    verdicts = joined(cli, task)[1]
+    assert (verdicts["file-lines"], verdicts["citation-check"]) == (expected, expected)

@@ -10,8 +10,10 @@ from skillspec.checker import Reading, events_of
 from skillspec.cli import options
 from skillspec.cli.output import refuse_to_overwrite, write
 from skillspec.derive.stage import Deriver
+from skillspec.errors import InputError
 from skillspec.events import TRACE_VERSION, Event, TraceStart
 from skillspec.files import reading
+from skillspec.folders import find_traces
 from skillspec.plan import make_plan
 from skillspec.readers.records import to_record
 from skillspec.readers.traces import open_trace
@@ -30,6 +32,10 @@ def command(
 ) -> int:
     """Print any trace as native events, with the derived ones."""
     plan = make_plan(skill)
+    found = list(find_traces([path], input_format=input_format).paths)
+    if len(found) > 1:
+        raise InputError(f"the folder holds {len(found):,} traces; name one of them", str(path))
+    (path,) = found
     with reading(path):
         events, joined = events_of(open_trace(path, input_format), plan, Reading(transcripts=transcripts))
     refuse_to_overwrite(target, [path, *plan.skill_files, *(joined or ())])

@@ -80,7 +80,7 @@ def _writes(command: Command, cwd: str | None, ok: bool | None) -> Iterator[Even
                 path = posixpath.normpath(posixpath.join(base, path))
         event = FileWrite(path=shown(path))
         # The text is certain only if the command ran to its end.
-        if text is not None and ok is not False:
+        if text is not None and ok is not False and not command.in_branch:
             event.lines_at_least = count_lines(text)
             event.lines_gained = event.lines_at_least if appends else None
             if keeps_text(path):
@@ -113,7 +113,8 @@ def _emitted(command: Command, this_trace: str | None) -> Iterator[Event]:
     if event is None:
         yield EvidenceGap(events=[name], reason=f"an emitted {name} takes a field from a shell variable")
     elif not isinstance(event, ABOUT_THE_TRACE) and UNKNOWN not in name:
-        yield event
+        reason = f"{name} is emitted in a branch that may not have run"
+        yield EvidenceGap(events=[name], reason=reason) if command.in_branch else event
 
 
 def _citations_checked(result: ToolResult | None) -> Iterator[Event]:

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
+from skillspec.engine.paths import is_absolute, normalise
 from skillspec.events import Event, EvidenceGap, FileRead, FileWrite
 from skillspec.readers import salvage
 from skillspec.readers.task_iterations import iteration_end_of, iteration_start_of, may_be_running_total
-from skillspec.shell.command import UNKNOWN
+from skillspec.shell.command import UNKNOWN, shown
 
 
 class IterationLogs:
     def __init__(self) -> None:
         self.seen: dict[str, set[str]] = {}  # Each file's records.
+        self.first: str | None = None
 
     def read(self, event: FileRead) -> None:
         self.seen.setdefault(event.path, set()).update(map(repr, _records(event.content)))
@@ -32,8 +34,16 @@ class IterationLogs:
             if end and end.new_findings and may_be_running_total(record):
                 end.new_findings = None
             if found := end or iteration_start_of(record):
-                found.record = None
+                found.record, found.task = None, self._task_of(event.path)
                 yield found
+
+    def _task_of(self, path: str) -> str | None:
+        """The first log is the transcript's own task's. Only a full path shows that a log is another."""
+        if not is_absolute(path) or shown(UNKNOWN) in path:
+            return None
+        folder = normalise(path).removesuffix("/iteration_log.jsonl").removesuffix("/state")
+        self.first = self.first or folder
+        return None if folder == self.first else folder
 
 
 def _records(text: str | None) -> list[dict[str, Any]]:

@@ -14,6 +14,7 @@ _COPIES: Final = {"cp": "-t -S", "mv": "-t -S", "install": "-t -S -m -o -g", "rs
 _OUTPUT_FLAGS: Final = {"curl": ("o", "--output"), "wget": ("O", "--output-document"), "sort": ("o", "--output")}
 _EDITS_IN_PLACE: Final = ("sed", "perl")
 _INTERPRETERS: Final = ("python", "node", "ruby", "perl")
+_CMDLETS_THAT_WRITE: Final = ("set-content", "add-content", "out-file", "copy-item", "move-item")
 _CODE_THAT_WRITES: Final = (
     r"""open\([^\n]*,\s*(?:mode=)?['"][wax]|write_text|write_bytes|(?:write|append)File|File\.write"""
 )
@@ -27,7 +28,9 @@ _ONLY_READ: Final = frozenset({
 
 APPLY_PATCH: Final = ("apply_patch", "applypatch")
 PROGRAMS: Final = {*_COPIES, *_OUTPUT_FLAGS, *_EDITS_IN_PLACE, "tee", "sponge", "dd", "patch", "apply", *APPLY_PATCH}
-SIGNS: Final = r"state/|\.bib|open\(|write_|File"  # Text without which `may_write_unseen` is false.
+SIGNS: Final = (
+    r"state/|\.bib|open\(|write_|File|-(?i:content|item|file)"  # Text without which `may_write_unseen` is false.
+)
 
 
 class Write(NamedTuple):
@@ -48,10 +51,13 @@ def writes_of(command: Command) -> Iterator[Write]:
         found += map(Write, _values(args, *_OUTPUT_FLAGS[program]))
     elif program == "dd":
         found += [Write(word[3:]) for word in args if word.startswith("of=")]
-    for form in command.forms:
-        if program_name(form[0]) in _EDITS_IN_PLACE and any(re.match(r"-[a-zE]*i|--in-place", word) for word in form):
-            found += map(Write, _edited_files(form[1:]))
+    for form in filter(_edits_in_place, command.forms):
+        found += map(Write, _edited_files(form[1:]))
     return (write for write in found if write.path not in ("", "-", "NUL") and not write.path.startswith("/dev/"))
+
+
+def _edits_in_place(form: Words) -> bool:
+    return program_name(form[0]) in _EDITS_IN_PLACE and any(re.match(r"-[a-zE]*i|--in-place", word) for word in form)
 
 
 def _values(args: Words, letter: str, name: str) -> Iterator[str]:
@@ -86,7 +92,13 @@ def may_write_unseen(command: Command) -> str | None:
     program, text = command.program, " ".join((*command.words, command.stdin or ""))
     if program in ("patch", *APPLY_PATCH) or (command.words[:2] == ("git", "apply") and "--check" not in command.words):
         return text
+    if any(form[0] == "xargs" for form in command.forms) and any(map(_edits_in_place, command.forms)):
+        return text
     if program in _INTERPRETERS:
         return text if re.search(_CODE_THAT_WRITES, text) else None
+    if program == "awk":
+        return text if re.search(r'\bprintf?\b[^;}]*>\s*(?!"/dev/)["(a-z$]', text) else None
+    if program.lower() in _CMDLETS_THAT_WRITE:
+        return text
     opaque = program not in _ONLY_READ and program not in PROGRAMS
     return text if opaque and re.search(r"\bstate/|\.bib\b", text) else None

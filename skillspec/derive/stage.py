@@ -36,6 +36,7 @@ class Deriver:
         self.only_known_tools_write = False  # Whether the reader gives the writes of those tools, and of no other.
         self.recorded: set[str] = set()
         self.tasks: list[str] = []
+        self.serves_several_tasks = False
         self.texts: Texts | None = None  # Made on first use: most checks needn't import it.
 
     def applied(self) -> list[str]:
@@ -205,14 +206,18 @@ class Deriver:
         if event.task not in self.tasks:
             self.tasks.append(event.task)
             if len(self.tasks) == 2:
-                reason = "the transcript serves several tasks, and doesn't say which one each call is for"
-                out += self._derived(ev.TaskStart(), call)
-                out += self._derived(
-                    ev.EvidenceGap(events=["file_write", "validation"], reason=reason, ongoing=True), call
-                )
+                out += self._second_task(call)
         if event.task == self.tasks[0]:
             event.task = None  # The transcript's own events name no task, and belong with the first one.
         return out
+
+    def _second_task(self, origin: ev.Event) -> list[ev.Event]:
+        if self.serves_several_tasks:
+            return []
+        self.serves_several_tasks = True
+        reason = "the transcript serves several tasks, and doesn't say which one each call is for"
+        gap = ev.EvidenceGap(events=["file_write", "validation"], reason=reason, ongoing=True)
+        return self._derived(ev.TaskStart(), origin) + self._derived(gap, origin)
 
     def _file_used(self, event: ev.FileRead | ev.FileWrite) -> list[ev.Event]:
         if isinstance(event, ev.FileWrite):
@@ -227,6 +232,10 @@ class Deriver:
             self.texts = Texts(follows_logs="iteration_log" not in self.leave_out)
         out: list[ev.Event] = []
         for each, recorded in self.texts.used(event, self.is_transcript):
+            if not self.is_transcript:
+                each.task = None  # A native trace names its tasks itself.
+            elif each.task:
+                out += self._second_task(event)
             out += self._record(recorded, event) + self._derived(each, event, event.command_index)
         return out
 

@@ -14,7 +14,8 @@ _NOUNS: Final = {"file", "files", "fs", "notebook", "code", "disk"}
 _PATH_KEYS: Final = r"(?:target_?|file_?|relative_?|output_?|notebook_?)?(?:path|file|filename|fname)|dest(?:ination)?"
 _TEXT_KEYS: Final = r"(?:file_?|new_?)?(?:contents?|text|body|data|code|source|string|str)"
 _QUESTION: Final = (
-    r"ask|question|human|clarify|(?:user|human) input|.*\bask ?(?:the |a |for )?(?:user|human|operator|follow ?up)\b.*"
+    r"ask|question(?:s|naire)?|human|clarify|(?:user|human) input"
+    r"|.*\bask ?(?:the |a |for )?(?:user|human|operator|follow ?up)\b.*"
     r"|(?:.* )?(?:ask|request|get|wait|prompt)(?: for)?(?: user| human)? (?:clarification|approval|confirmation)"
     r"|(?:.* )?(?:request|get|wait|prompt)(?: for)? (?:user|human) (?:input|help|assistance)|ask questions?|prompt user"
 )

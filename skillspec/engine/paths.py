@@ -26,9 +26,10 @@ def is_absolute(path: str) -> bool:
 
 
 class Layout:
-    def __init__(self) -> None:
+    def __init__(self, *, is_task_directory: bool = False) -> None:
         self.root: str | None = None
-        self.areas: dict[str, str] = {}  # Without a root: each folder that the protocol's own files were seen in.
+        # Without a root: each folder that the protocol's own files were seen in.
+        self.areas = {area: area for area in AREAS if is_task_directory}
         self.bases: set[str] = set()
         self.places: dict[str, Place] = {}  # Recent answers, which hold until the root or the areas change.
 

@@ -31,7 +31,7 @@ class Run:
         self.evidence = Evidence()
         self.unfinished = live
         self.clock = Clock()
-        self.has_named_task = False
+        self.has_named_task = self.is_task_directory = False
         self.usage = Usage()
         self.tallies = [Tally(check) for check in checks]
         self._always_on = [Tally(check) for check in always_on]
@@ -165,6 +165,8 @@ class Run:
         self._about_trace += not isinstance(event, ev.TraceStart) or event.record is None
         if isinstance(event, ev.TraceDamage) and event.kind == "torn":
             self.unfinished = True
+        elif isinstance(event, ev.StateFile):
+            self.is_task_directory = True
         if learn := getattr(self.evidence, f"on_{event.event}", None):
             learn(event)
         _deliver(self._whole_trace, event)

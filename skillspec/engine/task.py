@@ -56,7 +56,7 @@ class Task:
         self.start = first  # Its first `task_start`, else its first event.
         self.declared = name is not None  # Named, or opened by a `task_start`.
         self.end: ev.TaskEnd | None = None
-        self.layout = Layout()
+        self.layout = Layout(is_task_directory=run.is_task_directory)
         self.untimed: ev.Event | None = None  # The latest event that has no time,
         self.untimed_at: Any = None  # and the clock's `latest` when it came.
 

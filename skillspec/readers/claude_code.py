@@ -135,6 +135,12 @@ class Transcript:
         for session in self._sessions.values():
             session.end_response()
             session.tools.finish()
+        for name, (stated, call) in self._shared.launches.calls_stated.items():
+            if name in self._sessions and (shown := self._sessions[name].tools.count) < stated:
+                reason = f"the transcript of {name} holds {shown} of its {stated} calls"
+                self._shared.events.append(
+                    EvidenceGap(events=[*RECORDS], reason=reason, file=call.file, line=call.line)
+                )
         return self.flush()
 
     def _release(self) -> list[Event]:

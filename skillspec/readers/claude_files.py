@@ -66,9 +66,13 @@ def file_write(
     after = None
     if patch:
         last, known = patch[-1], files.lines(path)
-        after = _length_at_end(last) if before is None else None
         if known is not None and known + (delta or 0) < last.new_start + (last.new_lines or 0) - 1:
             files.forget(path)  # The patch is past the end that we knew, so something else changed the file.
+            known = None
+        after = _length_at_end(last) if before is None else None
+        # The client edits no file that has changed unseen, so a known length outranks the patch's context.
+        if after and known is not None and after.lines < known + (delta or 0) - 1:
+            after = None
     return files.edit(path, replacements, before=before, delta=delta, after=after)
 
 

@@ -31,6 +31,7 @@ class Launches:
         self.available: set[str] = set()  # Subagent sessions whose rows have been fed, or will be.
         self.resuming: set[str] = set()
         self.finished: list[tuple[str, bool]] = []  # A subagent's session, and whether it got to the end.
+        self.calls_stated: dict[str, tuple[int, ToolCall]] = {}  # By session, with the call that says so.
         self._open: list[Launch] = []
         self._parents: dict[str, str | None] = {}
 
@@ -69,6 +70,8 @@ class Launches:
             child = launch.child
         if child and child in self.available:
             self._parents[child] = call.session
+            if outcome.total_tool_use_count:
+                self.calls_stated[child] = (outcome.total_tool_use_count, call)
             if not in_background:
                 self.finished.append((child, ok))
             return None

@@ -32,7 +32,7 @@ class Tools:
         self.files = files
         self.launches = launches
         self.open: dict[str | int, ToolCall] = {}  # By id; a call without one has a number.
-        self._unnamed = 0
+        self.count = self._unnamed = 0
 
     def call(self, line: int, row: Row, block: Block) -> None:
         tool, args = block.name or "", block.input
@@ -40,6 +40,7 @@ class Tools:
             tool=tool, id=block.id, args=args, ts=row.timestamp, session=self.session, file=self.file, line=line
         )
         self.out.append(call)
+        self.count += 1
         if block.id is None:
             self._unnamed += 1
         self.open[self._unnamed if block.id is None else block.id] = call

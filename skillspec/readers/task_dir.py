@@ -43,13 +43,16 @@ def _events(path: Path) -> Iterator[Event]:
     iteration_log = read_log(path / "state" / ITERATION_LOG)
     logged = [entry.event for entry in iteration_log]
     events = _read_native(path / "logs" / TRACE) if _has_whole_trace(path) else _read_logs(path, iteration_log, state)
-    open_iteration = None
+    open_iteration, files = None, state.files()
     for event in events:
+        if type(event) is not TraceStart:
+            yield from files  # Once, and first: they show whose state/ and logs/ a relative path names.
         if type(event) is IterationStart:
             open_iteration = event.iteration
         elif type(event) is IterationEnd:
             open_iteration = None
         yield event
+    yield from files
     yield from state.events(logged, open_iteration)
 
 

@@ -89,16 +89,19 @@ class State:
         self.findings = self.progress.figure("total_findings", ["total_findings"], "findings.jsonl")
         self.findings.counted = self._count_findings(folder / "findings.jsonl")
 
-    def events(self, iteration_log: list[Event], open_iteration: int | None) -> Iterator[Event]:
-        """`open_iteration` is one that some log shows started, and none ended."""
+    def files(self) -> Iterator[StateFile]:
         finished = self.progress.ending() is not None
-        yield from self.damage
         for name in STATE_FILES:
             path = self.folder / name
             exists = path.is_file()
             # task_spec.md only briefs the next iteration, so a finished task can do without it.
             if exists or not (finished and name == "task_spec.md"):
                 yield StateFile(name=name, exists=exists, file=str(path), line=1)
+
+    def events(self, iteration_log: list[Event], open_iteration: int | None) -> Iterator[Event]:
+        """`open_iteration` is one that some log shows started, and none ended."""
+        finished = self.progress.ending() is not None
+        yield from self.damage
         # Some runners keep no iteration log, and leave its file empty when they finish.
         if (self.folder / ITERATION_LOG).is_file() and (iteration_log or not finished):
             self.iteration.counted = _iterations_that_agree(iteration_log, open_iteration, self.iteration.stated)

@@ -10,6 +10,9 @@ from skillspec.engine.monitor import Monitor, Parameters
 from skillspec.rules.params import Threshold
 from skillspec.wording import shorten
 
+_BLANK = "an iteration_end has neither new_findings nor stale_count"
+_PARTWAY = "the transcript starts partway through the task; join it to the task directory with --transcripts"
+
 
 def iteration_name(event: ev.IterationStart | ev.IterationEnd) -> str:
     return "an iteration" if event.iteration == ev.UNNUMBERED else f"iteration {event.iteration}"
@@ -27,9 +30,14 @@ class StallCounter:
         self.params = params
         self.low = self.high = 0
         self.metric: float | None = None
+        self.is_new = True
+        self.starts_partway = False  # Whether the latest iteration is a transcript's first, but not the task's.
 
     def update(self, event: ev.IterationEnd) -> bool:
         """Count the iteration, and say whether it shows how it went."""
+        self.starts_partway, self.is_new = self.is_new and bool(event.derived) and event.iteration > 1, False
+        if self.starts_partway:
+            self.high = event.iteration
         worse = False
         if event.metric is not None:
             if self.metric is not None:
@@ -42,6 +50,8 @@ class StallCounter:
         elif event.new_findings is None:
             self.low, self.high = self._after_progress(self.low), self.high + 1
             return False
+        elif self.starts_partway and event.metric is not None and event.stale_count:
+            self.high += 1  # Its metric may be worse than one that isn't shown.
         elif self.high:
             self.low, self.high = self._after_progress(self.low), self._after_progress(self.high)
         if event.stale_count is not None and self.low <= event.stale_count <= self.high:
@@ -60,7 +70,7 @@ class StaleCount(Monitor):
     to the count, and `on_progress` says what any other iteration does to it; a pivot does nothing. An `iteration_end`
     without `new_findings` is taken at its word; with no `stale_count` either, it may or may not have stalled.
     `forced-pivot` and `human-flag` count with these parameters too, and follow the larger of the computed and the
-    recorded count.
+    recorded count. A transcript that starts past iteration 1 doesn't show the count before it.
     """
 
     id = "stale-count"
@@ -77,6 +87,8 @@ class StaleCount(Monitor):
         counter = self.counter
         counter.update(event)
         if event.new_findings is not None and event.stale_count is not None:
+            if counter.starts_partway and event.stale_count and counter.low == event.stale_count:
+                self.doubt(event, _PARTWAY)
             self.compared = True
             self.tally.checked += 1
             if not counter.low <= event.stale_count <= counter.high:
@@ -105,6 +117,7 @@ class _StallDuty(Monitor):
         self.counter = StallCounter(params if isinstance(params, StallParams) else StallParams())
         self.duty: ev.IterationEnd | None = None
         self.count = 0
+        self.has_blank = False
 
     def on_iteration_start(self, event: ev.IterationStart | ev.IterationEnd) -> None:
         if self.duty:
@@ -126,8 +139,9 @@ class _StallDuty(Monitor):
         self.count = max(self.counter.low, event.stale_count or 0)
         if self.count >= self.params.stale_count:
             return True
+        self.has_blank = self.has_blank or not known
         if not known or self.counter.high >= self.params.stale_count:
-            self.doubt(event, "an iteration_end has neither new_findings nor stale_count")
+            self.doubt(event, _BLANK if self.has_blank else _PARTWAY)
         return False
 
 
@@ -179,7 +193,9 @@ class HumanFlag(_StallDuty):
 
     def on_iteration_end(self, event: ev.IterationEnd) -> None:
         reached = self.reaches_limit(event)
-        if reached and not self.in_streak:
+        if self.counter.starts_partway and self.count > self.params.stale_count:
+            self.doubt(event, _PARTWAY)  # The flag may have come before.
+        elif reached and not self.in_streak:
             self.tally.checked += 1
             self.duty = event
         self.in_streak = self.loaded and (reached or (self.in_streak and self.counter.high >= self.params.stale_count))

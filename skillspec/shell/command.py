@@ -41,6 +41,7 @@ class Command(NamedTuple):
     requires: frozenset[int] = frozenset()  # The earlier commands, by index, that must succeed for it to run.
     inputs: tuple[str, ...] = ()  # The files that `<` feeds it.
     in_loop: bool = False
+    in_branch: bool = False  # After `||`, or in an `if`, a `case` or a function: it may never run.
 
     @property
     def words(self) -> Words:

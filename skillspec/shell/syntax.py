@@ -96,7 +96,7 @@ class _Walker:
         self.folders = _Folders()
         self.pipeline = 0
         self.stdin: str | None = None
-        self.depth = self.loops = 0
+        self.depth = self.loops = self.branches = 0
         self.stops_on_error = self.pipe_fails = False
 
     def script(self, text: str, context: _Context) -> set[int]:
@@ -141,9 +141,11 @@ class _Walker:
             if operators[at] == "||":
                 succeeded = set()
             fails = context.fails_if_line_fails and at == len(pipelines) - 1
+            self.branches += operators[at] == "||"
             done = self.pipe(
                 units, _Context(context.ok_if_line_ok and at > last_or, fails, context.requires | succeeded)
             )
+            self.branches -= operators[at] == "||"
             if operators[at] != "||" and len(succeeded) < 64:
                 succeeded |= done
         return succeeded
@@ -176,15 +178,18 @@ class _Walker:
 
     def inside(self, node: Node, context: _Context) -> None:
         """The commands in a branch, a loop or a substitution. The line's status says nothing of them."""
-        is_loop = node.type == "do_group"
-        self.loops += is_loop
-        for child in node.named_children:
-            if child.type in _STATEMENTS or child.type in _SEQUENCES:
+        outer = self.loops, self.branches
+        self.loops += node.type == "do_group"
+        self.branches += node.type in ("case_item", "function_definition")
+        for child in node.children:
+            if child.type == "then":
+                self.branches += 1
+            elif child.type in _STATEMENTS or child.type in _SEQUENCES:
                 if node.type != "heredoc_redirect":
                     self.statement(child, context.hidden())
             elif child.named_child_count:
                 self.inside(child, context)
-        self.loops -= is_loop
+        self.loops, self.branches = outer
 
     def command(self, node: Node | None, redirects: list[Node], context: _Context) -> set[int]:
         stdin, pipeline = self.stdin, self.pipeline
@@ -203,9 +208,8 @@ class _Walker:
             stdin = _redirected(redirect, words, outputs, inputs) or stdin
 
         forms, index, folder = forms_of(tuple(words)), len(self.commands), self.folders.current
-        self.commands.append(
-            Command(forms, tuple(outputs), stdin, folder, pipeline, *context, tuple(inputs), self.loops > 0)
-        )
+        nesting = self.loops > 0, self.branches > 0
+        self.commands.append(Command(forms, tuple(outputs), stdin, folder, pipeline, *context, tuple(inputs), *nesting))
         innermost = forms[-1] if forms else ()
         self.note_settings(innermost)
         script = script_of(innermost, stdin)

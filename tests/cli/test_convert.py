@@ -41,3 +41,16 @@ def test_a_users_own_fields_are_kept(cli, tmp_path):
     row = e("round", 0, file="mine", line=[1])
     converted = json.loads(cli("convert", save(tmp_path / "t", [row])).out.splitlines()[1])
     assert converted == {**row, "ts": "2026-02-02T02:40:00Z", "origin": {"file": str(tmp_path / "t"), "line": 1}}
+
+
+def test_a_folder_stands_for_its_only_trace(cli, tmp_path):
+    save(tmp_path / "runs" / "a.jsonl", [e("round")])
+    assert cli("convert", "runs") == cli("convert", "runs/a.jsonl")
+    save(tmp_path / "runs" / "b.jsonl", [e("round")])
+    assert cli("convert", "runs") == (2, "", "skillcheck: error: runs: the folder holds 2 traces; name one of them\n")
+
+
+def test_an_early_codex_rollout_is_refused_by_name(cli, tmp_path):
+    rows = [{"id": "a", "timestamp": "2025-07-01T10:00:00Z", "instructions": None}, {"role": "user", "content": "Go"}]
+    status, _, error = cli("convert", save(tmp_path / "t.jsonl", rows))
+    assert (status, "early Codex rollout" in error) == (2, True)

@@ -204,3 +204,84 @@ def test_the_files_that_a_command_writes(derived, line, paths):
 @pytest.mark.parametrize("line", [".venv/Scripts/pytest.exe -q", "python -mpytest"])
 def test_a_validation_is_seen_however_its_program_is_spelt(derived, line):
     assert [each["event"] for each in derived(bash(line))] == ["validation"]
+
+
+def append(record, path=LOG):
+    return bash(f"echo '{json.dumps(record)}' >> {path}")
+
+
+@pytest.mark.parametrize(
+    ("ends", "rule", "expected"),
+    [
+        ([(3, 0, 2)], "stale-count", "unknown"),
+        ([(3, 0, 0)], "stale-count", [1]),
+        ([(3, 0, 5)], "stale-count", [1]),
+        ([(3, 0, 2), (4, 0, 4)], "stale-count", [3]),
+        ([(3, 1, 0), (4, 0, 1)], "stale-count", "pass"),
+        ([(3, 1, 0), (4, 0, 2)], "stale-count", [3]),
+        ([(3, 1, 1)], "stale-count", [1]),
+        ([(1, 0, 2)], "stale-count", [1]),
+        ([(3, 0, None), (4, 1, None)], "forced-pivot", "unknown"),
+        ([(3, 0, 1), (4, 1, 0)], "forced-pivot", "pass"),
+        ([(3, 0, 2), (4, 1, 0)], "forced-pivot", [3]),
+        ([(9, 0, 4)], "human-flag", [1]),
+        ([(9, 0, 5), (10, 0, 6)], "human-flag", "unknown"),
+    ],
+)
+def test_a_transcript_that_starts_partway_does_not_show_the_count_before(tmp_path, ends, rule, expected):
+    calls = [
+        emit(f"iteration_end iteration={number} new_findings={found}" + f" stale_count={stale}" * (stale is not None))
+        for number, found, stale in ends
+    ]
+    assert judged(transcript(tmp_path / "t.jsonl", *calls), rule) == expected
+
+
+@pytest.mark.parametrize(("stale", "expected"), [(0, "pass"), (2, "unknown")])
+def test_a_first_metric_partway_may_be_a_drop(tmp_path, stale, expected):
+    call = append({"iteration": 2, "new_findings": 1, "metric": 0.5, "stale_count": stale})
+    assert judged(transcript(tmp_path / "t.jsonl", call), "stale-count") == expected
+
+
+@pytest.mark.parametrize(("stale", "expected"), [(1, "pass"), (0, [5])])
+def test_each_iteration_log_is_a_task(tmp_path, stale, expected):
+    calls = [
+        append(json.loads(logged(number, count)), f"{task}/state/iteration_log.jsonl")
+        for task, number, count in (("a", 1, 1), ("/work/a", 2, 2), ("b", 1, stale), ("$A", 3, 3))
+    ]
+    assert judged(transcript(tmp_path / "t.jsonl", *calls), "stale-count") == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "ran"),
+    [
+        ("run || {}", False),
+        ("run || {{ a; {}; }}", False),
+        ("if run; then {}; fi", False),
+        ("if run; then a; else {}; fi", False),
+        ("case $A in a) {};; esac", False),
+        ("f() {{ {}; }}", False),
+        ("if {}; then a; fi", True),
+        ("if a; then b; fi; {}", True),
+        ("a || b && {}", True),
+        ("{} || true", True),
+    ],
+)
+def test_what_a_branch_may_have_skipped_is_no_breach(tmp_path, line, ran):
+    long_write = "printf '" + "x\\n" * 301 + "' > big.py"
+    for command, rule in (("skillcheck emit t.jsonl ask_user", "zero-interaction"), (long_write, "file-lines")):
+        assert judged(transcript(tmp_path / "t.jsonl", bash(line.format(command))), rule) == ([1] if ran else "unknown")
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("grep -rl a . | xargs sed -i s/a/b/", "unknown"),
+        ("ls | xargs sed -n 1p", "pass"),
+        ("awk '{print > \"o.txt\"}' a", "unknown"),
+        ("awk '$1 > n {print $2 > \"/dev/stderr\"}' a", "pass"),
+        ("Get-X | Set-Content a.py", "unknown"),
+        ("Get-Content a.py", "pass"),
+    ],
+)
+def test_writes_that_the_line_only_hints_at(tmp_path, line, expected):
+    assert judged(transcript(tmp_path / "t.jsonl", bash(line)), "file-lines") == expected

@@ -22,7 +22,16 @@ def test_only_a_rollout_shows_what_a_patch_in_the_shell_wrote(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "tool", ["ask_human", "askUser", "mcp__desk__ask_user", "request_clarification", "get_user_input", "question"]
+    "tool",
+    [
+        "ask_human",
+        "askUser",
+        "mcp__desk__ask_user",
+        "request_clarification",
+        "get_user_input",
+        "question",
+        "questionnaire",
+    ],
 )
 def test_a_tool_named_like_a_question(tmp_path, tool):
     result = skillspec.check(transcript(tmp_path / "t", (tool, {}, "yes", True))).rules["zero-interaction"]

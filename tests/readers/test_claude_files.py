@@ -44,6 +44,8 @@ CHANGED = {"type": "attachment", "attachment": {"type": "edited_text_file", "fil
         (edit({"originalFile": "a\nb\n"}, new=""), 2, 1),
         (edit({**ONE_MORE, "originalFile": ""}), None, None),
         (edit({"structuredPatch": [AT_THE_END]}), 403, 404),
+        (write() + edit({"structuredPatch": [{**AT_THE_END, "newStart": 7}]}), 300, 301),
+        (write() + edit({"structuredPatch": [AT_THE_END]}), 403, 404),
         (read("x\n" * 300, 1, 301) + edit(ONE_MORE), 300, 301),
         (read("x\n" * 300 + "x", 1, 301) + edit(ONE_MORE), 301, 302),
         (read("x\n", 300, 301) + edit(ONE_MORE), 300, 301),

@@ -106,3 +106,10 @@ def test_many_sessions_share_one_listing_of_their_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
     assert list(map(subagent_files, paths)) == [[], [agent], []]
     assert listed == [tmp_path]
+
+
+@pytest.mark.parametrize(("stated", "reasons"), [(1, []), (2, ["the transcript of agent-a holds 1 of its 2 calls"])])
+def test_a_subagent_file_that_was_cut_short(tmp_path, stated, reasons):
+    main = exchange("1", "Agent", {"prompt": "go"}, outcome={"agentId": "a", "totalToolUseCount": stated})
+    save(tmp_path / "agent-a.jsonl", child("a", *timed([user("go"), *exchange("2", "Glob", {})], 1, 2, 30)))
+    assert pick(read_file(save(tmp_path / "s.jsonl", timed(main, 0, 10))), "evidence_gap", "reason") == reasons

@@ -232,3 +232,10 @@ def test_a_log_that_cannot_be_looked_at_is_unusable_input(cli, tmp_path):
     (tmp_path / "task/logs/work.jsonl").symlink_to("a" * 300)  # As a folder without permission, but for root too.
     status, _, err = cli("task")
     assert (status, "work.jsonl: can't be read" in err) == (2, True)
+
+
+@pytest.mark.parametrize("log", ["work", "trace"])
+@pytest.mark.parametrize(("path", "verdict"), [("state/notes.md", "pass"), ("logs/a", "pass"), ("src/logs/a", "fail")])
+def test_a_relative_path_starts_at_the_directory(task, log, path, verdict):
+    folder = task(**{log: [{"event": "file_write", "path": path, "lines": 400}]})
+    assert skillspec.check(folder).rules["file-lines"].verdict == verdict

@@ -32,6 +32,7 @@ SECRETS = "forbid: {event: file_read, path: [.env, 'keys/**']}"
         (GREEN_FIRST, "(set -e; make); pytest; git commit", True, "unknown"),
         (GREEN_FIRST, "make && pytest && git commit", False, "pass"),
         (LINT, "make && ruff check", False, "unknown"),
+        (LINT, "make || ruff check", True, "unknown"),
         (LINT, "make && ruff check", True, "pass"),
         (LINT, "cd x && export A=1 && ruff check", False, "pass"),
         (LINT, "uvx ruff@latest check", True, "pass"),
