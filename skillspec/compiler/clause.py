@@ -11,7 +11,8 @@ from skillspec.compiler.quantities import Bound, Quantity, quantities
 from skillspec.compiler.vocabulary import BANNED, CAP, NOT, STOP
 
 _JUST_DENIED: Final = (
-    either(NOT, words("stop|skip", "停止|跳过")) + r"(?:(?: (?!and |but |then )[a-z]+){0,3}|[\u4e00-\u9fff]{0,3})"
+    either(NOT, words("stop|skip", "停止|跳过"))
+    + r"(?:(?: (?!and |but |then )[a-z]+){0,3}|(?:(?!并)[\u4e00-\u9fff]){0,3})"
 )
 # A ban reaches along a list ("do not ask, plan or wait"), but not past a colon, a dash or a "but".
 _DENIED_EARLIER: Final = NOT + r"(?:(?!\b(?:but|then|so|always|instead)\b|, and\b|而是)[^:|—→.]){0,60}"

@@ -63,7 +63,7 @@ _CHINESE: Final = re.compile("[\u4e00-\u9fff]")
 
 
 def may_state_a_rule(sentence: Sentence) -> bool:
-    text = f" {sentence.lead_in} {sentence.text}"
+    text = f" {sentence.lead_in} {sentence.columns[0] if sentence.columns else ''} {sentence.text}"
     if not text.isascii() and _CHINESE.search(text := unicodedata.normalize("NFKC", text)):
         return True
     text = text.lower().replace("`", "").replace("_", " ").replace("-", " ")  # Near enough to `normalise`, and fast.

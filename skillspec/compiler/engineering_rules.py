@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from skillspec.compiler.clause import Clause, Force, Reading, Recogniser, alone_if
-from skillspec.compiler.patterns import either, ends, near, then, words
+from skillspec.compiler.patterns import either, ends, near, starts, then, words
 from skillspec.compiler.quantities import Bound
 from skillspec.compiler.vocabulary import CAP, CITATION, EACH, ITERATION, SESSION, VERIFY
 
@@ -23,6 +23,8 @@ OTHER_LINES: Final = words(
     "|shows?|displays?|prints?|previews?|truncates?",
     r"\.md|函数|读",
 )
+# "Change at most 50 lines per file" limits an edit, whatever the file's length.
+PART_OF_A_FILE: Final = words("change|add|append|insert|delete|remove|edit|modify|touch|quote|cite|copy|paste|review")
 LARGE: Final = words("large|big|long|sizeable", "大")
 LARGE_FILES: Final = rf"(?:个|new )?{LARGE} ?(?:source |new )?{FILE}"
 DEFINES_LARGE: Final = words(
@@ -71,11 +73,22 @@ def _file_lines(clause: Clause) -> Iterator[Reading]:
     for quantity in clause.quantities:
         if not (quantity.counts(LINES) or quantity.measures(words("lines per file|file lines", "行数(?:上限)?"))):
             continue
+        if ends(PART_OF_A_FILE + "(?: only)?", quantity.text[: quantity.subject_end]):
+            continue
         if clause.has(DEFINES_LARGE) or ends(then(LARGE_FILES, r"\(", "", gap=16), quantity.before):
             lines = quantity.value - (quantity.bound is Bound.AT_LEAST)
             yield Reading("large-files", Force.DETAIL, {"large_lines": lines}, quantity=quantity)
         elif clause.has(ANY_FILE) and not clause.has(OTHER_LINES) and (limit := clause.ceiling(quantity)) is not None:
             yield Reading("file-lines", Force.ALONE, {"max_lines": limit}, quantity=quantity)
+
+
+def _sized_files(clause: Clause) -> Iterator[Reading]:
+    """As in "at most 3 files over 150 lines per iteration"."""
+    if len(clause.quantities) == 2 and clause.has(EVERY + " " + either(ITERATION, SESSION)):
+        files, size = clause.quantities
+        is_sized = size.counts(LINES) and size.bound is Bound.OVER and size.measures(FILE)
+        if is_sized and files.counts(f"(?:new )?{FILE}") and (limit := clause.ceiling(files)) is not None:
+            yield Reading("large-files", Force.ALONE, {"max_files": limit, "large_lines": size.value}, quantity=files)
 
 
 def _large_files(clause: Clause) -> Iterator[Reading]:
@@ -97,6 +110,7 @@ def _citation_check(clause: Clause) -> Iterator[Reading]:
     for quantity in clause.quantities:
         batch = ends(BATCH + "(?: at most| up to| no more than)?", quantity.before)
         counted = quantity.counts(rf"(?:(?:new|added|distinct|{UNCHECKED}) )?{items}")
+        counted = counted or (starts(r"\.?$", quantity.after) and clause.is_titled(CITATION))
         if not (batch or counted or quantity.measures(f"{UNCHECKED} ?{CITATION}")):
             continue
         limit = (
@@ -146,6 +160,7 @@ def _job_polling(clause: Clause) -> Iterator[Reading]:
 RECOGNISERS: Final = [
     Recogniser(_file_lines, either(FILE, LARGE), trigger=LINES),
     Recogniser(_large_files, LARGE_FILES),
+    Recogniser(_sized_files, FILE),
     Recogniser(_validation, ITERATION),
     Recogniser(_citation_check, CITATION, trigger=CITATION),
     Recogniser(_citations_settled, CITATION, trigger=CITATION),

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Final
 
 from skillspec.compiler.clause import Clause, Force, Reading, Recogniser, alone_if
-from skillspec.compiler.patterns import either, ends, starts, then, words
+from skillspec.compiler.patterns import either, ends, has, starts, then, words
+from skillspec.compiler.quantities import Bound
 from skillspec.compiler.vocabulary import (
     GUARDIAN,
     HEARTBEAT,
@@ -49,6 +50,10 @@ def _separation(clause: Clause) -> Iterator[Reading]:
         yield Reading("guardian-separation", Force.DETAIL)
 
 
+def _gap_implied_by(interval_minutes: float) -> dict[str, float]:
+    return {"max_hours": max(_USUAL_GAP_HOURS, 2 * interval_minutes / 60)}
+
+
 def _patrol_gap(clause: Clause) -> Iterator[Reading]:
     for quantity, minutes in clause.durations:
         if starts(then("", GRACE, gap=14), quantity.after) or quantity.measures(GRACE + "(?: period|期)?"):
@@ -57,14 +62,16 @@ def _patrol_gap(clause: Clause) -> Iterator[Reading]:
             if ends(then(words("at least", "至少"), EVERY, gap=6), quantity.before) and clause.has(PATROL):
                 yield Reading("patrol-gap", Force.ALONE, {"max_hours": minutes / 60}, quantity=quantity)
             elif clause.affirms(GUARDIAN):
-                implied = {"max_hours": max(_USUAL_GAP_HOURS, 2 * minutes / 60)}
+                implied = _gap_implied_by(minutes)
                 yield Reading("patrol-gap", alone_if(clause.has(PATROL)), implied=implied, quantity=quantity)
+        elif quantity.measures(f"{PATROL} ?{INTERVAL}") and quantity.bound is Bound.BARE:
+            yield Reading("patrol-gap", Force.IN_CONTEXT, implied=_gap_implied_by(minutes), quantity=quantity)
         elif clause.has(PATROL, QUIET) and not clause.has(either(NUDGE, NO_PROGRESS)):
             yield Reading("patrol-gap", Force.ALONE, {"max_hours": minutes / 60}, quantity=quantity)
 
 
 def _restart(clause: Clause) -> Iterator[Reading]:
-    if not clause.affirms(RESTART):
+    if not (clause.affirms(RESTART) or has(f"; ?{RESTART} it", clause.sentence)):
         return
     multiple = either(
         r"(?:[x×*]|times|倍|个) ?" + then("", INTERVAL, gap=24),
@@ -88,13 +95,15 @@ def _nudge_stalled(clause: Clause) -> Iterator[Reading]:
 
 
 def _nudge_limit(clause: Clause) -> Iterator[Reading]:
+    if clause.has(words("customers?|clients?|subscribers?|leads?|prospects?", "客户")):
+        return
     nudges = rf"(?:次 ?|(?:consecutive|successive|straight|fruitless|unanswered|failed) ){{0,2}}{NUDGE}"
     for quantity in clause.quantities:
         times = quantity.counts(words("times|attempts|tries", "次")) and ends(then(NUDGE, "", gap=40), quantity.before)
         if not (
             quantity.counts(nudges)
             or times
-            or quantity.measures(words("max nudges|nudge (?:limit|cap)|nudges per task"))
+            or quantity.measures(words("max(?:imum)? nudges(?: without progress)?|nudge (?:limit|cap)|nudges per task"))
         ):
             continue
         limit = clause.ceiling(quantity)
@@ -109,7 +118,7 @@ def _nudge_limit(clause: Clause) -> Iterator[Reading]:
 RECOGNISERS: Final = [
     Recogniser(_separation, either(RESTART, NUDGE, GUARDIAN), permits=True),
     Recogniser(_patrol_gap, GUARDIAN, trigger=either(HEARTBEAT, GUARDIAN)),
-    Recogniser(_restart, RESTART, trigger=either(INTERVAL, HEARTBEAT, words("exceeded", "超"))),
+    Recogniser(_restart, either(RESTART, HEARTBEAT), trigger=either(INTERVAL, HEARTBEAT, words("exceeded", "超"))),
     Recogniser(_nudge_stalled, NUDGE, trigger=either(STALLED, QUESTION)),
     Recogniser(_nudge_limit, NUDGE, trigger=either(NUDGE, NO_PROGRESS)),
 ]

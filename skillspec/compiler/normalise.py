@@ -25,6 +25,7 @@ _ORDINAL: Final = re.compile(rf"\b(a|the|its|no) ({'|'.join(_RANKS)})\b")
 _CHINESE_NUMBER: Final = re.compile(
     r"(?!(?<=[每上下同这那前新任另第单唯])一)[零一二两三四五六七八九十百千]{1,9}(?=[轮次个条行倍秒篇项分时]|小时|回合|[,;.]|$)"
 )
+_RESTATED: Final = re.compile(r"\b(\d+) \(\1\)")  # "fifteen (15)".
 _AND_A_HALF: Final = re.compile(r"(\d)(?: and a half hours| hours and a half|个半小时)")
 _HOURS_AND_MINUTES: Final = re.compile(
     r"(?<![\d.])(\d{1,3}) ?(?:hours?|hrs?|h|个?小时) ?(?:and )?(\d{1,2}) ?(?:(?:minutes?|mins?|m)\b|分钟?)"
@@ -39,6 +40,7 @@ _REWRITES: Final = [
         (r"(?<=[a-z])-(?=[a-z])", " "),
         (r"-{1,2}>|=>", "→"),
         (r"(?<=\d),(?=\d{3}(?!\d))", ""),
+        (r"(?<![\w.])(\d{1,3})k(?= lines)", r"\g<1>000"),
         (r"\b(?:can't|cannot)", "can not"),
         (r"n't\b", " not"),
         (r"\btwice\b", "2 times"),
@@ -69,6 +71,7 @@ def normalise(text: str) -> str:
         text = pattern.sub(replacement, text)
     text = _ORDINAL.sub(lambda match: f"{match[1]} {_RANKS[match[2]]}th", text)
     text = _ENGLISH_NUMBER.sub(lambda match: str(_english(match[0])), text)
+    text = _RESTATED.sub(r"\1", text)
     if not text.isascii():
         text = _CHINESE_NUMBER.sub(lambda match: str(_chinese(match[0])), text)
     text = _AND_A_HALF.sub(lambda match: f"{match[1]}.5 hours", text)

@@ -24,17 +24,17 @@ _LESS: Final = "(?:less|fewer|shorter|lower|smaller) than"
 _BEFORE: Final = {
     Bound.AT_MOST: words(
         f"at most|up to|at or (?:below|under)|not? {_MORE}|not (?:to )?exceed(?:ing)?|within"
-        f"|max(?:imum)?\\.?(?: of)?|{_LESS} or equal to",
+        f"|tops? out at|max(?:imum)?\\.?(?: of)?|{_LESS} or equal to",
         "<=|不(?:得|能|可|要|应)?(?:超过?|多于|大于|高于)|最多|至多|最长|最高|小于等于",
     ),
     Bound.AT_LEAST: words(
         f"at least|not? {_LESS}|min(?:imum)?(?: of)?|reach(?:es|ing)?|hits?|(?:gets?|climbs?) to|{_MORE} or equal to",
-        ">=|达到?|到达?|至少|不少于|不低于|大于等于|满",
+        ">=|达到?|到达?|至少|不[少低小]于|大于等于|满",
     ),
     Bound.UNDER: words(f"under|below|{_LESS}", "<|少于|小于|低于|不足"),
     Bound.OVER: words(f"{_MORE}|over|above|beyond|past|pass(?:es)?|exceed(?:s|ed|ing)?", ">|超过?|超出|大于|多于|高于"),
 }
-_UNIT: Final = r"[ -]?(?:[a-z]+ ){0,2}?[a-z]* ?|[\u4e00-\u9fff]{0,4}"
+_UNIT: Final = r"[ -]?(?:[a-z]+ ){0,2}?[a-z]* ?| ?[\u4e00-\u9fff]{0,4}"
 _AFTER: Final = {
     Bound.AT_LEAST: r"\+|" + either(_UNIT) + words("or (?:more|above|higher|longer)", "以上"),
     Bound.AT_MOST: either(_UNIT)

@@ -1,6 +1,7 @@
 """Recognise the rules about a work session: its caps, its fresh start, and not waiting for a person."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Final
 
 from skillspec.compiler.clause import Clause, Force, Reading, Recogniser, alone_if
@@ -64,6 +65,7 @@ _HELP: Final = words("input|anything|clarification|confirmation|guidance")
 ASK_ANYTHING: Final = either(
     rf"{ASK} (?:the |a )?{HUMAN}(?: (?:a |any )?{QUESTION}| anything| for {_HELP})?{_WHOLLY}",
     rf"{ASK} (?:any )?questions{_WHOLLY}",
+    rf"ask for {_HELP}(?: or {_HELP})?{_WHOLLY}",
     rf"(?<=no )questions (?:to|for) the {HUMAN}{_WHOLLY}",
     rf"wait for (?:the |a )?{HUMAN}(?:'s)? {_HELP}{_WHOLLY}",
     rf"(?:{ASK}{HUMAN}|向{HUMAN}(?:提问|询问)){_WHOLLY}",
@@ -106,14 +108,16 @@ def _caps(clause: Clause) -> Iterator[Reading]:
         return
     if clause.has(either(OTHER_ROUNDS, OTHER_SESSIONS, NO_PROGRESS)):
         return
+    # Beside a cap for every session, a subagent's own is not the rule.
+    reading = partial(Reading, force=alone_if(of_session or paired), weight=-clause.has(words("sub ?agents?")))
     for quantity in rounds:
         if (limit := clause.ceiling(quantity)) is not None:
-            yield Reading("round-cap", alone_if(of_session or paired), {"max_rounds": limit}, quantity=quantity)
+            yield reading("round-cap", stated={"max_rounds": limit}, quantity=quantity)
     if clause.has(OTHER_TIMES):
         return
     for quantity, minutes in clause.durations[:1]:
         if clause.ceiling(quantity, step=0) is not None and not ends(words("every", "每"), quantity.before):
-            yield Reading("time-cap", alone_if(of_session or paired), {"max_minutes": minutes}, quantity=quantity)
+            yield reading("time-cap", stated={"max_minutes": minutes}, quantity=quantity)
 
 
 def _fresh_session(clause: Clause) -> Iterator[Reading]:
@@ -140,7 +144,7 @@ def _state_in_files(clause: Clause) -> Iterator[Reading]:
     if (in_folder or to_files) and (not_in_memory or clause.has(EVERY_ITERATION)):
         yield Reading("state-in-files", alone_if(in_folder or not_in_memory), weight=in_folder + not_in_memory)
     elif clause.is_titled(then(PERSIST, STATE, FILES, gap=8)) or (
-        in_folder and clause.has(words("all progress", "所有进展"))
+        in_folder and clause.has(words("all progress", "所有进[展度]"))
     ):
         yield Reading("state-in-files", Force.IN_CONTEXT)
 

@@ -1,20 +1,26 @@
 """Recognise the rules about stalls: the stale count, what it triggers, directions, and who judges."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Final
 
 from skillspec.compiler.clause import Clause, Force, Reading, Recogniser, affirms, alone_if
 from skillspec.compiler.doubts import CONDITION
-from skillspec.compiler.patterns import either, ends, has, near, starts, then, words
-from skillspec.compiler.quantities import Quantity
+from skillspec.compiler.patterns import compiled, either, ends, has, near, starts, then, words
+from skillspec.compiler.quantities import Bound, Quantity
 from skillspec.compiler.vocabulary import HUMAN, ITERATION, NO_PROGRESS, NUDGE, PROGRESS, WORKER
 
 COUNTER: Final = words("(?:stale(?:ness)?|stall|stagnation) ?count(?:er)?", "停滞(?:计数器?|次数|轮数)")
 STALL: Final = words("stall(?:s|ed)?|stale|stagnant|stagnates?", "停滞")
 METRIC: Final = words("metrics?|scores?", "指标")
-WORSE: Final = near(
-    METRIC, words("drops?|dropped|worse(?:ns)?|regress(?:es|ion)|falls?|declines?", "回退|下降|变差"), 16
+LOSS: Final = words("loss|error rate|perplexity", "损失|错误率")
+LOSS_RISES: Final = near(LOSS, words("rises?|increases?|higher|goes up", "上升|升高|变大"), 4)
+WORSE: Final = either(
+    near(METRIC, words("drops?|dropped|worse(?:ns)?|regress(?:es|ion)|falls?|declines?", "回退|下降|变差"), 16),
+    near(METRIC, words("decreases?(?! (?:the )?stal)|lower", "降低"), 8),
+    LOSS_RISES,
 )
+BETTER: Final = words("is better", "越好")
 INCREMENT: Final = words(
     "increment(?:s|ed)?|increases?|raises?|bumps?|adds? 1|(?:goes|go) up|rises", r"\+=? ?1|\+\+|加 ?[1一]|递增|增加"
 )
@@ -24,7 +30,8 @@ ON_PROGRESS: Final = {
     "keep": words("unchanged|as it is|never (?:resets?|decreases?)", "不变"),
 }
 IN_A_ROW: Final = words("consecutive|successive|straight|in a row|running", "连续")
-REFERS_BACK: Final = r"(?:at|(?:when|once|if) (?:it|the count) (?:reaches|hits)) \d"
+REFERS_BACK: Final = r"(?:at|(?:when|once|if) (?:it|the count) (?:reaches|hits|exceeds|is(?: >=?)?)) ?\d"
+NEVER_RESET: Final = rf"^(?:never reset (?:the )?{COUNTER}|(?:the )?{COUNTER} (?:is never reset|never resets))\.?$"
 PIVOT: Final = either(
     words("pivot(?:s|ed|ing)?", "转向"),
     near(words("chang(?:e|es|ing)|alter|switch|replace", "改|换|调整"), words("structur(?:e|al|ally)", "结构"), 20),
@@ -32,7 +39,8 @@ PIVOT: Final = either(
 FLAG: Final = either(
     near(
         words(
-            "flag(?:s|ged)?|notify|notifies|tell|ask|involve|bring in|page|ping|call|report|hand|attention|review",
+            "flag(?:s|ged)?|notify|notifies|tell|ask|involve|bring in|page|ping|call|report|hand|attention|review"
+            "|escalation",
             "通知|标记|介入|交给|提醒|关注",
         ),
         HUMAN,
@@ -45,9 +53,7 @@ NEW_DIRECTION: Final = then(words("fresh|new|different", "新"), words("directio
 DIRECTION: Final = words("directions?", "方向")
 APPROACH: Final = either(DIRECTION, words("approach(?:es)?", "思路"))
 DIFFER: Final = words("differs?|different|distinct|unlike", "不同|区别于|有别于")
-HISTORY: Final = words(
-    "tried|history|previous(?:ly)?|prior|earlier|past|before|already", "历史|已试|试过|尝试过|之前|以往"
-)
+HISTORY: Final = words("tried|history|previous(?:ly)?|prior|earlier|past|before|already", "历史|已尝?试|试过|之前|以往")
 REPEAT: Final = words(
     "repeat(?:s|ed)?|repetition|re ?use[sd]?|retry|retried|revisit(?:ed)?|same(?= direction| approach)",
     "重复|重试|复用|相同",
@@ -71,16 +77,28 @@ def _stale_count(clause: Clause) -> Iterator[Reading]:
         # With "no findings and X", some iterations without findings are not stalls, and we can't tell which.
         narrowed = clause.has(NO_PROGRESS + r" and (?!(?:then )?(?:increment|add|the stale|stale))")
         yield Reading("stale-count", Force.ALONE, doubt=CONDITION if narrowed else None)
-    if clause.concerns(COUNTER) and clause.affirms(either(PROGRESS, words("otherwise", "否则"))):
-        choices = [name for name, pattern in ON_PROGRESS.items() if clause.affirms(pattern)]
-        if len(choices) == 1:
-            yield Reading("stale-count", Force.DETAIL, {"on_progress": choices[0]})
+    if choice := clause.concerns(COUNTER) and _on_progress(clause):
+        yield Reading("stale-count", Force.DETAIL, {"on_progress": choice})
+
+
+def _on_progress(clause: Clause) -> str | None:
+    if clause.has(NEVER_RESET):
+        return "keep"
+    # "No findings or a lower metric" describes a stall, and says nothing of progress or of lowering the count.
+    text = compiled(either(NO_PROGRESS, WORSE, rf"\w+ {BETTER}")).sub("", clause.text)
+    if not affirms(either(PROGRESS, words("otherwise|any other", "否则")), text):
+        return None
+    choices = [name for name, pattern in ON_PROGRESS.items() if affirms(pattern, text) and clause.affirms(pattern)]
+    if not choices and has(PROGRESS + " (?:does|do|will) not reset", text) and not clause.has(PIVOT):
+        return "keep"
+    return choices[0] if len(choices) == 1 else None
 
 
 def _metric_direction(clause: Clause) -> Iterator[Reading]:
-    better = words("is better", "越好")
-    higher = clause.has(then(words("higher|larger", "越高|越大"), better, gap=12))
-    if higher != clause.has(then(words("lower|smaller", "越低|越小"), better, gap=12)):
+    higher = clause.has(then(words("higher|larger", "越高|越大"), BETTER, gap=12))
+    lower = clause.has(then(words("lower|smaller", "越低|越小"), BETTER, gap=12))
+    lower = lower or clause.has(LOSS_RISES, either(COUNTER, STALL))
+    if higher != lower and has(either(METRIC, LOSS, COUNTER), clause.sentence):
         yield Reading("stale-count", Force.DETAIL, {"higher_is_better": higher})
 
 
@@ -102,14 +120,22 @@ def _counts_stalls(quantity: Quantity) -> bool:
 
 def _continues(quantity: Quantity, clause: Clause) -> bool:
     """A bare second threshold, as in "at 2 stalls, pivot; at 4, tell a person"."""
-    bare = starts(r"\+?(?: or more)? ?(?:$|[→,:.|)]|时|则|[次轮]|or more)|[ ]" + either(PIVOT, FLAG), quantity.after)
-    introduced = ends(words("at|after|reaches|hits|exceeds", "[>=]|到|达|过|连续"), quantity.before)
+    bare = starts(r"\+?(?: or more)? ?(?:$|[→,:.|)]|[时则就次轮]|or more)|[ ]" + either(PIVOT, FLAG), quantity.after)
+    introduced = ends(words("at|after|reaches|hits|exceeds|it is", "[>=]|[到达过于为]|连续"), quantity.before)
     of_stalls = has(either(COUNTER, STALL, NO_PROGRESS), clause.sentence) or starts(REFERS_BACK, clause.text)
     return bare and introduced and of_stalls and not clause.has(NUDGE)
 
 
+def _is_a_rung(quantity: Quantity, clause: Clause) -> bool:
+    """A row or an item that opens with a number, under a header or a lead-in that says what is counted."""
+    header = clause.columns.partition(" | ")[0] or clause.lead_in
+    opens = quantity.subject_end == 0 and starts(r"(?:\+| ?[-–~] ?\d+| or more| ?次)? ?[|:→]", quantity.after)
+    return opens and has(either(COUNTER, words("stalls|stalled iterations")), header)
+
+
 def _thresholds(clause: Clause) -> Iterator[Reading]:
-    counts = [q for q in clause.quantities if _counts_stalls(q) or _continues(q, clause)]
+    rungs = [q for q in clause.quantities[:1] if _is_a_rung(q, clause)]
+    counts = [q for q in clause.quantities if q in rungs or _counts_stalls(q) or _continues(q, clause)]
     if not counts:
         return
     actions = either(PIVOT, FLAG, NEW_DIRECTION)
@@ -117,19 +143,26 @@ def _thresholds(clause: Clause) -> Iterator[Reading]:
     action_follows = has(actions, counts[-1].after)
     edges = [0, *(quantity.start for quantity in counts), len(clause.text)]
     for index, quantity in enumerate(counts):
-        action = clause.text[edges[index + action_follows] : edges[index + action_follows + 1]]
+        start, end = edges[index + action_follows], edges[index + action_follows + 1]
+        if action_follows:
+            # What follows a comparison that we can't read may be due at that number.
+            unread = (q.start for q in clause.quantities if q.bound is not Bound.BARE and q.minutes is None)
+            end = min([end, *(at for at in unread if at > start)])
+        action = clause.text[start:end]
         if not clause.has(actions) and len(quantity.after) < 12:
             action = clause.lead_in
-        if (count := quantity.threshold) is None:
+        is_relative = starts(r"[a-z ]{0,24}? later", quantity.after) or ends("another|a further|再", quantity.before)
+        if (count := quantity.threshold) is None or is_relative:
             continue
-        force = alone_if(has(either(COUNTER, STALL, ITERATION), clause.sentence))
-        stated = {"stale_count": count}
+        force = alone_if(bool(rungs) or has(either(COUNTER, STALL, ITERATION), clause.sentence))
+        # The range of a rung is exact, and no hedge.
+        reading = partial(Reading, stated={"stale_count": count}, quantity=None if quantity in rungs else quantity)
         if affirms(PIVOT, action):
-            yield Reading("forced-pivot", force, stated, quantity=quantity, weight=quantity.measures(COUNTER))
+            yield reading("forced-pivot", force, weight=quantity.measures(COUNTER))
         elif affirms(NEW_DIRECTION, action):
-            yield Reading("forced-pivot", Force.RELATED, stated, quantity=quantity)
+            yield reading("forced-pivot", Force.RELATED)
         if affirms(FLAG, action):
-            yield Reading("human-flag", force, stated, quantity=quantity, weight=has(HUMAN, action))
+            yield reading("human-flag", force, weight=has(HUMAN, action))
 
 
 def _direction_diversity(clause: Clause) -> Iterator[Reading]:
@@ -159,7 +192,7 @@ def _independent_evaluation(clause: Clause) -> Iterator[Reading]:
 _STALLED: Final = either(COUNTER, STALL, NO_PROGRESS, WORSE)
 RECOGNISERS: Final = [
     Recogniser(_stale_count, either(COUNTER, *ON_PROGRESS.values()), trigger=either(_STALLED, PROGRESS)),
-    Recogniser(_metric_direction, METRIC),
+    Recogniser(_metric_direction, either(BETTER, LOSS), trigger=_STALLED),
     Recogniser(_thresholds, r"\d", trigger=either(_STALLED, REFERS_BACK)),
     Recogniser(_direction_diversity, APPROACH),
     Recogniser(_independent_evaluation, either(WORKER, EXECUTION)),

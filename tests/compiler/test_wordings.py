@@ -16,12 +16,50 @@ def lines(n):
     return {"file-lines": {"max_lines": n}}
 
 
+def counting(**params):
+    return {"stale-count": params}
+
+
 def citations(n):
     return {"citation-check": {"max_unchecked": n}}
 
 
 STATED = {
     "Cap each session at twelve rounds.": cap(12),
+    "Cap each session at fifteen (15) rounds.": cap(15),
+    "Subagent sessions are capped at 5 rounds. A work session is capped at 20 rounds.": cap(20),
+    "每个会话控制在 20 轮以内。": cap(20),
+    "单个文件控制在 400 行以内。": lines(400),
+    "No single file over 1k lines.": lines(1000),
+    "Source files top out at 250 lines.": lines(250),
+    "At most 3 files over 150 lines per iteration.": {"large-files": {"max_files": 3, "large_lines": 150}},
+    "Citations: check every 15.": citations(15),
+    "A loop that has missed 5 heartbeats is dead; restart it.": {"restart-dead-loop": {"missed_intervals": 5}},
+    "| Limit | Value |\n|-|-|\n| Max nudges without progress | 2 |": {"nudge-limit": {"max_nudges": 2}},
+    "| Limit | Value |\n|-|-|\n| Human escalation threshold | `stale_count` ≥ 5 |": stalls(flag=5),
+    "| `stale_count` | Action |\n|-|-|\n| >= 3 | structural pivot |\n| > 4 | flag for a human |": stalls(3, 5),
+    "| Stalls in a row | Do |\n|-|-|\n| 0–2 | go on |\n| 3–6 | pivot |\n| 7+ | flag for a human |": stalls(3, 7),
+    "When `stale_count` hits:\n\n- 3: change a structural constraint\n- 7: flag for human attention": stalls(3, 7),
+    "When stale_count > 2, pivot structurally; when it is > 4, flag a human.": stalls(3, 5),
+    "When stale_count reaches 2, pivot structurally, and two stalls later flag a human.": stalls(2),
+    "When stale_count reaches 2, pivot, and with more than 9 failed runs flag a human.": stalls(2),
+    "停滞计数大于等于 3 时强制转向，大于等于 5 时通知人工。": stalls(3, 5),
+    "停滞计数为 2 时转向，为 4 时通知人工。": stalls(2, 4),
+    "停滞计数到 2 就转向，到 4 就通知人工。": stalls(2, 4),
+    "stale_count 不小于 3 时强制转向。": stalls(3),
+    "stale_count >= 4 时停止转向并上报人工。": stalls(flag=4),
+    "新方向必须与所有已尝试方向不同。": {"direction-diversity": {}},
+    "An iteration with 0 new findings or a lower metric adds 1 to stale_count.": counting(),
+    "No new findings or a decrease in the metric increments stale_count.": counting(),
+    "0 new findings or a metric decrease → stale_count + 1. Any other iteration resets stale_count.": counting(
+        on_progress="reset"
+    ),
+    "A worse metric adds 1 to stale_count (lower is better).": counting(higher_is_better=False),
+    "No findings or a higher loss increments stale_count.": counting(higher_is_better=False),
+    "损失上升时停滞计数加 1。": counting(higher_is_better=False),
+    "A stall increments stale_count. Progress does not reset stale_count.": counting(on_progress="keep"),
+    "A stall increments stale_count. Never reset stale_count.": counting(on_progress="keep"),
+    "A stall increments stale_count. Never reset stale_count after a pivot.": counting(),
     "A work session may run for at most 25 rounds or 45 minutes.": cap(25, 45),
     "A session must not exceed **twenty-five** turns.": cap(25),
     "Sessions are limited to 10 rounds and half an hour.": cap(10, 30),
@@ -133,6 +171,11 @@ NOT_BINDING = [
 ]
 
 NOT_A_STATEMENT = [
+    "Change no more than 50 lines per file.",
+    "Quote at most 10 lines per file.",
+    "Send the customer at most 3 nudges.",
+    "| Retries | Action |\n|-|-|\n| 3 | flag for a human |",
+    "| Days stale | Action |\n|-|-|\n| 30 | notify the owner |",
     "For example, a session is capped at 15 rounds.",
     "For example, run validation between iterations; keep every file under 300 lines.",
     "For example:\n\n- Cap each session at 15 rounds.",
