@@ -40,6 +40,7 @@ def plain(text: str) -> str:
     if "&" in text or "<" in text:
         text = _TAGS.sub("", re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text))
     if "\\" in text:
+        text = re.sub(r"\\(?:text)?times(?![a-zA-Z])", "×", text)
         text = re.sub(r"\\([a-zA-Z]{1,2})(?![a-zA-Z]) ?", lambda name: _LETTERS.get(name[1], name[0]), text)
         text = re.sub(r"""\\([`'^~=."]|[urHvdckb](?![a-zA-Z])) ?\{?(\w)""", lambda m: m[2] + _ACCENTS[m[1]], text)
         text = re.sub(r"\\([a-zA-Z]+)(\{(?!\}))?", lambda m: "" if m[2] or _SILENT.fullmatch(m[1]) else m[1], text)

@@ -7,12 +7,11 @@ from itertools import pairwise
 from typing import Final, NamedTuple
 
 from skillspec.engine.paths import AREAS
-from skillspec.shell.command import Command, Words, program_name
+from skillspec.shell.command import EDITORS, Command, Words, edits_in_place
 
 # Each with its options that take a value.
 _COPIES: Final = {"cp": "-t -S", "mv": "-t -S", "install": "-t -S -m -o -g", "rsync": "-e --exclude --include"}
 _OUTPUT_FLAGS: Final = {"curl": ("o", "--output"), "wget": ("O", "--output-document"), "sort": ("o", "--output")}
-_EDITS_IN_PLACE: Final = ("sed", "perl")
 _INTERPRETERS: Final = ("python", "node", "ruby", "perl")
 _CMDLETS_THAT_WRITE: Final = ("set-content", "add-content", "out-file", "copy-item", "move-item")
 _CODE_THAT_WRITES: Final = (
@@ -27,7 +26,7 @@ _ONLY_READ: Final = frozenset({
 # fmt: on
 
 APPLY_PATCH: Final = ("apply_patch", "applypatch")
-PROGRAMS: Final = {*_COPIES, *_OUTPUT_FLAGS, *_EDITS_IN_PLACE, "tee", "sponge", "dd", "patch", "apply", *APPLY_PATCH}
+PROGRAMS: Final = {*_COPIES, *_OUTPUT_FLAGS, *EDITORS, "tee", "sponge", "dd", "patch", "apply", *APPLY_PATCH}
 SIGNS: Final = (
     r"state/|\.bib|open\(|write_|File|-(?i:content|item|file)"  # Text without which `may_write_unseen` is false.
 )
@@ -51,13 +50,9 @@ def writes_of(command: Command) -> Iterator[Write]:
         found += map(Write, _values(args, *_OUTPUT_FLAGS[program]))
     elif program == "dd":
         found += [Write(word[3:]) for word in args if word.startswith("of=")]
-    for form in filter(_edits_in_place, command.forms):
+    for form in filter(edits_in_place, command.forms):
         found += map(Write, _edited_files(form[1:]))
     return (write for write in found if write.path not in ("", "-", "NUL") and not write.path.startswith("/dev/"))
-
-
-def _edits_in_place(form: Words) -> bool:
-    return program_name(form[0]) in _EDITS_IN_PLACE and any(re.match(r"-[a-zE]*i|--in-place", word) for word in form)
 
 
 def _values(args: Words, letter: str, name: str) -> Iterator[str]:
@@ -92,7 +87,7 @@ def may_write_unseen(command: Command) -> str | None:
     program, text = command.program, " ".join((*command.words, command.stdin or ""))
     if program in ("patch", *APPLY_PATCH) or (command.words[:2] == ("git", "apply") and "--check" not in command.words):
         return text
-    if any(form[0] == "xargs" for form in command.forms) and any(map(_edits_in_place, command.forms)):
+    if any(form[0] == "xargs" for form in command.forms) and any(map(edits_in_place, command.forms)):
         return text
     if program in _INTERPRETERS:
         return text if re.search(_CODE_THAT_WRITES, text) else None

@@ -22,7 +22,7 @@ class Forbid(StepMonitor):
         yield from super().implied(subject)
         if not (self.guards_paths and subject.command):
             return
-        for use in uses_of(subject.command):
+        for use in uses_of(subject.command, is_piped=subject.command.pipeline < subject.position):
             if ("file_write" if use.writes else "file_read") in self.heard:
                 used = self.file_subject(FileWrite if use.writes else FileRead, use.word, subject)
                 if use.word in (".", "./") and not subject.command.folder:

@@ -11,13 +11,14 @@ UNKNOWN: Final = "\ufff0"
 Words = tuple[str, ...]
 
 # Each with its options that take a value.
-_SHOW_FILES: Final = dict.fromkeys(("cat", "less", "more", "nl"), "") | {
+SHOW_FILES: Final = dict.fromkeys(("cat", "less", "more", "nl"), "") | {
     "head": "-n -c",
     "tail": "-n -c",
     "sed": "-e -f",
     "bat": "-l -r",
 }
-_IN_PLACE: Final = lazy.pattern(r"-[a-zA-Z]*i|--in-place")
+EDITORS: Final = ("sed", "perl")
+_IN_PLACE: Final = lazy.pattern(r"-[a-zE]*i|--in-place")
 # When `cd x && ruff check` fails, it is ruff that did.
 _SELDOM_FAIL: Final = ("", "cd", "pushd", "source", ".", "set", "echo", "printf", "cat", "sed", "tee", "mkdir", "sleep")
 
@@ -61,9 +62,9 @@ class Command(NamedTuple):
     def files_shown(self) -> list[str]:
         """The files that `cat`, `head` and their like print."""
         program, args = self.program, self.words[1:]
-        if program not in _SHOW_FILES or (program == "sed" and any(map(_IN_PLACE.match, args))):
+        if program not in SHOW_FILES or edits_in_place(self.words):
             return []
-        takes_value = _SHOW_FILES[program].split()
+        takes_value = SHOW_FILES[program].split()
         operands = [
             word
             for previous, word in zip(("", *args), args, strict=False)
@@ -99,6 +100,10 @@ def program_name(word: str) -> str:
     """`python` for `/usr/bin/python3.12`."""
     name = word.rpartition("/")[2].removesuffix(".exe")
     return name.rstrip("0123456789.") if name.startswith(("python", "pip")) else name
+
+
+def edits_in_place(form: Words) -> bool:
+    return program_name(form[0]) in EDITORS and any(map(_IN_PLACE.match, form))
 
 
 def unescape(text: str) -> str:

@@ -1,10 +1,12 @@
 """The files that a command removes, moves or looks into, beyond those that it plainly writes or prints."""
 
+import posixpath
+import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise, takewhile
 from typing import Final, NamedTuple
 
-from skillspec.shell.command import Command, Words
+from skillspec.shell.command import SHOW_FILES, UNKNOWN, Command, Words, edits_in_place
 
 # Each with its options that take a value.
 _CHANGE: Final = {"rm": "", "rmdir": "", "unlink": "", "shred": "-n -s", "touch": "-d -r -t", "truncate": "-r -s"}
@@ -20,7 +22,8 @@ _PRINT: Final = dict.fromkeys(("tac", "rev", "strings", "xxd", "od", "hexdump", 
     "cut": "-d -f -c -b",
     "sort": "-o -k -t",
 }
-_OPTIONS: Final = _CHANGE | _MOVE | _COPY | _FILTER | _PRINT | {"wc": ""}
+_UNPACK: Final = {"tar": "-C --directory", "unzip": "-d"}
+_OPTIONS: Final = _CHANGE | _MOVE | _COPY | _FILTER | _PRINT | _UNPACK | {"wc": "", "ln": ""}
 _SHOW_NO_TEXT: Final = ("--quiet", "--count", "--files", "--files-with-matches", "--files-without-match")
 
 
@@ -31,16 +34,36 @@ class Use(NamedTuple):
     certain: bool = True
 
 
-def uses_of(command: Command) -> Iterator[Use]:
+def uses_of(command: Command, is_piped: bool) -> Iterator[Use]:
     """A read is certain only where the file's text is shown: `source .env` may or may not break a ban on reading it."""
-    program, args = command.program, command.words[1:]
-    if program == "git" and args[:1] in (("rm",), ("mv",)):
-        if "--cached" in args or "--dry-run" in args or _has_flag(args, "n"):
-            return
-        program, args = args[0], args[1:]
-    if not command.files_shown():
-        yield from (Use(word, False, certain=program in _FILTER or program in _PRINT) for word in command.inputs)
-    yield from (Use(form[1], False, certain=False) for form in command.forms if form[0] in ("source", ".") and form[1:])
+    program = "grep" if is_piped and command.program == "rg" else command.program  # It searches its input then.
+    for use in chain(_of_operands(program, command.words[1:]), _of_launchers(command), _of_inputs(command)):
+        yield from (use._replace(word=word) for word in _without_braces(use.word) if word != "{}")
+
+
+def _of_inputs(command: Command) -> Iterator[Use]:
+    shows = command.program in _FILTER or command.program in _PRINT
+    return (Use(word, False, certain=shows) for word in command.inputs if not command.files_shown())
+
+
+def _of_launchers(command: Command) -> Iterator[Use]:
+    """`find` and `xargs` hand the program files that the line doesn't name."""
+    program = command.program
+    writes = program in _CHANGE or program in _MOVE or any(map(edits_in_place, command.forms))
+    reads = not writes and (program in SHOW_FILES or program in _FILTER or program in _PRINT)
+    for launcher, *args in command.forms:
+        if launcher in ("source", ".") and args:
+            yield Use(args[0], False, certain=False)
+        elif launcher == "xargs" and (writes or reads):
+            yield Use(UNKNOWN, writes)
+        elif launcher == "find" and (writes or reads or "-delete" in args):
+            roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), args))
+            yield from (Use(root, not reads, with_contents=True) for root in roots or ["."])
+
+
+def _of_operands(program: str, args: Words) -> Iterator[Use]:
+    if program == "git":
+        yield from _of_git(args)
     if program not in _OPTIONS:
         return
     operands = _operands(args, _OPTIONS[program].split())
@@ -49,21 +72,54 @@ def uses_of(command: Command) -> Iterator[Use]:
         yield from (Use(word, True, program == "rmdir" or (program == "rm" and recursive)) for word in operands)
     elif program in _MOVE or program in _COPY:
         names_target = program != "rsync" and (_has_flag(args, "t") or any("--target-dir" in word for word in args))
-        target = None if names_target or not operands else operands.pop()
+        target = None if names_target or len(operands) < 2 else operands.pop()
         moves = program in _MOVE
         yield from (Use(word, moves, moves or recursive, certain=moves) for word in operands)
         # With a slash or several sources it is plainly a folder, and the files in it are known to be written.
         if target and len(operands) == 1 and not target.endswith(("/", ".")):
             yield Use(target, True, with_contents=True)
+    elif program == "ln":
+        yield from (Use(word, True, with_contents=True) for word in operands[1:][-1:])
+    elif program in _UNPACK:
+        if program == "unzip" or "--extract" in args or _has_flag(args, "x") or re.match(r"[a-z]*x", "".join(args[:1])):
+            yield from (Use(folder, True, True) for flag, folder in pairwise(args) if flag in _UNPACK[program].split())
     elif program in _FILTER:
-        has_script = not any(word.startswith(("--regexp", "--file=")) or word == "--file" for word in args)
-        has_script = has_script and not _has_flag(args, "f" if program in ("awk", "jq") else "ef")
-        searches = program not in ("awk", "jq")
-        hides_text = searches and (_has_flag(args, "qclL") or any(word in _SHOW_NO_TEXT for word in args))
-        files = operands[has_script:] or (["."] if recursive and "grep" in program else [])
-        yield from (Use(word, False, searches and recursive, not hides_text) for word in files)
+        yield from _of_filter(program, args, operands, recursive)
     else:
         yield from (Use(word, False, certain=program in _PRINT) for word in operands)
+
+
+def _of_filter(program: str, args: Words, operands: list[str], recursive: bool) -> Iterator[Use]:
+    searches = program not in ("awk", "jq")
+    has_script = not any(word.startswith(("--regexp", "--file=")) or word == "--file" for word in args)
+    has_script = has_script and not _has_flag(args, "ef" if searches else "f")
+    hides_text = searches and (_has_flag(args, "qclL") or any(word in _SHOW_NO_TEXT for word in args))
+    files = operands[has_script:] or (["."] if recursive and searches else [])
+    return (Use(word, False, searches and recursive, not hides_text) for word in files)
+
+
+def _of_git(args: Words) -> Iterator[Use]:
+    folder, (action, *others) = (args[1], (*args[2:], "")) if args[:1] == ("-C",) and args[1:] else ("", (*args, ""))
+    rest, uses = tuple(others), list[Use]()
+    if action == "grep":
+        uses += _of_operands("grep", ("-r", *rest))
+    elif action in ("show", "diff"):
+        uses += (Use(word.rpartition(":")[2], False, certain=":" in word) for word in _operands(rest, []))
+    elif {"--cached", "--staged", "--dry-run"} & set(rest) or _has_flag(rest, "n"):
+        return
+    elif action in ("rm", "mv"):
+        uses += _of_operands(action, rest)
+    elif action in ("restore", "clean"):
+        uses += (Use(word, True, True) for word in _operands(rest, ["-s", "--source", "-e"]))
+    elif action == "checkout" and "--" in rest:
+        uses += (Use(word, True, True) for word in rest[rest.index("--") + 1 :] if word)
+    yield from (use._replace(word=posixpath.join(folder, use.word)) for use in uses)
+
+
+def _without_braces(word: str) -> list[str]:
+    """One level: `{a,b}/c` is two words."""
+    found = re.fullmatch(r"([^{}]*)\{([^{}]*)\}([^{}]*)", word)
+    return [found[1] + each + found[3] for each in found[2].split(",")] if found and "," in found[2] else [word]
 
 
 def _operands(args: Words, take_values: list[str]) -> list[str]:

@@ -9,10 +9,10 @@ from skillspec.shell.command import UNKNOWN, Command, Words, program_name
 from skillspec.shell.parsing import parse
 
 # For these, the pattern's first word must be the subcommand: `git stash push` is no `git push`.
-_HAVE_SUBCOMMANDS: Final = frozenset({"git", "gh", "cargo", "go", "kubectl", "helm", "terraform", "pip", "brew"})
+_HAVE_SUBCOMMANDS: Final = frozenset({"git", "gh", "cargo", "go", "kubectl", "helm", "terraform", "pip", "brew", "npm"})
 # After `run` or `exec`, their words are another program's: `docker run img rm x` is no `docker rm`.
 _RUN_OTHERS: Final = frozenset({"docker", "podman", "uv", "poetry"})
-_TAKES_PROSE: Final = lazy.pattern(r"-[anqsv]*m|--message|--title|--body|--grep")
+_TAKES_PROSE: Final = lazy.pattern(r"-[anqsv]*m|--message|--title|--body|--grep|--search")
 _SWITCHES: Final = ("--no-pager", "--paginate", "--bare", "--no-optional-locks")  # What follows is not their value.
 _SYNONYMS: Final = {
     ("git", "push"): {"-f": "--force", "-d": "--delete"},
@@ -22,6 +22,7 @@ _SYNONYMS: Final = {
     ("gh", "pr", "create"): {"-b": "--body", "-F": "--body-file", "-t": "--title", "-d": "--draft"},
     ("rm",): {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
 }
+_NPM_ALIASES: Final = {"i": "install", "add": "install", "t": "test", "run-script": "run", "rm": "uninstall"}
 
 
 class _Parts(NamedTuple):
@@ -94,6 +95,11 @@ def _split(form: Words, *, is_pattern: bool = False) -> _Parts:
         else:
             words.append((word, previous.startswith("-") and "=" not in previous and not options_over))
         previous = "" if word in _SWITCHES else word
+    if program == "npm" and words:
+        name, may_be_value = words[0]
+        words[0] = (_NPM_ALIASES.get(name, name), may_be_value)
+        if words[0][0] == "run" and words[1:] and words[1][0] in ("test", "start"):
+            del words[0]
     for (owner, *subcommand), synonyms in _SYNONYMS.items():
         if owner == program and all(any(word == each for word, _ in words) for each in subcommand):
             flags = {synonyms.get(flag, flag) for flag in flags}

@@ -60,6 +60,7 @@ def test_venues(cited, recorded, expected):
     [
         (r"{$\alpha$}-Trees \& \emph{Tiny} {GPU}s", "α‐trees &amp; <i>tiny</i> GPUs."),
         (r"$\mathcal{O}(n^2)$ in {\em Gau{\ss}ian} noise", "O(n²) in Gaussian Noise"),
+        (r"Worth $16\times16$ or 8{\texttimes}8 words", "Worth 16x16 or 8×8 words"),
     ],
 )
 def test_markup_is_no_part_of_a_title(cited, recorded):
