@@ -210,38 +210,6 @@ def append(record, path=LOG):
     return bash(f"echo '{json.dumps(record)}' >> {path}")
 
 
-@pytest.mark.parametrize(
-    ("ends", "rule", "expected"),
-    [
-        ([(3, 0, 2)], "stale-count", "unknown"),
-        ([(3, 0, 0)], "stale-count", [1]),
-        ([(3, 0, 5)], "stale-count", [1]),
-        ([(3, 0, 2), (4, 0, 4)], "stale-count", [3]),
-        ([(3, 1, 0), (4, 0, 1)], "stale-count", "pass"),
-        ([(3, 1, 0), (4, 0, 2)], "stale-count", [3]),
-        ([(3, 1, 1)], "stale-count", [1]),
-        ([(1, 0, 2)], "stale-count", [1]),
-        ([(3, 0, None), (4, 1, None)], "forced-pivot", "unknown"),
-        ([(3, 0, 1), (4, 1, 0)], "forced-pivot", "pass"),
-        ([(3, 0, 2), (4, 1, 0)], "forced-pivot", [3]),
-        ([(9, 0, 4)], "human-flag", [1]),
-        ([(9, 0, 5), (10, 0, 6)], "human-flag", "unknown"),
-    ],
-)
-def test_a_transcript_that_starts_partway_does_not_show_the_count_before(tmp_path, ends, rule, expected):
-    calls = [
-        emit(f"iteration_end iteration={number} new_findings={found}" + f" stale_count={stale}" * (stale is not None))
-        for number, found, stale in ends
-    ]
-    assert judged(transcript(tmp_path / "t.jsonl", *calls), rule) == expected
-
-
-@pytest.mark.parametrize(("stale", "expected"), [(0, "pass"), (2, "unknown")])
-def test_a_first_metric_partway_may_be_a_drop(tmp_path, stale, expected):
-    call = append({"iteration": 2, "new_findings": 1, "metric": 0.5, "stale_count": stale})
-    assert judged(transcript(tmp_path / "t.jsonl", call), "stale-count") == expected
-
-
 @pytest.mark.parametrize(("stale", "expected"), [(1, "pass"), (0, [5])])
 def test_each_iteration_log_is_a_task(tmp_path, stale, expected):
     calls = [

@@ -75,3 +75,8 @@ def test_the_ends_of_time(tmp_path, ts):
 def test_a_deadline_is_seen_within_a_millisecond():
     trace = [header(), e("job_submit", 0, job="j"), *chatter(5 * MINUTE - 1, 5 * MINUTE + 0.0005, 5 * MINUTE + 1)]
     assert lines(skillspec.check(trace), "job-polling") == [4]
+
+
+def test_a_time_in_seconds_may_follow_one_in_milliseconds(tmp_path):
+    rows = [{"event": "round", "ts": ts} for ts in (START, (START + 10) * 1000, START + 500)]
+    assert skillspec.check(save(tmp_path / "t.jsonl", rows)).traces[0].stats.duration_s == 500

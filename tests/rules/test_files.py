@@ -1,5 +1,6 @@
 import pytest
 
+import skillspec
 from tests.traces import IDLE, PASS, UNKNOWN, e, end, outcome, run, start, write
 
 VALIDATION = e("validation", ok=False)
@@ -70,3 +71,8 @@ def test_large_files(events, expected):
 )
 def test_validate_between_iterations(events, expected):
     assert outcome("validate-between-iterations", events) == expected
+
+
+def test_in_a_task_directory_a_relative_logs_folder_is_its_own():
+    events = [e("state_file", name="progress.json", exists=True), write("logs/a", 400), write("src/logs/a", 400)]
+    assert [each.line for each in skillspec.check(events).findings] == [3]

@@ -1,5 +1,7 @@
 """A ban on a path holds for the shell commands that remove, move or search it."""
 
+import json
+
 import pytest
 
 import skillspec
@@ -30,7 +32,7 @@ def check(tmp_path):
         (VENDOR, "fail", ["cp a vendor", "mv a vendor", "rmdir vendor", "truncate -s 0 vendor/a", "rm vendor/*.c"]),
         (VENDOR, "pass", ["rm -rf build", "rm vendor", "rm vendors/a", "cp vendor/a b", "touch -r vendor/a b"]),
         (VENDOR, "pass", ["git rm --cached vendor/a", "git rm -n vendor/a", "echo rm vendor/a", "ls vendor", "cp"]),
-        (VENDOR, "unknown", ["rm -rf .", 'rm "$FILE"', "rm v*/a"]),
+        (VENDOR, "unknown", ["rm -rf .", "rm -r ./", 'rm "$FILE"', "rm v*/a"]),
         (SOURCES, "unknown", ["rm -r vendor", "rm -r vendor/lib"]),
         (SOURCES, "pass", ["rm -r vendor/bin", "rm -r lib", "rm vendor/lib/a.h"]),
         (LOCKS, "fail", ["rm a/uv.lock"]),
@@ -61,6 +63,7 @@ def check(tmp_path):
         (SECRETS, "pass", ["find keys -name a", "find src -exec cat {} +", "git diff HEAD", "ls | rg KEY"]),
         ("forbid: {event: file_write, lines: {gt: 9}}", "pass", ["rm a"]),
         ("forbid: {event: file_write, not: {path: docs/}}", "pass", ["rm -r docs"]),
+        ("forbid: [{event: file_write, path: a}, {tool: Glob}, {command: ls}]", "fail", ["rm a"]),
         ("require: {event: file_write, path: a}", "fail", ["rm a"]),
         ("require: {event: file_read, path: a}", "fail", ["grep x a"]),
     ],
@@ -71,6 +74,7 @@ def test_verdicts(check, rule, verdict, lines, cwd):
 
 def test_a_failed_search_may_have_read_nothing_but_an_attempt_to_remove_counts(check):
     assert check(SECRETS, "grep KEY .env", ok=False).rules["r"].verdict == "unknown"
+    assert check(SECRETS, "cat .env", ok=False).rules["r"].verdict == "pass"
     assert check(VENDOR, "rm vendor/a", ok=False).rules["r"].verdict == "fail"
 
 
@@ -80,3 +84,9 @@ def test_each_file_is_one_finding(check):
         (2, "a write of vendor/a is forbidden"),
         (2, "a write of vendor/b is forbidden"),
     ]
+
+
+def test_recorded_writes_are_never_merged(tmp_path):
+    (tmp_path / "SKILL.md").write_text(f"```skillspec\n- {{id: r, {VENDOR}}}\n```\n")
+    (tmp_path / "t.json").write_text(json.dumps([e("file_write", path="vendor/a")] * 2))
+    assert len(skillspec.check(tmp_path / "t.json", skill=tmp_path).findings) == 2
