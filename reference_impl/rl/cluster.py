@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from importlib import import_module
 from typing import Any, Final, TypeVar
 
 import torch
@@ -72,6 +73,9 @@ def join(settings: Settings, runtime: Runtime) -> Iterator[Cluster]:
         torch.use_deterministic_algorithms(True)
     native_bf16 = cuda and torch.cuda.is_bf16_supported(including_emulation=False)
     if size > 1:
+        # Imported later, as an optimiser does, it keeps the group alive in its default arguments. Gloo's threads then
+        # outlive Python, and may abort the process as it exits.
+        import_module("torch.distributed.nn")
         # NCCL refuses two processes on one GPU.
         own_gpu = runtime.device in ("auto", "cuda") and cuda
         own_gpu = own_gpu and int(os.environ.get("LOCAL_WORLD_SIZE", size)) <= torch.cuda.device_count()
