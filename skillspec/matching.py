@@ -19,7 +19,6 @@ from skillspec.wording import shorten, suggestion
 Truth = bool | None
 
 _CALL_FIELDS: Final = ("tool", "command", "args")
-_RUN_NOTHING: Final = ("--version", "--help", "--collect-only")
 _OPERATORS: Final = ("not", "regex", "gt", "lt")
 
 
@@ -134,10 +133,11 @@ class Matcher:
 
     def is_met_by(self, subject: Subject) -> Truth:
         """For a duty. An attempt is enough to break a ban, but only a command that ran does what is asked."""
-        asked = [flag for flag in _RUN_NOTHING if subject.command and flag in subject.command.words]
+        found = self.matches(subject)
+        asked = subject.command.only_asks() if found is not False and subject.command else []
         if "command" in self.fields and any(flag not in str(self.written) for flag in asked):
             return False
-        return self.matches(subject) and subject.ran
+        return found and subject.ran
 
     def leaves(self) -> Iterator["Matcher"]:
         """Each mapping in it, negated ones too."""

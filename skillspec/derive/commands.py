@@ -48,14 +48,21 @@ def _validations_of(line: str) -> tuple[tuple[int, Command], ...] | None:
 
 
 def events_of_call(
-    call: ToolCall, result: ToolResult | None, is_transcript: bool, *, patches_are_read: bool = False
+    call: ToolCall,
+    result: ToolResult | None,
+    is_transcript: bool,
+    *,
+    patches_are_read: bool = False,
+    yet_to_run: bool = False,
 ) -> Iterator[tuple[int, Event, bool]]:
     """Each event with the index of its command, and whether it comes from `skillcheck emit`."""
     line = parse(call.command or "")
     ok = result.ok if result else None
     patches_are_read = patches_are_read and "*** Begin Patch" in (call.command or "")
     validations: list[tuple[int, Event, bool]] = []
-    for at, command in enumerate(line.commands):
+    # A call that is yet to run is judged by all that it may do.
+    commands = [each._replace(in_branch=False) for each in line.commands] if yet_to_run else line.commands
+    for at, command in enumerate(commands):
         if not (patches_are_read and command.program in shell_writes.APPLY_PATCH):
             yield from ((at, event, False) for event in _writes(command, call.cwd, command.ok(ok)))
         subcommand = command.words[1:2] if command.program in ("skillcheck", "skillspec") else ()

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Final, NamedTuple
 
 from skillspec.engine.paths import AREAS
-from skillspec.shell.command import EDITORS, Command, Words, edits_in_place
+from skillspec.shell.command import EDITORS, Command, Words, edits_in_place, program_name
 
 # Each with its options that take a value.
 _COPIES: Final = {"cp": "-t -S", "mv": "-t -S", "install": "-t -S -m -o -g", "rsync": "-e --exclude --include"}
@@ -87,7 +87,7 @@ def may_write_unseen(command: Command) -> str | None:
     program, text = command.program, " ".join((*command.words, command.stdin or ""))
     if program in ("patch", *APPLY_PATCH) or (command.words[:2] == ("git", "apply") and "--check" not in command.words):
         return text
-    if any(form[0] == "xargs" for form in command.forms) and any(map(edits_in_place, command.forms)):
+    if any(program_name(form[0]) == "xargs" for form in command.forms) and any(map(edits_in_place, command.forms)):
         return text
     if program in _INTERPRETERS:
         return text if re.search(_CODE_THAT_WRITES, text) else None

@@ -81,6 +81,11 @@ class Deriver:
         yield from self._stop_waiting(list(self.waiting))
         yield from self._unmapped_gaps()
 
+    @property
+    def yet_to_run(self) -> bool:
+        """Whether a live check is trying the call."""
+        return False
+
     def measure(self, write: ev.FileWrite) -> None:
         """A live check fills in here what it knows of the real file."""
 
@@ -149,7 +154,9 @@ class Deriver:
         out: list[ev.Event] = []
         if self.bundled and call.command:
             if (validations := validations_of(call.command)) is None:
-                found += events_of_call(call, result, self.is_transcript, patches_are_read=self.patches_are_read)
+                found += events_of_call(
+                    call, result, self.is_transcript, patches_are_read=self.patches_are_read, yet_to_run=self.yet_to_run
+                )
             for index, command in validations or ():
                 found.append((index, ev.Validation(ok=command.ok(ok)), False))
         elif self.bundled and ok is not False and (not self.mappings or self._is_unmapped_write(call)):

@@ -41,6 +41,10 @@ class MeasuringDeriver(Deriver):
     cwd: str | None = None  # Set while the call is one that has yet to run.
     measured: list[FileWrite]
 
+    @property
+    def yet_to_run(self) -> bool:
+        return self.cwd is not None
+
     def look_at_disk(self, cwd: str) -> None:
         self.cwd, self.measured = cwd, []
 

@@ -129,7 +129,7 @@ def detect(source: Source, name: str | None = None) -> Format:
         for row in _sample(source.name, head, is_last):
             if found := next((each for each in wanted if each.matches(row)), None):
                 return found
-            if row.get("record_type") == "state" or _has(row, "id", "timestamp", "instructions"):
+            if row.get("record_type") == "state" or row.keys() - {"git"} == {"id", "timestamp", "instructions"}:
                 raise NotATraceError(
                     "the file is an early Codex rollout, with no `payload`; it can't be read", source.name
                 )

@@ -36,7 +36,7 @@ def render(report: Report) -> str:
 
 def render_lint(findings: Sequence[Finding], exit_status: int) -> str:
     rules = [
-        _rule(code, found, f"Skill lint: {code.replace('-', ' ')}.", "The manual's lint.md explains the code.")
+        _rule(code, found, f"Skill lint: {code.replace('-', ' ')}.", "The manual's writing-rules.md explains the code.")
         for code, found in grouped(findings, lambda each: each.rule).items()
     ]
     return _log("skillcheck lint", rules, findings, [], exit_status)

@@ -1,6 +1,7 @@
 """What a command line is parsed into."""
 
 import re
+from itertools import pairwise
 from typing import Final, NamedTuple
 
 from skillspec import lazy
@@ -58,6 +59,14 @@ class Command(NamedTuple):
         if line_ok is None:
             return None
         return line_ok if (self.ok_if_line_ok if line_ok else self.fails_if_line_fails) else None
+
+    def only_asks(self) -> list[str]:
+        """Its flags that make it print something in place of its work. `--version 1.2` chooses a version."""
+        return [
+            word
+            for word, following in pairwise((*self.words, "-"))
+            if word in ("--help", "--collect-only") or (word == "--version" and following.startswith("-"))
+        ]
 
     def files_shown(self) -> list[str]:
         """The files that `cat`, `head` and their like print."""

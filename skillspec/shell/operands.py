@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from itertools import chain, pairwise, takewhile
 from typing import Final, NamedTuple
 
-from skillspec.shell.command import SHOW_FILES, UNKNOWN, Command, Words, edits_in_place
+from skillspec.shell.command import SHOW_FILES, UNKNOWN, Command, Words, edits_in_place, program_name
 
 # Each with its options that take a value.
 _CHANGE: Final = {"rm": "", "rmdir": "", "unlink": "", "shred": "-n -s", "touch": "-d -r -t", "truncate": "-r -s"}
 _MOVE: Final = {"mv": "-t -S --target-directory"}
 _COPY: Final = {"cp": _MOVE["mv"], "rsync": "-e --exclude --include", "scp": "-i -o -P"}
-_GREP: Final = "-e -f -m -A -B -C --regexp --file --include --exclude --exclude-dir"
+_GREP: Final = (
+    "-e -f -m -A -B -C --regexp --file --max-count --after-context --before-context --context"
+    " --include --exclude --exclude-dir"
+)
 _FILTER: Final = dict.fromkeys(("grep", "egrep", "fgrep"), _GREP) | {
-    "rg": f"{_GREP} -g -t -T -r --glob --type",
+    "rg": f"{_GREP} -g -t -T -r --glob --type --type-not --replace --max-depth",
     "awk": "-F -v -f",
     "jq": "-f",
 }
@@ -24,6 +27,7 @@ _PRINT: Final = dict.fromkeys(("tac", "rev", "strings", "xxd", "od", "hexdump", 
 }
 _UNPACK: Final = {"tar": "-C --directory", "unzip": "-d"}
 _OPTIONS: Final = _CHANGE | _MOVE | _COPY | _FILTER | _PRINT | _UNPACK | {"wc": "", "ln": ""}
+_JQ_PAIRS: Final = ("--arg", "--argjson")  # Each takes a name and a value.
 _SHOW_NO_TEXT: Final = ("--quiet", "--count", "--files", "--files-with-matches", "--files-without-match")
 
 
@@ -51,7 +55,8 @@ def _of_launchers(command: Command) -> Iterator[Use]:
     program = command.program
     writes = program in _CHANGE or program in _MOVE or any(map(edits_in_place, command.forms))
     reads = not writes and (program in SHOW_FILES or program in _FILTER or program in _PRINT)
-    for launcher, *args in command.forms:
+    for form in command.forms:
+        launcher, args = program_name(form[0]), form[1:]
         if launcher in ("source", ".") and args:
             yield Use(args[0], False, certain=False)
         elif launcher == "xargs" and (writes or reads):
@@ -66,6 +71,8 @@ def _of_operands(program: str, args: Words) -> Iterator[Use]:
         yield from _of_git(args)
     if program not in _OPTIONS:
         return
+    while program == "jq" and (at := next((at for at, word in enumerate(args) if word in _JQ_PAIRS), -1)) >= 0:
+        args = args[:at] + args[at + 3 :]
     operands = _operands(args, _OPTIONS[program].split())
     recursive = program == "rg" or "--recursive" in args or _has_flag(args, "rRa" if program in _COPY else "rR")
     if program in _CHANGE:
@@ -99,8 +106,12 @@ def _of_filter(program: str, args: Words, operands: list[str], recursive: bool) 
 
 
 def _of_git(args: Words) -> Iterator[Use]:
-    folder, (action, *others) = (args[1], (*args[2:], "")) if args[:1] == ("-C",) and args[1:] else ("", (*args, ""))
-    rest, uses = tuple(others), list[Use]()
+    folder = ""
+    while len(args) > 1 and args[0] in ("-C", "-c"):
+        if args[0] == "-C":
+            folder = posixpath.join(folder, args[1])
+        args = args[2:]
+    action, rest, uses = args[0] if args else "", args[1:], list[Use]()
     if action == "grep":
         uses += _of_operands("grep", ("-r", *rest))
     elif action in ("show", "diff"):

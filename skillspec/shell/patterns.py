@@ -22,7 +22,13 @@ _SYNONYMS: Final = {
     ("gh", "pr", "create"): {"-b": "--body", "-F": "--body-file", "-t": "--title", "-d": "--draft"},
     ("rm",): {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
 }
-_NPM_ALIASES: Final = {"i": "install", "add": "install", "t": "test", "run-script": "run", "rm": "uninstall"}
+_NPM_ALIASES: Final = {
+    **dict.fromkeys(("i", "add"), ("install",)),
+    **dict.fromkeys(("t", "test"), ("run", "test")),
+    "start": ("run", "start"),
+    "run-script": ("run",),
+    "rm": ("uninstall",),
+}
 
 
 class _Parts(NamedTuple):
@@ -97,9 +103,7 @@ def _split(form: Words, *, is_pattern: bool = False) -> _Parts:
         previous = "" if word in _SWITCHES else word
     if program == "npm" and words:
         name, may_be_value = words[0]
-        words[0] = (_NPM_ALIASES.get(name, name), may_be_value)
-        if words[0][0] == "run" and words[1:] and words[1][0] in ("test", "start"):
-            del words[0]
+        words[:1] = [(word, may_be_value) for word in _NPM_ALIASES.get(name, (name,))]
     for (owner, *subcommand), synonyms in _SYNONYMS.items():
         if owner == program and all(any(word == each for word, _ in words) for each in subcommand):
             flags = {synonyms.get(flag, flag) for flag in flags}

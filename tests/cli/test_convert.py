@@ -54,3 +54,8 @@ def test_an_early_codex_rollout_is_refused_by_name(cli, tmp_path):
     rows = [{"id": "a", "timestamp": "2025-07-01T10:00:00Z", "instructions": None}, {"role": "user", "content": "Go"}]
     status, _, error = cli("convert", save(tmp_path / "t.jsonl", rows))
     assert (status, "early Codex rollout" in error) == (2, True)
+
+
+def test_another_logs_instructions_make_it_no_rollout(cli, tmp_path):
+    rows = [{"id": "a", "timestamp": 1, "instructions": "Be brief", "input": "Go"}, {"role": "user", "content": "Go"}]
+    assert cli("convert", save(tmp_path / "t.jsonl", rows)).status == 0

@@ -22,6 +22,10 @@ def test_a_write_past_the_cap_is_denied_each_time(session):
     assert session.write("a.py", lines(300)) is None
 
 
+def test_a_write_in_a_branch_is_denied_as_it_may_run(session):
+    assert "301 lines" in session.shell("[ -f a.py ] || " + heredoc("> a.py", lines(301)))
+
+
 def test_an_edit_is_measured_on_the_real_file(session):
     path = session.folder / "a.py"
     path.write_text(lines(300))

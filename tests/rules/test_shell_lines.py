@@ -33,6 +33,7 @@ SECRETS = "forbid: {event: file_read, path: [.env, 'keys/**']}"
         (GREEN_FIRST, "make && pytest && git commit", False, "pass"),
         (LINT, "make && ruff check", False, "unknown"),
         ("before: {first: {tool: Read}, then: {event: file_write}}", "ls; ls > a", True, "fail"),
+        ("require: {command: helm upgrade}", "helm upgrade a b --version 1.2", True, "pass"),
         (LINT, "ruff --version", True, "fail"),
         ("require: {command: ruff --help}", "ruff --help", True, "pass"),
         (TESTS_FIRST, "pytest --collect-only && git commit", True, "fail"),

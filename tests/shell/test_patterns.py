@@ -86,6 +86,7 @@ def test_what_does_not(line):
         ("git push --force", "git push $FLAGS", None),
         ("git push --force", "git add $FILE && git push origin fix/$NAME", False),
         ("git push", "git add $FILE", False),
+        ("npm run", "npm run test", True),
         ("npm publish", "npm run publish", False),
         ("npm publish", "npm view publish", False),
         ("npm publish", "npm --prefix web publish", True),
