@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from skillspec.errors import InputError
-from skillspec.events import EVENT_TYPES, Event, loads
+from skillspec.events import EVENT_TYPES, Event
+from skillspec.lenient_json import loads
 from skillspec.readers.records import declared_fields
 
 _TAIL_BYTES = 1 << 16

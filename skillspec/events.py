@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any, Final, Literal
 
-import msgspec
 from msgspec import Meta, Struct, field
+
+from skillspec.lenient_json import loads
 
 TRACE_VERSION: Final = 1
 UNNUMBERED: Final = -1  # An iteration whose record gives no number. It never counts as a repeat.
@@ -337,13 +338,3 @@ def keeps_text(path: str) -> bool:
 def count_lines(text: str) -> int:
     """Lines as an editor shows them. Only LF ends one: `splitlines` would also cut at U+2028."""
     return text.count("\n") + (text != "" and not text.endswith("\n"))
-
-
-def loads(data: bytes | str) -> Any:
-    """Decode JSON, with the lone surrogates, NaN and stray bytes that real writers leave in it."""
-    try:
-        return msgspec.json.decode(data)
-    except ValueError:
-        import json
-
-        return json.loads(data.decode(errors="replace") if isinstance(data, bytes) else data, strict=False)

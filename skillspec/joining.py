@@ -15,6 +15,7 @@ from skillspec.derive.stage import Deriver
 from skillspec.engine.paths import normalise
 from skillspec.errors import InputError, NotATraceError
 from skillspec.folders import find_traces
+from skillspec.lenient_json import loads
 from skillspec.readers.source import Source
 from skillspec.readers.task_dir import is_task_directory
 from skillspec.readers.traces import Trace, open_trace
@@ -87,7 +88,7 @@ def _seen_from(root: str, events: list[ev.Event]) -> list[ev.Event]:
 def _working_directory(path: Path) -> str | None:
     found = _CWD.search(Source.open(path).peek(1 << 20))
     try:
-        return normalise(ev.loads(found[1])).replace("\0", "")[:1024] if found else None
+        return normalise(loads(found[1])).replace("\0", "")[:1024] if found else None
     except ValueError:
         return None
 

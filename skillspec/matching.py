@@ -6,54 +6,18 @@ A match has three values. None means that the trace doesn't show whether the eve
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from skillspec.events import EVENT_TYPES, Event, ToolCall
 from skillspec.globs import compile_glob, matches_inside
-from skillspec.shell.command import UNKNOWN, Command
 from skillspec.shell.parsing import parse
 from skillspec.shell.patterns import CommandPattern
 from skillspec.shell.wildcards import may_expand_to
+from skillspec.subjects import Subject, Truth
 from skillspec.wording import shorten, suggestion
-
-Truth = bool | None
 
 _CALL_FIELDS: Final = ("tool", "command", "args")
 _OPERATORS: Final = ("not", "regex", "gt", "lt")
-
-
-class Subject(NamedTuple):
-    """What a matcher looks at: an event, or one command of a shell call."""
-
-    event: Event
-    command: Command | None = None
-    position: int = 0  # The command's place in its line.
-    ok: bool | None = None  # Of a call or a command.
-    path: str | None = None  # Relative to the task's root, where there is one.
-    exact: bool = True  # False if the line, or a path with a wildcard or a variable, stands for more than it shows.
-    ran: Truth = True  # None if a branch, or a failure before it in the line, may have skipped it.
-    call_failed: bool = False
-    with_contents: bool = False  # The path may be a folder, and then stands for all that is in it.
-    certain: Truth = True  # None if the command may not amount to this event.
-
-
-def subjects_of_call(call: ToolCall, ok: bool | None) -> list[Subject]:
-    """One for each command of the line, in order; at least one."""
-    line = parse(call.command) if call.command else None
-    if line is None or not line.commands:
-        return [Subject(call, ok=ok, exact=line is None or line.exact)]
-    return [
-        Subject(
-            call,
-            each,
-            at,
-            each.ok(ok),
-            exact=line.exact and each.words != (UNKNOWN,),
-            ran=None if each.in_branch or (ok is False and line.may_skip(each)) else True,
-            call_failed=ok is False,
-        )
-        for at, each in enumerate(line.commands)
-    ]
 
 
 def all_of(truths: Iterable[Truth]) -> Truth:

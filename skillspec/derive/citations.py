@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Final
 
 from skillspec.citations.results import outcome_lists
-from skillspec.events import CitationsAdded, CitationsChecked, CitationsRemoved, Event, FileRead, FileWrite, loads
+from skillspec.events import CitationsAdded, CitationsChecked, CitationsRemoved, Event, FileRead, FileWrite
+from skillspec.lenient_json import loads
 
 _ENTRY: Final = re.compile(r"(?<![\w@])@(?!string|comment|preamble)[a-z]+\s*[{(]\s*([^\s,{}=]+)\s*[,}]", re.IGNORECASE)
 _COMMENT: Final = re.compile(r"^[ \t]*%.*", re.MULTILINE)

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 
 from skillspec.events import ABOUT_THE_TRACE, EVENT_TYPES, Event, EvidenceGap, FileWrite, ToolCall, count_lines
-from skillspec.matching import Matcher, Subject, field_value, subjects_of_call
+from skillspec.matching import Matcher, field_value
 from skillspec.readers.records import declared_fields, parse_record
 from skillspec.spec import EventMapping
+from skillspec.subjects import Subject, subjects_of_call
 from skillspec.wording import suggestion
 
 

@@ -7,10 +7,8 @@ from itertools import pairwise
 from typing import Final, NamedTuple
 
 from skillspec.engine.paths import AREAS
-from skillspec.shell.command import EDITORS, Command, Words, edits_in_place, program_name
+from skillspec.shell.command import COPY_FILES, EDITORS, Command, Words, edits_in_place, operands_of, program_name
 
-# Each with its options that take a value.
-_COPIES: Final = {"cp": "-t -S", "mv": "-t -S", "install": "-t -S -m -o -g", "rsync": "-e --exclude --include"}
 _OUTPUT_FLAGS: Final = {"curl": ("o", "--output"), "wget": ("O", "--output-document"), "sort": ("o", "--output")}
 _INTERPRETERS: Final = ("python", "node", "ruby", "perl")
 _CMDLETS_THAT_WRITE: Final = ("set-content", "add-content", "out-file", "copy-item", "move-item")
@@ -26,7 +24,7 @@ _ONLY_READ: Final = frozenset({
 # fmt: on
 
 APPLY_PATCH: Final = ("apply_patch", "applypatch")
-PROGRAMS: Final = {*_COPIES, *_OUTPUT_FLAGS, *EDITORS, "tee", "sponge", "dd", "patch", "apply", *APPLY_PATCH}
+PROGRAMS: Final = {*COPY_FILES, *_OUTPUT_FLAGS, *EDITORS, "tee", "sponge", "dd", "patch", "apply", *APPLY_PATCH}
 SIGNS: Final = (
     r"state/|\.bib|open\(|write_|File|-(?i:content|item|file)"  # Text without which `may_write_unseen` is false.
 )
@@ -44,7 +42,7 @@ def writes_of(command: Command) -> Iterator[Write]:
     if program in ("tee", "sponge"):
         appends = "-a" in args or "--append" in args
         found += [Write(path, command.stdin, appends) for path in args if not path.startswith("-")]
-    elif program in _COPIES:
+    elif program in COPY_FILES:
         found += map(Write, _copies(program, args))
     elif program in _OUTPUT_FLAGS:
         found += map(Write, _values(args, *_OUTPUT_FLAGS[program]))
@@ -65,9 +63,8 @@ def _values(args: Words, letter: str, name: str) -> Iterator[str]:
 
 
 def _copies(program: str, args: Words) -> list[str]:
-    takes_value = [*_COPIES[program].split(), "--target-directory"]
-    sources = [word for before, word in pairwise(("", *args)) if not word.startswith("-") and before not in takes_value]
-    folder = next(_values(args, "t", "--target-directory"), None) if "-t" in takes_value else None
+    sources = operands_of(args, COPY_FILES[program])
+    folder = next(_values(args, "t", "--target-directory"), None) if program != "rsync" else None
     if folder is None and len(sources) > 1:
         folder = sources.pop()
         if len(sources) == 1 and not folder.endswith(("/", ".")) and posixpath.basename(folder) not in AREAS:

@@ -4,7 +4,7 @@ import os
 from typing import Any, Final, NamedTuple
 
 from skillspec.errors import InputError
-from skillspec.events import loads
+from skillspec.lenient_json import loads
 
 BEFORE_A_CALL: Final = "PreToolUse"
 STOPS: Final = ("Stop", "SubagentStop")

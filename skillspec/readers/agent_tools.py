@@ -9,10 +9,10 @@ import shlex
 from collections.abc import Mapping
 from typing import Any, Final, Literal, NamedTuple
 
-from skillspec import lazy
 from skillspec.events import AskUser, Event, EvidenceGap, SkillLoaded, ToolCall, ToolResult
 from skillspec.readers.file_lengths import FileLengths, Replacement
 from skillspec.readers.loose_json import decoded
+from skillspec.readers.skill_files import skill_read_at
 
 
 class FileTool(NamedTuple):
@@ -48,7 +48,6 @@ QUESTION_TOOLS: Final[dict[str, Literal["question", "plan"]]] = {
 }
 _SKILL_ARGUMENTS: Final = {"Skill": "skill", "activate_skill": "name"}
 _FOLDER_ARGUMENTS: Final = ("workdir", "cwd", "dir_path", "directory", "working_directory")
-_SKILL_FILE: Final = lazy.pattern(r"([^/\\]+)[/\\]SKILL\.md$")
 
 
 class AgentTools:
@@ -188,11 +187,6 @@ class AgentTools:
         if not self.cwd:
             self._spellings.setdefault(posixpath.basename(path), set()).add(path)
         return [self.files.read(path, text, to_end=True), *skill_read_at(path)]
-
-
-def skill_read_at(path: str) -> list[SkillLoaded]:
-    skill = _SKILL_FILE.search(path)
-    return [SkillLoaded(name=skill[1])] if skill else []
 
 
 def command_of(args: Any) -> str | None:

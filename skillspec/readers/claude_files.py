@@ -68,7 +68,6 @@ def file_write(
         last, known = patch[-1], files.lines(path)
         if known is not None and known + (delta or 0) < last.new_start + (last.new_lines or 0) - 1:
             files.forget(path)  # The patch is past the end that we knew, so something else changed the file.
-            known = None
         after = _length_at_end(last) if before is None else None
         # The client edits no file that has changed unseen, so a known length outranks the patch's context.
         if after and known is not None and after.lines < known + (delta or 0) - 1:

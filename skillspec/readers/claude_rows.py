@@ -8,7 +8,8 @@ from typing import Any, Final, TypeVar, get_args, get_origin
 import msgspec
 from msgspec import Raw, Struct
 
-from skillspec.events import Count, loads
+from skillspec.events import Count
+from skillspec.lenient_json import loads
 from skillspec.times import seconds_or_none
 
 _ABSENT: Final = Raw(b"null")

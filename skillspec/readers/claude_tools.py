@@ -2,13 +2,13 @@
 
 from typing import Final, Literal
 
-from skillspec import lazy
 from skillspec.events import AskUser, Event, EvidenceGap, HumanInput, SkillLoaded, ToolCall, ToolResult
 from skillspec.readers.claude_files import READ_TOOLS, WRITE_TOOLS, file_read, file_write, path_of
 from skillspec.readers.claude_launches import AGENT_TOOLS, Launches
 from skillspec.readers.claude_refusals import INTERRUPT, refuser
 from skillspec.readers.claude_rows import Block, Outcome, Row, text_of
 from skillspec.readers.file_lengths import FileLengths
+from skillspec.readers.skill_files import skill_read_at
 from skillspec.times import to_seconds
 
 SHELL_TOOLS: Final = frozenset({"Bash", "bash", "PowerShell", "Monitor", "mcp__acp__Bash"})
@@ -18,7 +18,6 @@ _ASKS: Final[dict[str, Literal["question", "plan"]]] = {
     "exit_plan_mode": "plan",
     "EnterPlanMode": "plan",
 }
-_SKILL_FOLDER: Final = lazy.pattern(r"([^/\\]+)[/\\]SKILL\.md$")
 _FAILED_START_SECONDS: Final = 2  # A subagent call that fails sooner than this started no subagent.
 
 
@@ -143,7 +142,7 @@ class Tools:
             self.emit(EvidenceGap(events=[name], reason=f"a call of {call.tool} names no file"), call.line, row)
         elif reads:
             self.emit(file_read(self.files, path, call.args, block, outcome), call.line, row)
-            if path.endswith("SKILL.md") and (folder := _SKILL_FOLDER.search(path)):
-                self.emit(SkillLoaded(name=folder[1]), call.line, row)
+            for loaded in skill_read_at(path):
+                self.emit(loaded, call.line, row)
         else:
             self.emit(file_write(self.files, call.tool, path, call.args, block, outcome), call.line, row)

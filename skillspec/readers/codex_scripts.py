@@ -4,7 +4,7 @@ import re
 from typing import Final, NamedTuple
 
 from skillspec import lazy
-from skillspec.events import loads
+from skillspec.lenient_json import loads
 
 _STRING: Final = r""""(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|`(?:[^`\\]|\\.)*`?"""
 _TOKEN: Final = lazy.pattern(

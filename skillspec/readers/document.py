@@ -9,7 +9,8 @@ import msgspec
 
 from skillspec import lazy
 from skillspec.errors import InputError
-from skillspec.events import TraceDamage, loads
+from skillspec.events import TraceDamage
+from skillspec.lenient_json import loads
 from skillspec.readers.depth import SHALLOW_BYTES, STRING, check_depth, too_deep
 from skillspec.readers.salvage import syntax_fault
 from skillspec.readers.source import MAX_RECORD_BYTES, Source

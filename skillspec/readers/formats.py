@@ -14,7 +14,8 @@ from types import ModuleType
 from typing import Any, Final, NamedTuple
 
 from skillspec.errors import InputError, NotATraceError
-from skillspec.events import Event, loads
+from skillspec.events import Event
+from skillspec.lenient_json import loads
 from skillspec.readers.document import close_torn, is_cut_short
 from skillspec.readers.rows import json_rows
 from skillspec.readers.salvage import syntax_fault

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any, Final
 
-from skillspec.events import TraceDamage, loads
+from skillspec.events import TraceDamage
+from skillspec.lenient_json import loads
 from skillspec.readers.document import Document, is_cut_short
 from skillspec.readers.rows import json_rows
 from skillspec.readers.source import MAX_RECORD_BYTES, Source

@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 
 from skillspec.errors import InputError
-from skillspec.events import TraceDamage, loads
+from skillspec.events import TraceDamage
+from skillspec.lenient_json import loads
 from skillspec.readers import salvage
 from skillspec.readers.depth import SHALLOW_BYTES, check_depth, too_deep
 from skillspec.readers.source import MAX_RECORD_BYTES, Source

@@ -20,8 +20,9 @@ from skillspec.events import (
     count_lines,
     keeps_text,
 )
-from skillspec.readers.agent_tools import AgentTools, skill_read_at
+from skillspec.readers.agent_tools import AgentTools
 from skillspec.readers.loose_json import Fields, as_count, as_dict, as_str, containers, decoded, invalid, session_name
+from skillspec.readers.skill_files import skill_read_at
 from skillspec.readers.source import Source
 
 RECORDS: Final = ("session_start", "round", "tool_call", "tool_result", "message", "ask_user", "file_write")

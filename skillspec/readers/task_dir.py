@@ -1,6 +1,7 @@
 """A task directory: state/ and logs/, as the AutoResearch protocol lays them out. See docs/traces.md."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Final
 
@@ -43,16 +44,16 @@ def _events(path: Path) -> Iterator[Event]:
     iteration_log = read_log(path / "state" / ITERATION_LOG)
     logged = [entry.event for entry in iteration_log]
     events = _read_native(path / "logs" / TRACE) if _has_whole_trace(path) else _read_logs(path, iteration_log, state)
-    open_iteration, files = None, state.files()
-    for event in events:
-        if type(event) is not TraceStart:
-            yield from files  # Once, and first: they show whose state/ and logs/ a relative path names.
+    first = next(events)
+    # The state files come before any path: they show whose state/ and logs/ a relative one names.
+    opening = [first, *state.files()] if type(first) is TraceStart else [*state.files(), first]
+    open_iteration = None
+    for event in chain(opening, events):
         if type(event) is IterationStart:
             open_iteration = event.iteration
         elif type(event) is IterationEnd:
             open_iteration = None
         yield event
-    yield from files
     yield from state.events(logged, open_iteration)
 
 

@@ -14,8 +14,8 @@ from skillspec.events import (
     StateFile,
     TaskEnd,
     TraceDamage,
-    loads,
 )
+from skillspec.lenient_json import loads
 from skillspec.readers.rows import json_rows
 from skillspec.readers.salvage import syntax_fault
 from skillspec.readers.source import Source

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterator
 
 from skillspec.events import Event, FileRead, FileWrite
-from skillspec.matching import Subject
 from skillspec.rules.steps import UNSCOPED, Step, StepMonitor
 from skillspec.shell.operands import uses_of
+from skillspec.subjects import Subject
 
 
 class Forbid(StepMonitor):

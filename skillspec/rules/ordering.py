@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from skillspec import events as ev
 from skillspec.engine.clock import NO_TIME
-from skillspec.matching import Truth
 from skillspec.rules.params import ROUNDING
 from skillspec.rules.steps import UNSCOPED, Step, StepMonitor
+from skillspec.subjects import Truth
 from skillspec.times import describe_duration
 
 _NO_SESSION = "events belong to no session; give them a `session`, or record session_start"

@@ -6,8 +6,9 @@ from typing import Any, Final, NamedTuple
 
 from skillspec import events as ev
 from skillspec.engine.monitor import Monitor
-from skillspec.matching import Matcher, Subject, field_value, subjects_of_call
+from skillspec.matching import Matcher, field_value
 from skillspec.shell.command import UNKNOWN, shown
+from skillspec.subjects import Subject, subjects_of_call
 from skillspec.wording import shorten
 
 UNSCOPED: Final = "unscoped"  # The scope of an event that belongs to no session.

@@ -18,6 +18,10 @@ SHOW_FILES: Final = dict.fromkeys(("cat", "less", "more", "nl"), "") | {
     "sed": "-e -f",
     "bat": "-l -r",
 }
+COPY_FILES: Final = dict.fromkeys(("cp", "mv"), "-t -S --target-directory") | {
+    "install": "-t -S -m -o -g --target-directory",
+    "rsync": "-e --exclude --include",
+}
 EDITORS: Final = ("sed", "perl")
 _IN_PLACE: Final = lazy.pattern(r"-[a-zE]*i|--in-place")
 # When `cd x && ruff check` fails, it is ruff that did.
@@ -109,6 +113,13 @@ def program_name(word: str) -> str:
     """`python` for `/usr/bin/python3.12`."""
     name = word.rpartition("/")[2].removesuffix(".exe")
     return name.rstrip("0123456789.") if name.startswith(("python", "pip")) else name
+
+
+def operands_of(args: Words, take_values: str = "") -> list[str]:
+    """The words that are neither options, nor values of the options that `take_values` lists."""
+    end, options = args.index("--") if "--" in args else len(args), take_values.split()
+    words = [word for before, word in pairwise(("", *args[:end])) if word[:1] != "-" and before not in options]
+    return [word for word in (*words, *args[end + 1 :]) if word]
 
 
 def edits_in_place(form: Words) -> bool:

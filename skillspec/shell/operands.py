@@ -6,12 +6,21 @@ from collections.abc import Iterator
 from itertools import chain, pairwise, takewhile
 from typing import Final, NamedTuple
 
-from skillspec.shell.command import SHOW_FILES, UNKNOWN, Command, Words, edits_in_place, program_name
+from skillspec.shell.command import (
+    COPY_FILES,
+    SHOW_FILES,
+    UNKNOWN,
+    Command,
+    Words,
+    edits_in_place,
+    operands_of,
+    program_name,
+)
 
 # Each with its options that take a value.
 _CHANGE: Final = {"rm": "", "rmdir": "", "unlink": "", "shred": "-n -s", "touch": "-d -r -t", "truncate": "-r -s"}
-_MOVE: Final = {"mv": "-t -S --target-directory"}
-_COPY: Final = {"cp": _MOVE["mv"], "rsync": "-e --exclude --include", "scp": "-i -o -P"}
+_MOVE: Final = {"mv": COPY_FILES["mv"]}
+_COPY: Final = {"cp": COPY_FILES["cp"], "rsync": COPY_FILES["rsync"], "scp": "-i -o -P"}
 _GREP: Final = (
     "-e -f -m -A -B -C --regexp --file --max-count --after-context --before-context --context"
     " --include --exclude --exclude-dir"
@@ -73,7 +82,7 @@ def _of_operands(program: str, args: Words) -> Iterator[Use]:
         return
     while program == "jq" and (at := next((at for at, word in enumerate(args) if word in _JQ_PAIRS), -1)) >= 0:
         args = args[:at] + args[at + 3 :]
-    operands = _operands(args, _OPTIONS[program].split())
+    operands = operands_of(args, _OPTIONS[program])
     recursive = program == "rg" or "--recursive" in args or _has_flag(args, "rRa" if program in _COPY else "rR")
     if program in _CHANGE:
         yield from (Use(word, True, program == "rmdir" or (program == "rm" and recursive)) for word in operands)
@@ -115,13 +124,13 @@ def _of_git(args: Words) -> Iterator[Use]:
     if action == "grep":
         uses += _of_operands("grep", ("-r", *rest))
     elif action in ("show", "diff"):
-        uses += (Use(word.rpartition(":")[2], False, certain=":" in word) for word in _operands(rest, []))
+        uses += (Use(word.rpartition(":")[2], False, certain=":" in word) for word in operands_of(rest))
     elif {"--cached", "--staged", "--dry-run"} & set(rest) or _has_flag(rest, "n"):
         return
     elif action in ("rm", "mv"):
         uses += _of_operands(action, rest)
     elif action in ("restore", "clean"):
-        uses += (Use(word, True, True) for word in _operands(rest, ["-s", "--source", "-e"]))
+        uses += (Use(word, True, True) for word in operands_of(rest, "-s --source -e"))
     elif action == "checkout" and "--" in rest:
         uses += (Use(word, True, True) for word in rest[rest.index("--") + 1 :] if word)
     yield from (use._replace(word=posixpath.join(folder, use.word)) for use in uses)
@@ -131,12 +140,6 @@ def _without_braces(word: str) -> list[str]:
     """One level: `{a,b}/c` is two words."""
     found = re.fullmatch(r"([^{}]*)\{([^{}]*)\}([^{}]*)", word)
     return [found[1] + each + found[3] for each in found[2].split(",")] if found and "," in found[2] else [word]
-
-
-def _operands(args: Words, take_values: list[str]) -> list[str]:
-    end = args.index("--") if "--" in args else len(args)
-    words = [word for before, word in pairwise(("", *args[:end])) if word[:1] != "-" and before not in take_values]
-    return [word for word in (*words, *args[end + 1 :]) if word]
 
 
 def _has_flag(args: Words, letters: str) -> bool:
