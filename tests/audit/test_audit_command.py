@@ -22,13 +22,8 @@ SUBAGENT = ("Task", {"prompt": "Look around"}, "Done.\nagentId: a1b2c3d (for res
 
 
 @pytest.fixture(autouse=True)
-def _own_project_and_home(tmp_path, monkeypatch):
+def _own_project_and_home(tmp_path, own_home):
     (tmp_path / ".git").mkdir()
-    for name in list(os.environ):
-        if name.startswith(("CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "CURSOR_", "CLINE_", "OPENCODE_", "XDG_DATA")):
-            monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "APPDATA"):
-        monkeypatch.setenv(name, str(tmp_path / "home"))
 
 
 @pytest.fixture

@@ -1,19 +1,14 @@
 """`--format html`: one page that loads nothing and runs no script."""
 
-from base64 import b64encode
 from collections import Counter
-from hashlib import sha256
-from importlib.resources import files
-from typing import Any, Final, NamedTuple
-
-from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
+from typing import Final, NamedTuple
 
 from skillspec.core.escape import printable
 from skillspec.core.report import Finding, Mark, Related, Report, TraceReport, evidence_key
 from skillspec.core.times import describe_duration
-from skillspec.core.wording import listed, plural, shorten
+from skillspec.core.wording import shorten
 from skillspec.reporters.html.chart import Chart, Pin, chart, compact
+from skillspec.reporters.html.templating import page_environment
 from skillspec.reporters.text import STATES, rule_rows, state_of
 
 _MAX_ROWS: Final = 500  # In the table of traces.
@@ -41,12 +36,8 @@ class Section(NamedTuple):
 
 
 def render(report: Report) -> str:
-    folder = files(__package__)
-    css = (folder / "page.css").read_text(encoding="utf-8")
-    environment = Environment(
-        autoescape=True, finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(plural=plural, listed=listed, duration=_duration, number=_number, compact=_compact)
+    environment = page_environment(__package__, clean=_clean)
+    environment.filters.update(duration=_duration, number=_number, compact=_compact)
     environment.globals.update(
         state=state_of, STATES=STATES, quote=_quote, place=_place, count_findings=_count_findings
     )
@@ -55,9 +46,7 @@ def render(report: Report) -> str:
     )
     sections = _sections(traces[:_MAX_SECTIONS])
     rules = report.rules
-    return environment.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
-        css=Markup(css),
-        css_hash=Markup(b64encode(sha256(css.encode()).digest()).decode()),
+    return environment.get_template("page.html").render(
         report=report,
         many=len(traces) > 1,
         traces=traces[:_MAX_ROWS],
@@ -110,11 +99,10 @@ def _group(trace: TraceReport, prefix: str, per_rule: int) -> tuple[list[Group],
     return list(groups.values()), pins
 
 
-def _as_text(value: Any) -> Any:
-    """Every value passes through here on its way to being escaped."""
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return printable(value if len(value) <= _MAX_TEXT else value[:_MAX_TEXT] + "…")
-    return value
+def _clean(text: str) -> str:
+    if len(text) > _MAX_TEXT:
+        text = text[:_MAX_TEXT] + "…"
+    return printable(text)
 
 
 def _quote(trace: TraceReport, rule: str, at: Finding | Related) -> Mark | None:
