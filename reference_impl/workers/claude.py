@@ -8,7 +8,7 @@ from typing import Final
 
 from skillspec.reference_impl.workers import adapter, protocol
 from skillspec.reference_impl.workers.client import NO_QUESTIONS, NO_SUBAGENTS, Client, Row, table
-from skillspec.reference_impl.workers.reports import text_of
+from skillspec.reference_impl.workers.reports import is_amount, text_of
 
 _QUESTIONS: Final = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
 # --max-turns doesn't count a subagent's rounds, and the others wake a run that has ended.
@@ -118,8 +118,17 @@ class Claude(Client):
         elif is_ok and path and tool in _WRITES:
             self.writes.saw(path)
 
+    def _report_cost(self, result: Row) -> None:
+        """Claude Code guesses the price of a model that it doesn't know, so the user's prices then go first."""
+        bases = {table(usage).get("costBasis") for usage in table(result.get("modelUsage")).values()}
+        if "unknown" in bases and self.config.usd_per_million_input is not None:
+            return
+        if is_amount(result.get("total_cost_usd")):
+            protocol.report("cost", total_usd=result["total_cost_usd"])
+
     def _end(self, row: Row) -> None:
         self.has_ended = True
+        self._report_cost(row)
         if row.get("subtype") == "error_max_turns":
             self.gate()
         elif row.get("is_error") or row.get("subtype") != "success":  # An API failure has the subtype "success".

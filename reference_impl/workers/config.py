@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 _Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
 _Seconds = Annotated[float, Meta(gt=0, le=86400)]
+_Price = Annotated[float, Meta(ge=0, le=1_000_000)]
 
 _SETTINGS: Final = {
     "command": set(),
@@ -32,6 +33,8 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
     env: dict[str, str] = {}
     model: _Text | None = None
     allow_commands: list[_Text] | None = None  # How a model's jobs, and the commands of `openai`, may start.
+    usd_per_million_input: _Price | None = None  # The prices apply to a round that gives no cost of its own.
+    usd_per_million_output: _Price | None = None
 
     args: list[str] = []
     allowed_tools: list[_Text] | None = None
@@ -55,6 +58,8 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
             raise ValueError("`command`, `args` and `env` can't hold a NUL character")
         if any(not name or "=" in name for name in self.env):
             raise ValueError("a name in `env` can't be empty or hold `=`")
+        if (self.usd_per_million_input is None) != (self.usd_per_million_output is None):
+            raise ValueError("give both `usd_per_million_input` and `usd_per_million_output`, or neither")
         self.allowed_starts()
         if self.kind == "openai":
             self._check_endpoint()
@@ -80,6 +85,12 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
         if not all(starts):
             raise ValueError("an entry of `allow_commands` is blank, or has an open quote")
         return starts
+
+    def cost_of(self, input_tokens: int, output_tokens: int) -> float | None:
+        """In US dollars, or None if the user gave no prices."""
+        if self.usd_per_million_input is None or self.usd_per_million_output is None:
+            return None
+        return (input_tokens * self.usd_per_million_input + output_tokens * self.usd_per_million_output) / 1_000_000
 
     def argv(self) -> list[str]:
         if self.kind == "command":

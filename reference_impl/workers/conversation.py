@@ -13,6 +13,7 @@ from skillspec.reference_impl.workers.reports import Report, clipped, event_of, 
 
 _MAX_REPORTS: Final = 20_000
 _MAX_REPORTED_BYTES: Final = 64 << 20
+_USD_DIGITS: Final = 10
 _CONTENTS: Final = ("content", "content_before", "added", "removed")
 
 
@@ -31,6 +32,7 @@ class Outcome:
     failures: list[Report] = field(default_factory=list)
     rounds: int = 0
     tokens: int = 0
+    cost_usd: float | None = None  # None if neither the worker nor the settings gave a price.
     exit_code: int = 0  # Negative for a signal.
     stopped_by: str | None = None  # "rounds", "time", "tokens", or "output" for a flood of reports.
     errors: str = ""  # The end of stderr.
@@ -48,10 +50,12 @@ class Conversation:
         budget: Budget,
         record: Callable[[Report], None],
         permit: Callable[[Report], str | None],
+        cost_of: Callable[[int, int], float | None] = lambda input_tokens, output_tokens: None,
     ) -> None:
         self.budget, self.outcome = budget, Outcome()
         self.must_end = False
         self._folder, self._session, self._record, self._permit = folder, session, record, permit
+        self._cost_of = cost_of
         self._plain = Tail(1 << 20)
         self._has_final = self._asks_for_rounds = False
         self._reports = self._bytes = 0
@@ -112,6 +116,7 @@ class Conversation:
             "session_end",
             rounds=outcome.rounds,
             tokens=outcome.tokens,
+            total_usd=outcome.cost_usd,
             exit_code=code,
             stopped_by=outcome.stopped_by,
             detail=outcome.errors[-1000:] if code and outcome.errors else None,
@@ -149,8 +154,25 @@ class Conversation:
             self._accept(event, was_granted=True)
         return {"ok": True}
 
+    def _charge(self, event: Report) -> None:
+        """Set the event's `cost_usd` to what it adds, so that a sum over the trace is right even after a crash."""
+        so_far = self.outcome.cost_usd or 0.0
+        if event["event"] == "cost":
+            cost = event["total_usd"] - so_far
+        elif "cost_usd" in event:
+            cost = event["cost_usd"]
+        elif "input_tokens" in event or "output_tokens" in event:
+            cost = self._cost_of(event.get("input_tokens", 0), event.get("output_tokens", 0))
+        else:
+            cost = None
+        if cost is not None:
+            event["cost_usd"] = round(cost, _USD_DIGITS)
+            self.outcome.cost_usd = round(so_far + cost, _USD_DIGITS)
+
     def _accept(self, event: Report, *, was_granted: bool) -> None:
         name, outcome = event["event"], self.outcome
+        if name in ("round", "cost"):
+            self._charge(event)
         recorded = clipped({key: value for key, value in event.items() if name != "file_write" or key not in _CONTENTS})
         self._record({**recorded, "source": "worker", "session": self._session})
         if name in ("finding", "job"):

@@ -13,7 +13,7 @@ from skillspec.core.lenient_json import loads
 from skillspec.reference_impl.workers import adapter, protocol
 from skillspec.reference_impl.workers.client import Row, row_of, table
 from skillspec.reference_impl.workers.config import WorkerConfig
-from skillspec.reference_impl.workers.reports import MAX_LINE_BYTES
+from skillspec.reference_impl.workers.reports import MAX_LINE_BYTES, is_amount
 from skillspec.reference_impl.workers.tools import Tools
 
 _LONGEST_WAIT_S: Final = 60.0
@@ -92,6 +92,17 @@ class Endpoint:
         return choices[0]["message"], table(reply.get("usage"))
 
 
+def _cost(usage: Row) -> float | None:
+    """OpenRouter gives it. With the user's own key for a provider, `cost` is only OpenRouter's fee."""
+    cost = usage.get("cost")
+    if not is_amount(cost):
+        return None
+    upstream = table(usage.get("cost_details")).get("upstream_inference_cost")
+    if usage.get("is_byok") and is_amount(upstream):
+        return cost + upstream
+    return cost
+
+
 def _text(message: Row) -> str:
     content = message.get("content")
     if isinstance(content, list):
@@ -139,7 +150,7 @@ class Loop:
             message, usage = endpoint.complete(body, most)
             self.rounds += 1
             counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
-            protocol.report("round", input_tokens=counts[0], output_tokens=counts[1])
+            protocol.report("round", input_tokens=counts[0], output_tokens=counts[1], cost_usd=_cost(usage))
             if tokens_left:
                 tokens_left = max(1, tokens_left - sum(count for count in counts if isinstance(count, int)))
             text, calls = _text(message), _calls(message, self.rounds)

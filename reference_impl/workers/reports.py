@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, TypeGuard
 
 import msgspec
 
@@ -18,6 +18,7 @@ MAX_LINE_BYTES: Final = 16 << 20
 _MAX_TEXT: Final = 20_000
 _NOTE_SIZE: Final = 40
 _MAX_DEPTH: Final = 32
+_MAX_USD: Final = 1e9
 _EVENTS: Final = (
     *("round", "tool_call", "tool_result", "message", "file_read", "file_write", "ask_user"),
     *("citations_added", "citations_removed", "external_failure"),
@@ -75,6 +76,9 @@ def event_of(report: Report, folder: Path, session: str) -> Report:
             raise ValueError("a finding needs a `text`")
     elif name == "job":
         event["command"] = words_of(event.get("command"))
+    elif name == "cost":
+        if not is_amount(event.get("total_usd")):
+            raise ValueError("a cost needs a `total_usd` of 0 or more")
     elif name not in _EVENTS:
         raise ValueError("a worker can't report this event")
     else:
@@ -88,6 +92,13 @@ def event_of(report: Report, folder: Path, session: str) -> Report:
     return event
 
 
+def is_amount(value: object) -> TypeGuard[float]:
+    """Whether the value can be a sum of money."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    return 0 <= value < _MAX_USD
+
+
 def _check_fields(name: str, event: Report) -> None:
     invalid = []
     for field in msgspec.structs.fields(EVENT_TYPES[name]):
@@ -97,6 +108,9 @@ def _check_fields(name: str, event: Report) -> None:
             except msgspec.ValidationError:
                 invalid.append(field.encode_name)
                 del event[field.encode_name]
+    if name == "round" and not is_amount(event.get("cost_usd", 0)):
+        invalid.append("cost_usd")
+        del event["cost_usd"]
     if (required := _REQUIRED.get(name)) and required not in event:
         raise ValueError(f"it has no valid `{required}`")
     if name.startswith("file_") and (not event["path"] or "\0" in event["path"]):

@@ -47,7 +47,7 @@ class Host(Protocol):
 def run_session(config: WorkerConfig, assignment: Assignment, budget: Budget, host: Host) -> Outcome:
     """If the host raises, the worker is killed and the session is left open, as after a crash."""
     started = time.monotonic()
-    talk = Conversation(Path(assignment.folder), assignment.session, budget, host.record, host.permit)
+    talk = Conversation(Path(assignment.folder), assignment.session, budget, host.record, host.permit, config.cost_of)
     talk.note("session_start", role="worker", purpose=assignment.purpose, worker=config.kind)
     with ExitStack() as stack:
         try:
