@@ -35,7 +35,10 @@ def event_schema() -> Schema:
         if name == "trace_start":
             fields["version"] = {"const": TRACE_VERSION}
         if fields:
-            when = {"properties": {"event": {"const": name}}, "required": ["event"]}
+            when: Schema = {"properties": {"event": {"const": name}}, "required": ["event"]}
+            if name == "decision":  # Any other event of this name is the user's own.
+                when["properties"] |= {"decision": fields["decision"], "attempt": {"not": _NULL}}
+                when["required"] += ["decision", "attempt"]
             cases.append({"if": when, "then": {"properties": fields, "required": required}})
     return {
         "$schema": _DIALECT,

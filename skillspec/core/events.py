@@ -1,9 +1,10 @@
 """The events that readers produce and rules consume. docs/traces.md describes them for users."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, Final, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
@@ -13,7 +14,9 @@ TRACE_VERSION: Final = 1
 UNNUMBERED: Final = -1  # An iteration whose record gives no number. It never counts as a repeat.
 
 Count = Annotated[int, Meta(ge=0)]
+Amount = Annotated[float, Meta(ge=0)]
 Keys = list[str]
+Outcome = Literal["baseline", "kept", "reverted"]
 
 
 class Event(Struct, tag_field="event", kw_only=True, omit_defaults=True, gc=False):
@@ -115,6 +118,8 @@ class StateFigure(Event, kw_only=True, tag="state_figure"):
 
 class TaskStart(Event, kw_only=True, tag="task_start"):
     root: str | None = None
+    higher_is_better: bool | None = None  # For this task, it overrides the skill's direction.
+    reopens: bool | None = None  # After a `task_end`, the task goes on with its history, and doesn't start afresh.
 
 
 class TaskEnd(Event, kw_only=True, tag="task_end"):
@@ -145,6 +150,22 @@ class Pivot(Event, kw_only=True, tag="pivot"):
 
 class HumanFlag(Event, kw_only=True, tag="human_flag"):
     pass
+
+
+class Decision(Event, kw_only=True, tag="decision"):
+    """The orchestrator has judged one attempt, or measured the baseline that attempts must beat."""
+
+    iteration: int
+    attempt: str
+    decision: Outcome
+    reason: str | None = None
+    direction: str | None = None
+    metric: float | None = None
+    higher_is_better: bool | None = None
+    commit: str | None = None
+    tokens: Count | None = None
+    cost_usd: Amount | None = None
+    seconds: Amount | None = None
 
 
 # Sessions and conversation
@@ -250,6 +271,19 @@ class FileWrite(Event, kw_only=True, tag="file_write"):
         return self.quoted or (self.removed, self.added)
 
 
+class FilesProtected(Event, kw_only=True, tag="files_protected"):
+    """Workers may not change the files that these globs match. A later declaration replaces this one."""
+
+    paths: list[str]
+
+
+class FileRestored(Event, kw_only=True, tag="file_restored"):
+    """The orchestrator has put a protected file back as it was."""
+
+    path: str
+    iteration: int | None = None
+
+
 class Validation(Event, kw_only=True, tag="validation"):
     ok: bool | None = None
 
@@ -349,6 +383,8 @@ FAMILIES: Final[dict[str, tuple[str, ...]]] = {
     "sessions": ("session_start", "session_end"),
     "conversation": ("round", "tool_call", "tool_result", "message", "ask_user", "human_input", "skill_loaded"),
     "files": ("file_read", "file_write"),
+    "protection": ("files_protected", "file_restored"),
+    "decisions": ("decision",),
     "validation": ("validation",),
     "citations": ("citations_added", "citations_removed", "citations_checked"),
     "failures": ("external_failure", "failure_resolved", "escalation"),
@@ -389,6 +425,15 @@ def looks_like_a_shell(tool: str) -> bool:
     if words & _RUNS:
         return bool(words & _RUNNABLE or _SHELLS.intersection(words_in_name(server)))
     return False
+
+
+def type_of(record: Mapping[str, Any]) -> type[Event]:
+    """The type of event that a native record is. Logs call any choice a `decision`, so that name isn't enough."""
+    cls = EVENT_TYPES.get(record["event"], Custom)
+    if cls is not Decision:
+        return cls
+    judges_an_attempt = record.get("attempt") is not None and record.get("decision") in get_args(Outcome)
+    return Decision if judges_an_attempt else Custom
 
 
 def family_of(name: str) -> tuple[str, ...]:

@@ -222,11 +222,8 @@ class Run:
             return self._tasks[name]
         starts_again = starts and name in self._ended
         if starts_again:
-            del self._ended[name]
-            self._recently_ended.pop(name, None)
-        if starts_again and name in self._tasks:
-            self._tasks[name].settle()
-        if starts_again or name not in self._tasks:
+            self._start_again(name, event)
+        if name not in self._tasks:
             self._tasks[name] = self._destinations[name] = self._listeners(Task(self.trace, name, event))
             self._tasks[name].task.end = self._ended.get(name)
             self.trace.has_named_task |= name is not None
@@ -237,6 +234,17 @@ class Run:
             self._patrols.cover(self._tasks[name])
         self._choose_default_task()
         return self._tasks[name]
+
+    def _start_again(self, name: str | None, start: ev.Event) -> None:
+        """An ended task goes on with its history if the start `reopens` it. Otherwise it is forgotten."""
+        del self._ended[name]
+        self._recently_ended.pop(name, None)
+        if name not in self._tasks:
+            return
+        if start.get("reopens"):
+            self._tasks[name].task.reopen(start)
+        else:
+            self._tasks.pop(name).settle()
 
     def _end(self, listeners: TaskListeners, end: ev.TaskEnd) -> None:
         if listeners.task.end is not None:

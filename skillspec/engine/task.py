@@ -29,9 +29,10 @@ class Task:
         self.trace = trace
         self.name = name
         self.first = first
-        self.start = first  # Its first `task_start`, else its first event.
+        self.start = first  # Its first `task_start`, else its first event; or the one that last reopened it.
         self.declared = name is not None  # A task is declared by its name, or by a `task_start`.
         self.end: ev.TaskEnd | None = None
+        self.higher_is_better: bool | None = None  # The direction of its metric, if the trace has stated one.
         self.is_resting = False  # A resting task skips the patrols that name no task.
         self.latest_load = 0  # The place in the trace at which a rule last came into force.
         self.layout = Layout(is_task_directory=trace.is_task_directory)
@@ -65,6 +66,7 @@ class Task:
         return {
             ev.Custom: self._on_custom,
             ev.TaskStart: self._on_task_start,
+            ev.Decision: self._note_direction,
             ev.SessionStart: self._on_session_start,
             ev.SessionEnd: self._on_session_end,
             ev.Round: self._on_round,
@@ -75,6 +77,9 @@ class Task:
             ev.FileRead: self._on_file_read,
             ev.FileWrite: self._on_file_write,
         }
+
+    def reopen(self, start: ev.Event) -> None:
+        self.start, self.end = start, None
 
     def note_untimed(self, event: ev.Event) -> None:
         self.untimed, self.untimed_at = event, self.trace.clock.now
@@ -110,6 +115,11 @@ class Task:
             self.start = event
         if event.root is not None:
             self.layout.set_root(event.root)
+        self._note_direction(event)
+
+    def _note_direction(self, event: ev.TaskStart | ev.Decision) -> None:
+        if event.higher_is_better is not None:
+            self.higher_is_better = event.higher_is_better
 
     def _on_session_start(self, event: ev.SessionStart) -> None:
         session = self.sessions[event.session]

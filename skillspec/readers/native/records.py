@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
-from skillspec.core.events import EVENT_TYPES, TRACE_VERSION, UNNUMBERED, Custom, Event, EvidenceGap, TraceDamage
+from skillspec.core.events import TRACE_VERSION, UNNUMBERED, Custom, Event, EvidenceGap, TraceDamage, type_of
 from skillspec.core.times import parse_time, rfc3339, seconds_or_none
 from skillspec.core.wording import listed, shorten
 
@@ -17,8 +17,8 @@ _OPTIONAL_EXTRAS = {"derived", "cwd", "denied", "output", "content", "content_be
 _OPTIONAL_EXTRAS |= {"lines_at_least", "lines_gained", "granted", "branch", "created", "deleted"}
 # Absent, these would mean "no" or "the default" to a rule. A bad value must not be taken for that.
 _MEANINGFUL_WHEN_ABSENT = {"task", "final", "resumed", "role", "metric", "lines_before", "regressions", "command"}
-_MEANINGFUL_WHEN_ABSENT |= {"verified", "failed", "source", "root"}
-_IDS = {"task", "session", "loop", "id", "job", "parent"}
+_MEANINGFUL_WHEN_ABSENT |= {"verified", "failed", "source", "root", "higher_is_better", "reopens"}
+_IDS = {"task", "session", "loop", "id", "job", "parent", "attempt"}
 _COMMAND_INDEX = "skillspec:index"  # It ties a derived event to one command of its call's line.
 _TEXTS = {"source", *_IDS}
 
@@ -34,9 +34,11 @@ def events_of_record(record: dict[str, Any], file: str, line: int, *, strict: bo
     named = isinstance(name, str) and name != ""
     if faults and (strict or not named):
         events.append(TraceDamage(kind="invalid", reason="; ".join(faults)))
-    if lost and name in EVENT_TYPES:
+    if lost and type_of(record) is not Custom:
         task = record.get("task")
-        events.append(EvidenceGap(events=[name], reason="; ".join(faults), task=task if type(task) is str else None))
+        events.append(
+            EvidenceGap(events=[record["event"]], reason="; ".join(faults), task=task if type(task) is str else None)
+        )
         events[-1].ts = seconds_or_none(record.get("ts"))
     if event:
         events.append(event)
@@ -50,7 +52,7 @@ def parse_record(record: dict[str, Any]) -> tuple[Event | None, list[str], bool]
     name = record.get("event")
     if not isinstance(name, str) or not name:
         return None, ["the record has no `event` name"], False
-    cls = EVENT_TYPES.get(name, Custom)
+    cls = type_of(record)
     values: dict[str, Any] = {"label": name} if cls is Custom else {}
     faults: list[str] = []
     usable, lost = True, False

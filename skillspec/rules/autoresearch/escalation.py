@@ -67,6 +67,7 @@ class Escalation(Monitor):
                 )
         if self.task.end:
             self._judge_ending(self.task.end)
+            self.open.clear()  # If the task is reopened, these are not judged again.
 
     def _judge_ending(self, end: ev.TaskEnd) -> None:
         if end.status in ("failed", "abandoned"):

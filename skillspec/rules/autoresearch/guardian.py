@@ -99,7 +99,16 @@ class RestartDeadLoop(Monitor, SkipsPatrols):
         self.loops: dict[str, _Loop] = {}
 
     def handlers(self) -> Handlers:
-        return {ev.Heartbeat: self.on_heartbeat, ev.GuardianAction: self.on_guardian_action, ev.Patrol: self.on_patrol}
+        return {
+            ev.TaskStart: self.on_task_start,
+            ev.Heartbeat: self.on_heartbeat,
+            ev.GuardianAction: self.on_guardian_action,
+            ev.Patrol: self.on_patrol,
+        }
+
+    def on_task_start(self, event: ev.TaskStart) -> None:
+        if event.reopens and event is self.task.start:
+            self.loops.clear()  # The loops ended with the task, so their silence since is no death.
 
     def on_heartbeat(self, event: ev.Heartbeat) -> None:
         if event.source == "guardian":
@@ -220,7 +229,12 @@ class NudgeStalled(Monitor, SkipsPatrols):
         }
 
     def on_task_start(self, event: ev.TaskStart) -> None:
-        if event is self.task.start and not self.has_progressed:
+        if event is not self.task.start:
+            return
+        if event.reopens:
+            self.duty = self.finding = self.message = None
+            self.reported = self.has_progressed = False
+        if not self.has_progressed:
             self.progress, self.progress_at = event, self.clock.now
 
     def on_message(self, event: ev.Message) -> None:

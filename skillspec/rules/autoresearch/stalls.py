@@ -8,7 +8,7 @@ from skillspec.core import events as ev
 from skillspec.core.report import Finding
 from skillspec.core.wording import shorten
 from skillspec.engine.monitor import Monitor, Parameters
-from skillspec.engine.task import Handlers
+from skillspec.engine.task import Handlers, Task
 from skillspec.rules.autoresearch.params import Threshold
 
 _BLANK = "an iteration_end has neither new_findings nor stale_count"
@@ -24,10 +24,17 @@ class StallParams(Parameters, frozen=True):
     higher_is_better: bool = True
 
 
+def beats(metric: float, other: float, task: Task, params: StallParams) -> bool:
+    """Whether the metric is the better one, in the direction that the task states, else in the skill's."""
+    higher_is_better = params.higher_is_better if task.higher_is_better is None else task.higher_is_better
+    return metric > other if higher_is_better else metric < other
+
+
 class StallCounter:
     """The computed count. An iteration that reports nothing widens it to a range."""
 
-    def __init__(self, params: StallParams) -> None:
+    def __init__(self, task: Task, params: StallParams) -> None:
+        self.task = task
         self.params = params
         self.low = self.high = 0
         self.metric: float | None = None
@@ -61,7 +68,7 @@ class StallCounter:
     def _is_worse(self, metric: float | None) -> bool:
         if metric is None or self.metric is None:
             return False
-        return metric < self.metric if self.params.higher_is_better else metric > self.metric
+        return beats(self.metric, metric, self.task, self.params)
 
     def _after_progress(self, count: int) -> int:
         return {"reset": 0, "keep": count, "decrement": max(count - 1, 0)}[self.params.on_progress]
@@ -83,7 +90,7 @@ class StaleCount(Monitor):
     Params = StallParams
 
     def setup(self) -> None:
-        self.counter = StallCounter(self.params)
+        self.counter = StallCounter(self.task, self.params)
         self.previous: ev.IterationEnd | None = None
         self.compared = False
 
@@ -120,7 +127,7 @@ class _StallDuty(Monitor):
 
     def setup(self) -> None:
         params = (self.check.siblings or {}).get(StaleCount.id)
-        self.counter = StallCounter(params if isinstance(params, StallParams) else StallParams())
+        self.counter = StallCounter(self.task, params if isinstance(params, StallParams) else StallParams())
         self.duty: ev.IterationEnd | None = None
         self.count = 0
         self.has_blank = False

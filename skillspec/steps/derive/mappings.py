@@ -10,12 +10,14 @@ import msgspec
 from skillspec.core.events import (
     ABOUT_THE_TRACE,
     EVENT_TYPES,
+    Custom,
     Event,
     EvidenceGap,
     FileWrite,
     ToolCall,
     ToolResult,
     count_lines,
+    type_of,
 )
 from skillspec.core.spec import EventMapping
 from skillspec.core.wording import suggestion
@@ -37,6 +39,8 @@ class Mapping:
             raise ValueError(f"`{self.emit}` can't be emitted by a mapping")
         if cls is None and (close := get_close_matches(self.emit, EVENT_TYPES, n=1, cutoff=0.9)):
             raise ValueError(f"no rule reads `{self.emit}`; did you mean `{close[0]}`?")
+        if type_of({**self.fields, "event": self.emit}) is Custom:
+            cls = None
         declared = declared_fields(cls) if cls else ()
         for name in self.fields.keys() - {field.name for field in declared} if cls else ():
             if hint := suggestion(name, (field.name for field in declared)):
