@@ -15,10 +15,8 @@ Written = Literal["report", "baseline", "spec"]
 _SAMPLE_BYTES: Final = 1 << 16
 _END_BYTES: Final = 1 << 12  # Enough of a report's start or end to show its signature.
 _COMPRESSED: Final = r"(\.(gz|zst|zstd|xz|bz2|zip))?$"
-_TRACE_NAME: Final = re.compile(
-    rf"(\.(jsonl|ndjson|traj)|(trace|traj|transcript|rollout)[^.]*\.json){_COMPRESSED}", re.IGNORECASE
-)
-_JSON_NAME: Final = re.compile(rf"(\.json{_COMPRESSED}|^[^.]+\.(gz|zst)$)", re.IGNORECASE)
+_TRACE_NAME: Final = rf"(?i)(\.(jsonl|ndjson|traj)|(trace|traj|transcript|rollout)[^.]*\.json){_COMPRESSED}"
+_JSON_NAME: Final = rf"(?i)(\.json{_COMPRESSED}|^[^.]+\.(gz|zst)$)"
 # What agents' records have in any format, and settings and data sets don't.
 _SIGNS_OF_AN_AGENT: Final = re.compile(
     rb"""
@@ -67,11 +65,11 @@ def written_by_us(path: Path) -> Written | None:
 
 
 def is_named_like_a_trace(path: Path) -> bool:
-    return _TRACE_NAME.search(path.name) is not None
+    return re.search(_TRACE_NAME, path.name) is not None
 
 
 def is_named_like_json(path: Path) -> bool:
-    return is_named_like_a_trace(path) or _JSON_NAME.search(path.name) is not None
+    return is_named_like_a_trace(path) or re.search(_JSON_NAME, path.name) is not None
 
 
 def holds_a_trace(path: Path) -> bool:

@@ -11,7 +11,7 @@ from skillspec.shell.command import UNKNOWN, Words, program_name
 _HAVE_SUBCOMMANDS: Final = frozenset({"git", "gh", "cargo", "go", "kubectl", "helm", "terraform", "pip", "brew", "npm"})
 # After `run` or `exec`, their words are another program's: `docker run img rm x` is no `docker rm`.
 _RUN_OTHERS: Final = frozenset({"docker", "podman", "uv", "poetry"})
-_TAKES_PROSE: Final = re.compile(r"-[anqsv]*m|--message|--title|--body|--grep|--search")
+_TAKES_PROSE: Final = r"-[anqsv]*m|--message|--title|--body|--grep|--search"
 _SWITCHES: Final = ("--no-pager", "--paginate", "--bare", "--no-optional-locks")  # What follows is not their value.
 _SYNONYMS: Final = {
     "git push": {"-f": "--force", "-d": "--delete"},
@@ -115,7 +115,7 @@ def _split(program: str, form: Words) -> tuple[list[Word], set[str]]:
             if program in ("npm", "pnpm", "yarn") and "run" in form:
                 break  # The rest is the script's.
             options_over = True
-        elif program in ("git", "gh") and _TAKES_PROSE.fullmatch(before):
+        elif program in ("git", "gh") and re.fullmatch(_TAKES_PROSE, before):
             previous = ""
         elif is_commit and re.match("(?s)-m.", word):
             flags.add("-m")  # The message is attached: `-m"new"` holds no `-n`.

@@ -1,7 +1,8 @@
 """What a matcher can ask of one field's value."""
 
-from dataclasses import dataclass
 from typing import Any, Final, Protocol
+
+from msgspec import Struct
 
 from skillspec.core.events import ToolCall
 from skillspec.core.regexes import BoundedRegex
@@ -23,8 +24,7 @@ class Condition(Protocol):
         """The value is None if the step has none, and `Unrecorded` if it may have had one."""
 
 
-@dataclass(frozen=True)
-class Combined:
+class Combined(Struct, frozen=True):
     """A list of values, of which one must hold; or a mapping of operators, of which all must."""
 
     parts: list[Condition]
@@ -35,16 +35,14 @@ class Combined:
         return combine(part.holds(value, step) for part in self.parts)
 
 
-@dataclass(frozen=True)
-class Not:
+class Not(Struct, frozen=True):
     part: Condition
 
     def holds(self, value: Any, step: Step) -> Truth:
         return negate(self.part.holds(value, step))
 
 
-@dataclass(frozen=True)
-class Equals:
+class Equals(Struct, frozen=True):
     wanted: Any
 
     def holds(self, value: Any, step: Step) -> Truth:
@@ -64,8 +62,7 @@ class Equals:
         return bool(value == self.wanted) and isinstance(value, bool) == isinstance(self.wanted, bool)
 
 
-@dataclass(frozen=True)
-class Beyond:
+class Beyond(Struct, frozen=True):
     bound: float
     is_above: bool
 
@@ -77,8 +74,7 @@ class Beyond:
         return bool(value > self.bound if self.is_above else value < self.bound)
 
 
-@dataclass(frozen=True)
-class Searches:
+class Searches(Struct, frozen=True):
     regex: BoundedRegex
 
     def holds(self, value: Any, step: Step) -> Truth:
@@ -99,7 +95,6 @@ class Searches:
         return None if self.regex.may_match_after(text.partition(UNKNOWN)[0]) else False
 
 
-@dataclass(frozen=True)
 class SearchesLine(Searches):
     """A regex sees the whole shell line, and counts once: at the first command that it matches alone, or the first."""
 
@@ -113,8 +108,7 @@ class SearchesLine(Searches):
         return step.position == 0
 
 
-@dataclass(frozen=True)
-class Runs:
+class Runs(Struct, frozen=True):
     pattern: CommandPattern
 
     def holds(self, value: Any, step: Step) -> Truth:
@@ -128,8 +122,7 @@ class Runs:
         return False
 
 
-@dataclass(frozen=True)
-class Glob:
+class Glob(Struct, frozen=True):
     glob: str
 
     def holds(self, value: Any, step: Step) -> Truth:

@@ -8,7 +8,7 @@ from skillspec.core import events as ev
 _NOTHING_FOUND: Final = "No matches found"
 _SAVED_ELSEWHERE: Final = "<persisted-output>"
 # A match is `name:text`, and a line of its context is `name-text`. Either may have a line number.
-_START_OF_A_LINE: Final = re.compile(r"(?m)^(?:[A-Za-z]:(?=[\\/]))?[^:\n]{1,300}")
+_START_OF_A_LINE: Final = r"(?m)^(?:[A-Za-z]:(?=[\\/]))?[^:\n]{1,300}"
 _MOST_NAMES: Final = 2000
 
 
@@ -21,7 +21,7 @@ def names_in_results(call: ev.Event, result: ev.ToolResult | None) -> frozenset[
     if result.output.startswith(_NOTHING_FOUND):
         return frozenset()
     names = set()
-    for start in _START_OF_A_LINE.findall(result.output):
+    for start in re.findall(_START_OF_A_LINE, result.output):
         names.add(start)
         names.update(start[: dash.start()] for dash in re.finditer("-", start))
     if len(names) > _MOST_NAMES:

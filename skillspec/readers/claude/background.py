@@ -13,8 +13,8 @@ from skillspec.readers.decoding.loose_json import as_dict
 
 POLLS: Final = frozenset({"TaskOutput", "BashOutput"})
 
-_STARTED: Final = re.compile(r"Command [^\n]{0,120}?background[^\n]{0,40}?ID: (\w+)")
-_ONLY_WAITS: Final = re.compile(r"(?:sleep [\d.]+[sm]?(?: ?(?:&&|;) ?|\Z))?(?:(?:cat|tail)(?: [\w./~-]+)+)?")
+_STARTED: Final = r"Command [^\n]{0,120}?background[^\n]{0,40}?ID: (\w+)"
+_ONLY_WAITS: Final = r"(?:sleep [\d.]+[sm]?(?: ?(?:&&|;) ?|\Z))?(?:(?:cat|tail)(?: [\w./~-]+)+)?"
 _LONGEST_WAIT: Final = 300  # In characters.
 _EXIT_CODE: Final = re.compile(r"exit code (-?\d{1,9})\)?\.?\Z")
 
@@ -27,12 +27,12 @@ class Background:
     def called(self, call: ToolCall) -> None:
         if not self.awaited or call.command is None:
             return
-        if len(call.command) > _LONGEST_WAIT or not _ONLY_WAITS.fullmatch(call.command):
+        if len(call.command) > _LONGEST_WAIT or not re.fullmatch(_ONLY_WAITS, call.command):
             self.give_up()
 
     def returned(self, result: ToolResult) -> None:
         """Take a result with no status. If it only says that the command has started, that is not its output."""
-        started = _STARTED.match(result.output or "")
+        started = re.match(_STARTED, result.output or "")
         if started:
             result.output = None
             self.awaited[started[1]] = result

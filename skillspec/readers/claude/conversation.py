@@ -15,7 +15,7 @@ from skillspec.readers.decoding.wanted import Wanted
 
 _ENDS_TURN: Final = ("end_turn", "stop_sequence", "refusal")
 _COMMAND: Final = re.compile(r"<command-name>/?([^<\s]+)")
-_FROM_THE_CLIENT: Final = re.compile(
+_FROM_THE_CLIENT: Final = (
     r"\s*<(?:local-command-|task-notification|agent-notification|bash-(?:stdout|stderr|notification)"
     r"|teammate-message|user-prompt-submit-hook|tick>)|Stop hook feedback:|Caveat: The messages below"
 )
@@ -154,7 +154,7 @@ class Conversation:
             self.end_response()
         command, self._command = self._command, None
         typed, self._typed_command = self._typed_command, None
-        if _FROM_THE_CLIENT.match(text) or row.is_compact_summary:
+        if re.match(_FROM_THE_CLIENT, text) or row.is_compact_summary:
             self.tools.background.notified(text)
             return
         if row.is_meta:

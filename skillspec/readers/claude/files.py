@@ -17,7 +17,7 @@ READ_TOOLS: Final = frozenset({"Read", "NotebookRead"})
 _WRITE_CREATED: Final[dict[str | None, bool]] = {"create": True, "update": False}
 _DEFAULT_READ_LIMIT: Final = 2000
 _FULL_CONTEXT: Final = " " * 3  # These are the signs of three unchanged lines.
-_LINE_NUMBER: Final = re.compile(r"^ *(\d{1,9})(?:[→\t]|$)", re.MULTILINE)
+_LINE_NUMBER: Final = r"(?m)^ *(\d{1,9})(?:[→\t]|$)"
 
 
 def path_of(args: Any) -> str | None:
@@ -151,7 +151,7 @@ def _read_from_listing(files: FileLengths, path: str, args: dict[str, Any], list
     """A subagent's results have only the numbered lines that the model saw."""
     body, _, reminder = listing.partition("\n<system-reminder>")
     body = body.rstrip("\n")
-    first, last = _LINE_NUMBER.match(body), _LINE_NUMBER.match(body[body.rfind("\n") + 1 :])
+    first, last = re.match(_LINE_NUMBER, body), re.match(_LINE_NUMBER, body[body.rfind("\n") + 1 :])
     if not first or not last:
         return files.read(path)
     start, end = int(first[1]), int(last[1])
@@ -159,7 +159,7 @@ def _read_from_listing(files: FileLengths, path: str, args: dict[str, Any], list
     is_under_the_limit = isinstance(limit, int) and end - start + 1 < limit
     to_end = is_under_the_limit and not re.search("truncated|PARTIAL", reminder)
     if keeps_text(path):
-        return files.read(path, _LINE_NUMBER.sub("", body), first_line=max(start, 1), to_end=to_end)
+        return files.read(path, re.sub(_LINE_NUMBER, "", body), first_line=max(start, 1), to_end=to_end)
     if to_end and end > 0:
         terminated = last.end() == len(last.string)
         files.saw_length(path, end - terminated, terminated=terminated)

@@ -13,7 +13,7 @@ AGENT_TOOLS: Final = frozenset({"Task", "Agent"})
 RECORDS: Final = [*FAMILIES["sessions"], *FAMILIES["conversation"], *FAMILIES["files"]]
 
 _WITHOUT_TOOLS: Final = ["session_start", "session_end", "round", "message"]
-_AGENT_ID: Final = re.compile(r"\nagentId: ([\w-]+)")
+_AGENT_ID: Final = r"\nagentId: ([\w-]+)"
 
 
 def session_of(agent_id: str) -> str:
@@ -60,7 +60,7 @@ class Launches(Struct):
     def returned(self, call: ToolCall, outcome: Outcome, text: str, *, ok: bool) -> EvidenceGap | None:
         """Take a subagent's report. The gap says what is missing if the subagent ran."""
         child = self._close(call)
-        agent_id = outcome.agent_id or next(reversed(_AGENT_ID.findall(f"\n{text}")), None)
+        agent_id = outcome.agent_id or next(reversed(re.findall(_AGENT_ID, f"\n{text}")), None)
         # An id in the text may be one that the subagent quoted, so it counts only if it has a transcript.
         if agent_id and (outcome.agent_id or session_of(agent_id) in self.available):
             child = session_of(agent_id)

@@ -7,10 +7,10 @@ from skillspec.readers.claude.rows import Row
 
 INTERRUPT: Final = "[Request interrupted by user"
 
-_BY_A_PERSON: Final = re.compile(
+_BY_A_PERSON: Final = (
     r"(?:Error: )?(?:The user doesn't want to (?:proceed|take this action)|User rejected|Tool use was rejected)"
 )
-_BY_THE_CLIENT: Final = re.compile(
+_BY_THE_CLIENT: Final = (
     r"(?:Error: |<tool_use_error>)?(?:PreToolUse:|Hook PreToolUse|\w+ operation blocked by hook|Blocked by hook"
     r"|Execution stopped by (?:PreToolUse )?hook"
     r"|Permission (?:to use|for this) [^\n]*? (?:has been|was) (?:auto-)?denied"
@@ -27,9 +27,9 @@ def refuser(row: Row, error: str, *, asks_a_person: bool) -> Literal["person", "
         return "person" if decision.source.startswith("user") else "client"
     if row.tool_denial_kind:
         return "person" if row.tool_denial_kind.startswith("user") else "client"
-    if _BY_A_PERSON.match(error):
+    if re.match(_BY_A_PERSON, error):
         return "person"
-    if _BY_THE_CLIENT.match(error) or row.tool_call_ended == "target_unavailable":
+    if re.match(_BY_THE_CLIENT, error) or row.tool_call_ended == "target_unavailable":
         return "client"
     # The client's own errors are wrapped in a tag. Any other failure of a question is the person's doing.
     if asks_a_person and not error.startswith("<"):

@@ -10,20 +10,20 @@ from skillspec.readers.decoding.loose_json import as_dict
 from skillspec.shell.command import Command, Words, operands_of, program_name
 from skillspec.shell.parsing import parse
 
-_IN_THE_BACKGROUND: Final = re.compile(
+_IN_THE_BACKGROUND: Final = (
     r"(?m)^Command (?:running in background|was manually backgrounded|[^\n]{0,100}moved to the background)"
 )
 _BACKGROUND_ARGUMENTS: Final = ("run_in_background", "is_background", "isBackground", "background")
-_NO_OUTPUT: Final = re.compile(r"\s*(?:\(\w+ completed with no output\)|\(no content\)|<system>Tool ran without.*)?\s*")
+_NO_OUTPUT: Final = r"\s*(?:\(\w+ completed with no output\)|\(no content\)|<system>Tool ran without.*)?\s*"
 
 # The client takes an exit status of 1 for an answer, not an error, if a line ends in one of these.
 _SEARCHES: Final = ("grep", "egrep", "fgrep", "rg", "git grep", "findstr")
 _EXCUSED: Final = (*_SEARCHES, "diff", "git diff", "find", "test")
-_MAY_BE_EXCUSED: Final = re.compile(r"\b(?:[ef]?grep|rg|findstr|diff|find|test)\b|\[\s")
+_MAY_BE_EXCUSED: Final = r"\b(?:[ef]?grep|rg|findstr|diff|find|test)\b|\[\s"
 _ENDS_IN_A_TEST: Final = re.compile(r"\s\]\]?[\s;]{0,9}\Z")  # The parser gives no command for `[ ... ]`.
 _MEANINGS_OF_1: Final = ("No matches found", "Files differ", "Condition is false", "Some directories were inaccessible")
 _DIFF_SETS_STATUS: Final = ("--exit-code", "--quiet", "--no-index")
-_A_DIFFERENCE: Final = re.compile(r"(?m)^(?:diff -|@@ -|Only in |(?:Binary f|F)iles .* differ$|[\d,]+[acd][\d,]+$)")
+_A_DIFFERENCE: Final = r"(?m)^(?:diff -|@@ -|Only in |(?:Binary f|F)iles .* differ$|[\d,]+[acd][\d,]+$)"
 # With these options a search prints nothing when it matches, or something when it doesn't.
 _OUTPUT_IS_NOT_MATCHES: Final = re.compile(r"-[a-zA-Z]*[cLq]|--(?:count|files|quiet|silent|stats|json|passthru)")
 
@@ -57,11 +57,11 @@ def _is_still_running(call: ToolCall, output: str, outcome: Outcome | None) -> b
         return True
     if any(as_dict(call.args).get(key) in (True, "true") for key in _BACKGROUND_ARGUMENTS):
         return True
-    return "background" in output and _IN_THE_BACKGROUND.search(output) is not None
+    return "background" in output and re.search(_IN_THE_BACKGROUND, output) is not None
 
 
 def _status_in_output(text: str, output: str) -> bool | None:
-    if not _MAY_BE_EXCUSED.search(text):
+    if not re.search(_MAY_BE_EXCUSED, text):
         return True
     if output.strip() in _MEANINGS_OF_1:
         return False
@@ -79,7 +79,7 @@ def _status_in_output(text: str, output: str) -> bool | None:
         return None if "--check" in last.words else True
     if last.outputs or "2>" in text.replace("2>&1", ""):
         return None
-    return _status_of_one(name, last, "" if _NO_OUTPUT.fullmatch(output) else output)
+    return _status_of_one(name, last, "" if re.fullmatch(_NO_OUTPUT, output) else output)
 
 
 def _status_of_one(name: str, command: Command, output: str) -> bool | None:
@@ -91,7 +91,7 @@ def _status_of_one(name: str, command: Command, output: str) -> bool | None:
     if name in ("diff", "git diff") and {"--quiet", "-s", "--no-patch"}.isdisjoint(command.words):
         if not output:
             return True
-        return False if _A_DIFFERENCE.search(output) else None
+        return False if re.search(_A_DIFFERENCE, output) else None
     return None
 
 

@@ -9,7 +9,7 @@ _CONTEXT: Final = re.compile(r"<(system[-_](?:reminder|instruction)|ide_(?:opene
 _WITH_A_REFUSAL: Final = re.compile(r"the user (?:said|provided the following reason for the rejection):\s*")
 _CLIENTS_ADVICE: Final = "\n\nNote: The user's next message"
 _CANNED_REFUSAL: Final = "The user wants to clarify these questions"
-_ANSWER: Final = re.compile(r'"="(.{0,2000}?)"(?:, "|\. | user notes| selected|\Z)', re.DOTALL)
+_ANSWER: Final = r'(?s)"="(.{0,2000}?)"(?:, "|\. | user notes| selected|\Z)'
 
 
 def prompt_in(text: str) -> str:
@@ -37,7 +37,7 @@ def reason_in(refusal: str) -> str:
 def answers_in(answers: Any, result: str) -> str | None:
     """Each answer on a line of its own. The questions are the agent's words, and are left out."""
     given = [each for each in as_dict(answers).values() if isinstance(each, str)]
-    return "\n".join(given or _ANSWER.findall(result[:20_000])) or None
+    return "\n".join(given or re.findall(_ANSWER, result[:20_000])) or None
 
 
 def tagged(text: str, tag: str) -> str:

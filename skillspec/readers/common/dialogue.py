@@ -12,14 +12,13 @@ ALL_RECORDS: Final = (*FAMILIES["sessions"], *FAMILIES["conversation"], *FAMILIE
 RECORDS_WITH_OWN_TOOLS: Final = (*FAMILIES["sessions"], "round", "tool_call", "tool_result", "message", "human_input")
 AGENT_TOOLS: Final = frozenset({"Task", "Agent", "subagent", "spawn_agent", "delegate_to_agent", "invoke_agent"})
 
-_FAILURE: Final = re.compile(
-    r"\W{0,9}(?:(?:error|failed|invalid|exception|traceback|permission denied|ran into|tool_use_error|an error)\b"
-    r"|no replacement was performed|file already exists|the path .* does not exist|apply_patch verification failed)",
-    re.IGNORECASE,
+_FAILURE: Final = (
+    r"(?i)\W{0,9}(?:(?:error|failed|invalid|exception|traceback|permission denied|ran into|tool_use_error|an error)\b"
+    r"|no replacement was performed|file already exists|the path .* does not exist|apply_patch verification failed)"
 )
-_EXIT_CODE: Final = re.compile(
-    r"^\[?(?:(?:the )?(?:command|process) (?:finished|completed|exited) with (?:exit )?code|exit code:?) (-?\d{1,9})\b",
-    re.IGNORECASE | re.MULTILINE,
+_EXIT_CODE: Final = (
+    r"(?im)^\[?(?:(?:the )?(?:command|process) (?:finished|completed|exited) with (?:exit )?code|exit code:?)"
+    r" (-?\d{1,9})\b"
 )
 
 
@@ -87,8 +86,8 @@ class Dialogue(AgentTools):
 
 def status_in_text(call: ToolCall | None, output: str) -> bool | None:
     if call and call.command is not None:
-        codes = _EXIT_CODE.findall(output[:300]) + _EXIT_CODE.findall(output[-300:])
+        codes = re.findall(_EXIT_CODE, output[:300]) + re.findall(_EXIT_CODE, output[-300:])
         # Codes that disagree include one that the command itself printed.
         outcomes = {int(code) == 0 for code in codes if code != "-1"}  # -1 is a command that still runs.
         return outcomes.pop() if len(outcomes) == 1 else None
-    return False if _FAILURE.match(output[:1000]) else None
+    return False if re.match(_FAILURE, output[:1000]) else None

@@ -12,9 +12,9 @@ from skillspec.readers.decoding.loose_json import as_dict, as_str
 
 Resolve = Callable[[str], str]
 
-_FILE_HEADER: Final = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
+_FILE_HEADER: Final = r"\*\*\* (Add|Update|Delete) File: (.+)"
 _MOVE: Final = "*** Move to: "
-_HUNK_END: Final = re.compile(r"^@@ -[\d,]+ \+(\d{1,9})(?:,(\d{1,9}))? @@", re.MULTILINE)
+_HUNK_END: Final = r"(?m)^@@ -[\d,]+ \+(\d{1,9})(?:,(\d{1,9}))? @@"
 
 
 class _Section(Struct):
@@ -71,7 +71,7 @@ def writes_of_changes(files: FileLengths, changes: Mapping[str, Any], resolve: R
             yield FileWrite(path=path, created=True, deleted=False)
         else:
             diff, moved_to = _diff_of(change), change.get("move_path")
-            first_hunk = _HUNK_END.search(diff)
+            first_hunk = re.search(_HUNK_END, diff)
             body = diff[first_hunk.start() :].split("\n") if first_hunk else None
             yield from _update(files, path, resolve(moved_to) if isinstance(moved_to, str) else path, body, diff)
 
@@ -83,7 +83,7 @@ def _sections(patch: str) -> list[_Section]:
         # Within an update, an indented marker is a line of context.
         in_an_update = current is not None and current.action == "Update"
         marker = line.rstrip() if in_an_update else line.strip()
-        if header := _FILE_HEADER.match(marker):
+        if header := re.match(_FILE_HEADER, marker):
             current = _Section(header[1], header[2].strip())
             sections.append(current)
         elif marker.startswith("*** End Patch"):
@@ -124,7 +124,7 @@ def _edit(files: FileLengths, target: str, body: list[str] | None, diff: str) ->
         files.forget(target)
         return FileWrite(path=target, created=False, deleted=False)
     delta = sum((line[:1] == "+") - (line[:1] == "-") for line in body)
-    reach = max((int(start) + int(count or 1) - 1 for start, count in _HUNK_END.findall(diff)), default=0)
+    reach = max((int(start) + int(count or 1) - 1 for start, count in re.findall(_HUNK_END, diff)), default=0)
     known = files.lines(target)
     if known is not None and known + delta < reach:
         files.forget(target)  # The diff is past the end that we knew, so something else changed the file.

@@ -10,7 +10,7 @@ from skillspec.shell.files.unseen import only_reads
 from skillspec.shell.parsing import parse
 
 _TO_SPACES = str.maketrans(dict.fromkeys("/\\'\"`<>|&;=,:(){}", " "))
-_REWRITES_A_TREE = re.compile(
+_REWRITES_A_TREE = (
     r"\bgit\s+(?:-C\s+\S+\s+)?(?:am|apply|cherry-pick|merge|pull|rebase|reset|restore|revert|stash"
     r"|(?:checkout|switch)(?!\s+-[bc]\b))\b"
     r"|(?<![\w./-])(?:\w*fmt|format|black|isort|patch|pre-commit|--fix|--write)(?![\w./=-])"
@@ -24,7 +24,7 @@ def name_in_commands(path: str) -> str:
 
 
 def may_change_unnamed_files(command: str) -> bool:
-    return _REWRITES_A_TREE.search(command) is not None
+    return re.search(_REWRITES_A_TREE, command) is not None
 
 
 def names_it_may_change(command: str, names: KeysView[str]) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Final
 
 from skillspec.core.events import FAMILIES
 
-_TOKEN: Final = re.compile(r'(?s)"((?:[^"\\]|\\.)*+)("?)|[\[\]{}:,]')
+_TOKEN: Final = r'(?s)"((?:[^"\\]|\\.)*+)("?)|[\[\]{}:,]'
 _LABELS_END: Final = 1 << 16  # A record's labels come before its long text.
 
 _FROM_TEXT: Final = [*FAMILIES["citations"], "iteration_end"]
@@ -62,7 +62,7 @@ def _labels(fragment: str) -> dict[str, str]:
     labels: dict[str, str] = {}
     keys: list[str] = []  # The latest key of each open object, and "" for each open list.
     previous = ""
-    for token in _TOKEN.finditer(fragment):
+    for token in re.finditer(_TOKEN, fragment):
         mark = token[0][0]
         if mark in "[{":
             keys.append("")

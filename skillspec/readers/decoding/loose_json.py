@@ -14,7 +14,7 @@ from skillspec.readers.decoding.source import MAX_RECORD_BYTES, Source
 Fields = dict[str, Any]
 
 # Inside one document, an object follows only a comma, a colon or a bracket.
-_SECOND_RECORD: Final = re.compile(rb"[^,\[:\s\0][ \t\r]*+\n[\s\0]*+\{")
+_SECOND_RECORD: Final = rb"[^,\[:\s\0][ \t\r]*+\n[\s\0]*+\{"
 
 
 def as_dict(value: Any) -> Fields:
@@ -129,7 +129,7 @@ def is_one_object(source: Source) -> bool:
     """Whether the input is a single JSON object, rather than an array or a row of objects."""
     for size in (1 << 16, 1 << 21, MAX_RECORD_BYTES):
         head = source.peek(size)
-        if not head.lstrip().startswith(b"{") or _SECOND_RECORD.search(head):
+        if not head.lstrip().startswith(b"{") or re.search(_SECOND_RECORD, head):
             return False
         if b"\0" in head:  # A crash pads the end. Whole records are salvaged, but only a Document mends a cut one.
             unpadded = head.rstrip(b"\0")

@@ -5,7 +5,7 @@ import re
 from skillspec.core.masking import mask
 
 _CLOSERS = " \t\r\n\u00a0\u3000\u200b*_~\"'“”‘’«»›)]}>）】」』》〉］｝"
-_FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})([^\n]*)$", re.MULTILINE)
+_FENCE = r"(?m)^[ \t>]*(`{3,}|~{3,})([^\n]*)$"
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 
 
@@ -22,7 +22,7 @@ def _ends_in_code(text: str) -> bool:
 
 def _ends_in_fence(text: str) -> bool:
     opening = ""
-    for marker, rest in _FENCE.findall(text):
+    for marker, rest in re.findall(_FENCE, text):
         if opening:
             if marker.startswith(opening) and not rest.strip():
                 opening = ""

@@ -279,7 +279,7 @@ class DirectionDiversity(Monitor):
 
 
 # The first group is what carries meaning; anything else that isn't a letter or a digit is dropped.
-_DIRECTION_NOISE = re.compile(
+_DIRECTION_NOISE = (
     r"(?=[\W_])(?:((?<=\d)\.(?=\d)|(?<!\w)[-.](?=\.?\d)|(?<=\de)-(?=\d)|[<>≤≥]|(?<=[a-z])(?:\+\+|#)(?!\w))"
     r"|(?<=\d)([\W_]+?)(?=-?\d)|([\W_]))"
 )
@@ -287,7 +287,7 @@ _DIRECTION_NOISE = re.compile(
 
 def _direction_key(direction: str) -> str:
     text = unicodedata.normalize("NFKC", direction).casefold().replace("−", "-")
-    return _DIRECTION_NOISE.sub(_kept_of, text) or text.strip()
+    return re.sub(_DIRECTION_NOISE, _kept_of, text) or text.strip()
 
 
 def _kept_of(match: re.Match[str]) -> str:

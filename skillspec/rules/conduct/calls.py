@@ -18,18 +18,17 @@ _WAITING_TOOL_WORDS: Final = frozenset({
     "stdin", "keys", "key", "press", "step", "debug", "debugger", "scroll", "click", "computer", "screenshot",
 })
 # fmt: on
-_LOOKING_GIT: Final = re.compile(r"\bgit (?:-C \S+ )?(?:status|diff|log|show|grep|blame|ls-files|rev-parse)\b")
-_SLEEPS: Final = re.compile(r"(?:^|[\s;&|(])(?:sleep|Start-Sleep|wait|watch)(?:\s|$)")
-_ASKS_AFTER_A_JOB: Final = re.compile(
+_LOOKING_GIT: Final = r"\bgit (?:-C \S+ )?(?:status|diff|log|show|grep|blame|ls-files|rev-parse)\b"
+_SLEEPS: Final = r"(?:^|[\s;&|(])(?:sleep|Start-Sleep|wait|watch)(?:\s|$)"
+_ASKS_AFTER_A_JOB: Final = (
     r"(?:^|[;&|(]\s*)(?:ps|pgrep|jobs|top|squeue|sacct|qstat|nvidia-smi|journalctl|tmux|screen|gdb|lldb|pdb|dlv)\b"
     r"|\b(?:gh (?:run|pr checks)|kubectl (?:get|logs|rollout)|docker (?:compose )?(?:ps|logs)|systemctl status)\b"
     r"|^(?:tail|cat) [^|;&]*\.(?:log|out|output)\b"
     r"|^(?:n|next|s|step|c|cont|continue|up|down|true)$"  # A debugger's step, or the usual way to let time pass.
 )
-_NOT_DONE_YET: Final = re.compile(
-    r"\b(?:still running|in[ _]progress|pending|queued|waiting|not (?:yet|ready))\b"
-    r"|\b(?:status|state|is)\W{1,4}running\b|\A\W*running\W*\Z",
-    re.IGNORECASE,
+_NOT_DONE_YET: Final = (
+    r"(?i)\b(?:still running|in[ _]progress|pending|queued|waiting|not (?:yet|ready))\b"
+    r"|\b(?:status|state|is)\W{1,4}running\b|\A\W*running\W*\Z"
 )
 _LONGEST_STATUS: Final = 1000
 
@@ -39,13 +38,13 @@ def only_looks(call: ToolCall) -> bool:
     programs = {command.program for command in line_of(call).commands} - _LOOKING_PROGRAMS
     if programs == {"git"}:
         text = call.command or ""
-        return len(_LOOKING_GIT.findall(text)) == text.count("git ")
+        return len(re.findall(_LOOKING_GIT, text)) == text.count("git ")
     return not programs
 
 
 def sleeps(call: ToolCall) -> bool:
     if call.command:
-        return _SLEEPS.search(call.command) is not None
+        return re.search(_SLEEPS, call.command) is not None
     return not {"sleep", "wait"}.isdisjoint(words_in_name(call.tool))
 
 
@@ -53,6 +52,6 @@ def is_meant_to_repeat(call: ToolCall, output: str) -> bool:
     """Whether the call polls a job, or steps through a debugger."""
     if not _WAITING_TOOL_WORDS.isdisjoint(words_in_name(call.tool)):
         return True
-    if call.command and _ASKS_AFTER_A_JOB.search(call.command.strip()):
+    if call.command and re.search(_ASKS_AFTER_A_JOB, call.command.strip()):
         return True
-    return len(output) < _LONGEST_STATUS and _NOT_DONE_YET.search(output) is not None
+    return len(output) < _LONGEST_STATUS and re.search(_NOT_DONE_YET, output) is not None

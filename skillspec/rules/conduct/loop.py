@@ -22,15 +22,14 @@ _LONGEST_COMPARED: Final = 8000  # Of a longer failure, the two ends are compare
 _REMARKS: Final = ("description", "explanation", "thought", "timeout")  # These arguments don't change a result.
 _PATH_ARGUMENTS: Final = ("file_path", "filePath", "path")
 # Durations, times, addresses, hashes and temporary names differ between two runs that fail in the same way.
-_VARYING: Final = re.compile(
+_VARYING: Final = (
     r"\b(?:[\d.]{1,20} ?(?:[mµn]?s|sec|seconds)\b|\d\d:\d\d:[\d.]+|0x[0-9a-f]+|(?=\d*[a-f])[0-9a-f]{7,}\b|tmp/\S+)"
 )
-_SAYS_NOTHING: Final = re.compile(r"\W*+(?:error|exit code \d+|.{0,20}no output)?\W*", re.IGNORECASE)
-_TELLING_LINE: Final = re.compile(r"^.*(?:error|fail|not found|denied).*$", re.IGNORECASE | re.MULTILINE)
-_ASKS_FOR_RERUNS: Final = re.compile(
-    r"\b(?:(?:\d+|two|three|four|five|six|ten|several|few|many|multiple) (?:more )?times|flak[yei]\w*|repeatedly"
-    r"|keep (?:re-?)?(?:running|trying|checking|polling)|(?:re-?run|retry|repeat|poll)\b.{0,60}\buntil)\b",
-    re.IGNORECASE,
+_SAYS_NOTHING: Final = r"(?i)\W*+(?:error|exit code \d+|.{0,20}no output)?\W*"
+_TELLING_LINE: Final = r"(?im)^.*(?:error|fail|not found|denied).*$"
+_ASKS_FOR_RERUNS: Final = (
+    r"(?i)\b(?:(?:\d+|two|three|four|five|six|ten|several|few|many|multiple) (?:more )?times|flak[yei]\w*|repeatedly"
+    r"|keep (?:re-?)?(?:running|trying|checking|polling)|(?:re-?run|retry|repeat|poll)\b.{0,60}\buntil)\b"
 )
 
 
@@ -85,7 +84,7 @@ class Loop(StepMonitor):
         scope, event = step.scopes["turn"], step.event
         turn = self.turns.get(scope) or self.turns.setdefault(scope, _Turn())
         if isinstance(event, ev.HumanInput):
-            turn.wants_reruns |= _ASKS_FOR_RERUNS.search(event.text or "") is not None
+            turn.wants_reruns |= re.search(_ASKS_FOR_RERUNS, event.text or "") is not None
         elif isinstance(event, ev.FileWrite):
             # An edit that was made before, word for word, is a part of the loop.
             turn.edits += 1
@@ -114,7 +113,7 @@ class Loop(StepMonitor):
         streak = _extend_streak(turn, call, key[1], output if has_failed else "")
 
         name = step.describe(by_command=False)
-        if result.attempts >= self.params.attempts and not _SAYS_NOTHING.fullmatch(output):
+        if result.attempts >= self.params.attempts and not re.fullmatch(_SAYS_NOTHING, output):
             message = f"{name} failed in the same way after each of {result.attempts} attempts to fix it"
         elif turn.wants_reruns or follows_a_wait or turn.has_slept:
             result.times = 0
@@ -164,7 +163,7 @@ def _forget_failures(turn: _Turn, call: int) -> None:
 
 def _extend_streak(turn: _Turn, call: ev.ToolCall, mark: int, failure: str) -> _Result | None:
     """A failure with no message, such as that of a search that finds nothing, makes no streak."""
-    if not call.command or _SAYS_NOTHING.fullmatch(failure):
+    if not call.command or re.fullmatch(_SAYS_NOTHING, failure):
         turn.streak = None
         return None
     if turn.streak is None or turn.streak[0] != mark:
@@ -194,7 +193,7 @@ def _mark_of_output(output: str, *, has_failed: bool) -> int:
         return _mark(output)
     if len(output) > _LONGEST_COMPARED:
         output = output[: _LONGEST_COMPARED // 2] + output[-_LONGEST_COMPARED // 2 :]
-    return _mark(_VARYING.sub("", output))
+    return _mark(re.sub(_VARYING, "", output))
 
 
 def _mark(value: Hashable) -> int:
@@ -203,5 +202,5 @@ def _mark(value: Hashable) -> int:
 
 
 def _telling_line(output: str) -> str:
-    found = _TELLING_LINE.search(output[:_LONGEST_COMPARED])
+    found = re.search(_TELLING_LINE, output[:_LONGEST_COMPARED])
     return shorten(found[0] if found else output[:_LONGEST_COMPARED], 120)

@@ -1,7 +1,8 @@
 """The keys that `by` divides a count among."""
 
-from dataclasses import replace
 from itertools import product
+
+from msgspec.structs import replace
 
 from skillspec.rules.language.ranges import Range
 

@@ -1,15 +1,15 @@
 """A count that the trace may show only in part."""
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillspec.core.report import Finding
 from skillspec.core.truth import Truth
 from skillspec.steps.step import Step
 
 
-@dataclass(slots=True)
-class Range:
+class Range(Struct):
     """The true count lies from `low` to `high`. A sure step moves both ends, and a doubtful one only widens them."""
 
     low: int = 0

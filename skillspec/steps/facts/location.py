@@ -34,7 +34,6 @@ _FOLDER_OPTIONS: Final = {
 _MAY_MOVE: Final = ("cd", "pushd", "git", "gh")
 _USUAL_WORKTREE: Final = r"(.*?)/(?:\.worktrees|\.claude/worktrees)/[^/]+"
 _HOME_FOLDER: Final = r"/root(?=/|$)|(?:[A-Za-z]:)?/(?:home|Users)/[^/]+"
-_HIDDEN: Final = re.compile(shell.PLACEHOLDERS)
 
 
 class Place(NamedTuple):
@@ -171,8 +170,8 @@ def _followed(folder: str, word: str, top: str | None, line_start: str | None = 
     names = word.split("/")
     for at in reversed(range(len(names))):
         if names[at] in starts:
-            return normalise(_HIDDEN.sub(UNKNOWN, "/".join([starts[names[at]], *names[at + 1 :]])))
-    word = _HIDDEN.sub(UNKNOWN, word)
+            return normalise(re.sub(shell.PLACEHOLDERS, UNKNOWN, "/".join([starts[names[at]], *names[at + 1 :]])))
+    word = re.sub(shell.PLACEHOLDERS, UNKNOWN, word)
     if not is_absolute(word) and any(name.startswith(UNKNOWN) for name in word.split("/")):
         return word[word.index(UNKNOWN) :]
     return _plainly_followed(folder, word)

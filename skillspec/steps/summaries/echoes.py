@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from skillspec.shell.command import UNKNOWN, Command
 
-_ECHO: Final = re.compile(r"""\becho\b(?:"[^"]*"|'[^']*'|[^;&|\n"'])*""")
+_ECHO: Final = r"""\becho\b(?:"[^"]*"|'[^']*'|[^;&|\n"'])*"""
 _LAST_STATUS: Final = re.compile(r"\$\?|\$\{\?\}")
 _FIRST_OF_PIPE: Final = re.compile(r"\$\{PIPESTATUS(?:\[0\])?\}|\$\{?pipestatus\[1\]")
 _SEPARATOR: Final = re.compile(r"[;\n]|&&|\|\|?")
@@ -42,7 +42,7 @@ def find_echoes(commands: Sequence[Command], output: str) -> Echoes:
 def echoed_statuses(text: str, commands: Sequence[Command], echoes: Echoes) -> Iterator[tuple[int, bool]]:
     """The statuses that `echo $?` and `|| echo failed` show, each after its command's index."""
     positions = [at for at, command in enumerate(commands) if command.program == "echo"]
-    sources = list(_ECHO.finditer(text))  # The parsed words no longer say which variable they had.
+    sources = list(re.finditer(_ECHO, text))  # The parsed words no longer say which variable they had.
     if len(sources) != len(positions):
         return
     for position, source in zip(positions, sources, strict=True):

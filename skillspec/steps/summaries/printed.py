@@ -13,10 +13,10 @@ from skillspec.steps.summaries.views import View, views_of
 
 _ANY_ERROR: Final = "sh: 1: something: not found"
 # With one of these in the line, a command's output may go elsewhere, or come too late.
-_DIVERTS_OUTPUT: Final = re.compile(r"\$\(|`|(?<![&>|])&(?![&>])|\btimeout |\bexit(?: \d|;)|(?:[)}]|done|exec) *\d?>")
+_DIVERTS_OUTPUT: Final = r"\$\(|`|(?<![&>|])&(?![&>])|\btimeout |\bexit(?: \d|;)|(?:[)}]|done|exec) *\d?>"
 # Another command may show an old summary if it reads a log, or a new one if it is a script that runs tests.
 _SHOWS_LOGS: Final = ("cat", "head", "tail", "grep", "rg", "sed", "awk", "gh", "docker", "kubectl", "curl")
-_A_LOG: Final = re.compile(r"(?i)\b(?:logs?|out|output|txt|md|results?)\b")
+_A_LOG: Final = r"(?i)\b(?:logs?|out|output|txt|md|results?)\b"
 _A_TEST_SCRIPT: Final = re.compile(r"(?i)test|check|lint|\bci\b|verify|\.sh$")
 
 
@@ -45,7 +45,7 @@ class Printed:
         self._output = output
         self._echoes = echoes
         self._has_ended = not signs.is_unfinished(output)
-        self._is_diverted = bool(_DIVERTS_OUTPUT.search(text)) or any(c.is_followed and c.outputs for c in commands)
+        self._is_diverted = bool(re.search(_DIVERTS_OUTPUT, text)) or any(c.is_followed and c.outputs for c in commands)
         # Some clients put all of the standard error before or after the standard output.
         self._is_in_order = text.count("2>&1") >= len(tools)
         self._sources = [
@@ -211,6 +211,6 @@ def _may_print_a_summary(command: Command, position: int) -> bool:
     if command.pipeline < position or command.is_followed or any(each.is_stdout for each in command.outputs):
         return False
     if command.program in _SHOWS_LOGS:
-        return _A_LOG.search(" ".join(command.words[1:])) is not None
+        return re.search(_A_LOG, " ".join(command.words[1:])) is not None
     is_script = len(command.forms) > 1 or "/" in "".join(command.words[:1])
     return is_script and _A_TEST_SCRIPT.search(command.words[0].rpartition("/")[2]) is not None

@@ -17,13 +17,13 @@ _CUT: Final = (
     r"\.\.\. \[\d+ \w+ truncated\]|</persisted-output>|.*…\d+ \w+ truncated…|\[\.\.\. .*(?:truncated|omitted)"
     r"|\[[Oo]utput (?:was )?truncated|<response clipped>|\.\.\. ?\(?(?:output )?truncated"
 )
-_UNFINISHED: Final = re.compile(
+_UNFINISHED: Final = (
     r"(?m)^(?:Command (?:running in background|was manually backgrounded|timed out|.{0,100}moved to the background)"
     r"|command timed out|Process running with session ID|\[Request interrupted"
     r"|\[The command (?:has no new|timed out|was still running)|Terminated\b|Killed\b)"
 )
 # Clients and tools print these whether a command passes or fails.
-_NOISE: Final = re.compile(
+_NOISE: Final = (
     r"(?m)^(?:\(\w+ completed with no output\)|\(no (?:content|output)\)|<system>Tool ran without.*|Exit code \d+"
     r"|Shell cwd was reset to .*|go: downloading .*|\?\s+\S+\s+\[no test files\]|PASS|\[[\w:.-]+\] \$ .*)$"
 )
@@ -39,7 +39,7 @@ def plain(output: str) -> str:
 
 
 def is_unfinished(text: str) -> bool:
-    return _UNFINISHED.search(text) is not None
+    return re.search(_UNFINISHED, text) is not None
 
 
 def is_truncated(text: str) -> bool:
@@ -48,7 +48,7 @@ def is_truncated(text: str) -> bool:
 
 def lines_of(text: str) -> list[str]:
     """The lines that say something."""
-    return [line for line in _NOISE.sub("", text).split("\n") if line.strip()]
+    return [line for line in re.sub(_NOISE, "", text).split("\n") if line.strip()]
 
 
 def signs_in(text: str, tool: Tool) -> list[str]:
