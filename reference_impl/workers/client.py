@@ -17,6 +17,7 @@ from skillspec.core.lenient_json import loads
 from skillspec.reference_impl.processes import Tail, cannot_start
 from skillspec.reference_impl.workers import adapter, protocol
 from skillspec.reference_impl.workers.reports import Lines, clipped
+from skillspec.reference_impl.workers.writes import Writes
 
 Row = dict[str, Any]
 
@@ -42,7 +43,7 @@ class Client(ABC):
 
     def __init__(self) -> None:
         self.config = adapter.settings()
-        self.writes = adapter.Writes()
+        self.writes = Writes()
         self.rounds = 0
         self.is_cut_off = self.has_ended = False
         self._scratch = Path(os.environ["SKILLRUN_PROMPT_FILE"]).parent

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import sys
 from glob import escape
 from pathlib import Path
@@ -18,6 +19,8 @@ from skillspec.reference_impl.workers.reports import Lines, text_of
 
 _STATUS: Final = re.compile(r"\b(?:status|HTTP):? (\d{3})\b")
 _LASTING: Final = re.compile(r"Missing environment variable|invalid_request_error|not logged in", re.IGNORECASE)
+# Codex applies a patch that is typed as a shell command itself, as it does one that is given to the tool.
+_TYPED_PATCH: Final = re.compile(r"""\s*(?:cd\s+(?P<folder>'[^']*'|"[^"]*"|[^\s'"]+)\s*&&\s*)?apply_?patch\b""")
 _CALLS: Final = {"CommandExecution": "exec_command", "FileChange": "apply_patch", "McpToolCall": "mcp"}
 
 
@@ -112,8 +115,12 @@ class Codex(Client):
             self.report_call(tool, call, None, command_line(item.get("command")))
         self._reported.add(call)
         protocol.report("tool_result", id=call, ok=outcome.ok, denied=outcome.denied or None, output=outcome.output)
-        for path, change in table(item.get("changes")).items() if outcome.ok else ():
-            self.writes.saw(str(table(change).get("move_path") or path))
+        if not outcome.ok:
+            return
+        for path, change in table(item.get("changes")).items():
+            self.writes.saw(path)
+            if moved_to := table(change).get("move_path"):
+                self.writes.saw(str(moved_to))
 
     def before_call(self, tool: str, args: Row, question: Row) -> str | None:
         call, text = str(question.get("tool_use_id")), command_line(args.get("command")) or ""
@@ -122,13 +129,16 @@ class Codex(Client):
             self.report_call("exec_command", call, None, text)
         else:
             self.report_call(tool.removeprefix("collaboration"), call, args)
-        reason = None
+        reason, folder = None, str(args.get("workdir") or question.get("cwd") or ".")
         if "request_user_input" in tool:
             reason = protocol.check("ask_user") or NO_QUESTIONS
         elif tool.endswith("spawn_agent"):
             reason = NO_SUBAGENTS
-        elif tool == "apply_patch" or (tool == "Bash" and text.lstrip().startswith("apply_patch")):
-            reason = self._ask_for_patch(text, str(args.get("workdir") or question.get("cwd") or "."))
+        elif tool == "apply_patch":
+            reason = self._ask_for_patch(text, folder)
+        elif tool == "Bash" and (typed := _TYPED_PATCH.match(text)):
+            subfolder = "".join(shlex.split(typed["folder"] or ""))
+            reason = self._ask_for_patch(text[typed.end() :], os.path.join(folder, subfolder))
         if reason:
             protocol.report("tool_result", id=call, ok=False, denied=True, output=reason)
             self.gate()  # No hook follows a denied call.
@@ -146,7 +156,10 @@ class Codex(Client):
 
         for write in writes_of_patch(files, patch, locate):
             lines = write.lines_at_least if write.lines is None else write.lines
-            if reason := self.writes.ask(write.path, content=write.content, lines=lines, added=write.added or ""):
+            reason = self.writes.ask(
+                write.path, content=write.content, lines=lines, added=write.added or "", deleted=bool(write.deleted)
+            )
+            if reason:
                 return reason
         return None
 

@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from skillspec.core.events import count_lines
 from skillspec.reference_impl.processes import Tail
-from skillspec.reference_impl.workers.markers import marked
+from skillspec.reference_impl.workers.markers import ends_on_question, is_blocked, marked
 from skillspec.reference_impl.workers.reports import Report, clipped, event_of, parse, text_of
 
 _MAX_REPORTS: Final = 20_000
@@ -40,6 +40,15 @@ class Outcome:
 
 def _marked_in(line: bytes) -> Report | None:
     return next(marked(line.decode(errors="replace")), None)
+
+
+def _as_escalation(event: Report) -> Report:
+    """A worker that says it is blocked ends on that failure. Its question then goes to a person, and stalls nothing."""
+    if event["event"] != "message" or not event.get("final"):
+        return event
+    if is_blocked(event["text"]) and ends_on_question(event["text"]):
+        return {**event, "final": False, "blocked": True}
+    return event
 
 
 class Conversation:
@@ -82,7 +91,7 @@ class Conversation:
                 self._plain.add(line + b"\n")
                 if (report := _marked_in(line)) is None:
                     return None
-            event = event_of(report, self._folder, self._session)
+            event = _as_escalation(event_of(report, self._folder, self._session))
         except ValueError as error:
             self._count(line)
             self.note("invalid_report", level="warn", detail=str(error), text=line[:200].decode(errors="replace"))
@@ -94,6 +103,11 @@ class Conversation:
         elif is_alive:  # A request that was never answered did not happen.
             return self._answer(event, is_dry=bool(report.get("dry")))
         return None
+
+    def hear_cut(self, line: bytes) -> None:
+        """Take the line that the worker was killed in the middle of. "FINDING: 0.3" may have gone on as "0.31"."""
+        if line.strip():
+            self._accept({"event": "message", "text": line.decode(errors="replace"), "cut": True}, was_granted=False)
 
     def miss(self, lines: Iterable[bytes]) -> None:
         """Lines that there is no time left to record."""
@@ -109,7 +123,7 @@ class Conversation:
         outcome.exit_code, outcome.errors = code, errors.strip()
         if not self._has_final and (text := self._plain.text().strip()):
             # A worker that was cut off or crashed didn't choose its last words.
-            self._accept({"event": "message", "text": text, "final": code == 0}, was_granted=False)
+            self._accept(_as_escalation({"event": "message", "text": text, "final": code == 0}), was_granted=False)
         if self._missed:
             self.note("evidence_gap", events=sorted(self._missed), reason="reports were unread when time ran out")
         self.note(
@@ -169,6 +183,14 @@ class Conversation:
             event["cost_usd"] = round(cost, _USD_DIGITS)
             self.outcome.cost_usd = round(so_far + cost, _USD_DIGITS)
 
+    def _remember(self, message: Report) -> None:
+        """The outcome's text is read for findings, verdicts and directions, so a cut message is never that text."""
+        if message.get("cut"):
+            return
+        is_last = bool(message.get("final") or message.get("blocked"))
+        if is_last or not self._has_final:
+            self.outcome.text, self._has_final = message["text"], is_last
+
     def _accept(self, event: Report, *, was_granted: bool) -> None:
         name, outcome = event["event"], self.outcome
         if name in ("round", "cost"):
@@ -180,8 +202,8 @@ class Conversation:
             kept.append({key: value for key, value in event.items() if key != "event"})
         elif name == "external_failure":
             outcome.failures.append(recorded)
-        elif name == "message" and (event.get("final") or not self._has_final):
-            outcome.text, self._has_final = event["text"], bool(event.get("final"))
+        elif name == "message":
+            self._remember(event)
         elif name == "round":
             was_spent = self._spent()
             outcome.rounds += 1

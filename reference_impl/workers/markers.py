@@ -27,6 +27,10 @@ def findings_in(text: str) -> list[str]:
     return [report["text"] for report in marked(text) if report["event"] == "finding"]
 
 
+def is_blocked(text: str) -> bool:
+    return any(report["event"] == "external_failure" for report in marked(text))
+
+
 def ends_on_question(text: str) -> bool:
     return text.rstrip(_CLOSERS).endswith(("?", "？"))
 

@@ -1,181 +1,110 @@
 """The worker of kind `openai`: a small tool loop over any endpoint that serves chat completions."""
 
-import json
-import os
-import random
 import sys
-import time
-from typing import Any, Final
+from typing import Final
 
-import requests
-
-from skillspec.core.lenient_json import loads
 from skillspec.reference_impl.workers import adapter, protocol
-from skillspec.reference_impl.workers.client import Row, row_of, table
+from skillspec.reference_impl.workers.client import Row
+from skillspec.reference_impl.workers.completions import Completion
 from skillspec.reference_impl.workers.config import WorkerConfig
-from skillspec.reference_impl.workers.reports import MAX_LINE_BYTES, is_amount
+from skillspec.reference_impl.workers.endpoint import Endpoint, EndpointError
 from skillspec.reference_impl.workers.tools import Tools
 
-_LONGEST_WAIT_S: Final = 60.0
 _MOST_REFUSALS: Final = 3
-_SHORTEST_SECRET: Final = 8  # Local servers take stand-ins such as "x", which can't be cut out of every text.
-
-
-class EndpointError(Exception):
-    def __init__(self, detail: str, *, is_lasting: bool = False, wait: float = 0) -> None:
-        super().__init__(detail)
-        self.is_lasting, self.wait = is_lasting, wait
-
-
-class Endpoint:
-    def __init__(self, config: WorkerConfig) -> None:
-        self._config = config
-        self._key = os.environ.pop(config.api_key_env, "").strip() if config.api_key_env else ""
-        if config.api_key_env and not (self._key and self._key.isascii() and self._key.isprintable()):
-            raise EndpointError(f"the variable {config.api_key_env} holds no key", is_lasting=True)
-        for name in [name for name, value in os.environ.items() if self.redact(value) != value]:
-            del os.environ[name]  # A copy under another name.
-        self._limit_name = "max_tokens"
-
-    def redact(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
-
-    def complete(self, body: Row, most_tokens: int | None) -> tuple[Row, Row]:
-        """The message and the usage."""
-        retries = 4 if self._config.retries is None else self._config.retries
-        attempt = 0
-        while True:
-            try:
-                return self._post({**body, self._limit_name: most_tokens} if most_tokens else body)
-            except EndpointError as error:
-                # OpenAI's newer models want this name, which many other servers ignore.
-                if self._limit_name == "max_tokens" and "max_completion_tokens" in str(error):
-                    self._limit_name = "max_completion_tokens"
-                    continue
-                if error.is_lasting or attempt == retries:
-                    raise
-                wait = (self._config.backoff_s or 1) * 2**attempt * random.uniform(1, 1.25)
-                time.sleep(min(max(wait, error.wait), _LONGEST_WAIT_S))
-                attempt += 1
-
-    def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        """Given as `auth`, so that requests doesn't take a password from ~/.netrc."""
-        if self._key:
-            request.headers["Authorization"] = f"Bearer {self._key}"
-        return request
-
-    def _post(self, body: Row) -> tuple[Row, Row]:
-        url = f"{str(self._config.base_url).rstrip('/')}/chat/completions"
-        timeout, data = self._config.timeout_s or 600, b""
-        try:
-            with requests.post(
-                url, json=body, auth=self._sign, timeout=timeout, allow_redirects=False, stream=True
-            ) as response:
-                for chunk in response.iter_content(1 << 20):
-                    if len(data := data + chunk) > MAX_LINE_BYTES:
-                        raise EndpointError(f"{url} sent more than 16 MiB")
-        except (requests.RequestException, ValueError) as error:
-            cause = f"{url} gave no answer ({type(error).__name__})"
-            raise EndpointError(cause, is_lasting=isinstance(error, ValueError)) from None
-        text, status = self.redact(data.decode(errors="replace")), response.status_code
-        if status != 200:
-            wait = response.headers.get("Retry-After", "")
-            raise EndpointError(
-                f"{url} answered {status}: {text[:500]}",
-                is_lasting=status in adapter.LASTING_STATUSES or 300 <= status < 400,
-                wait=float(wait) if wait.isascii() and wait.isdigit() else 0,
-            )
-        reply = row_of(text.encode())
-        choices = reply.get("choices")
-        if not isinstance(choices, list) or not choices or not isinstance(table(choices[0]).get("message"), dict):
-            raise EndpointError(f"{url} sent no chat completion: {text[:200]}")
-        return choices[0]["message"], table(reply.get("usage"))
-
-
-def _cost(usage: Row) -> float | None:
-    """OpenRouter gives it. With the user's own key for a provider, `cost` is only OpenRouter's fee."""
-    cost = usage.get("cost")
-    if not is_amount(cost):
-        return None
-    upstream = table(usage.get("cost_details")).get("upstream_inference_cost")
-    if usage.get("is_byok") and is_amount(upstream):
-        return cost + upstream
-    return cost
-
-
-def _text(message: Row) -> str:
-    content = message.get("content")
-    if isinstance(content, list):
-        return "".join(text for part in content if isinstance(text := table(part).get("text"), str))
-    return content if isinstance(content, str) else ""
-
-
-def _calls(message: Row, number: int) -> list[Row]:
-    """Made well-formed, since they are sent back. Some servers leave out the id, or decode the arguments."""
-    calls = []
-    for at, call in enumerate(map(table, given if isinstance(given := message.get("tool_calls"), list) else ())):
-        function = table(call.get("function"))
-        text = raw if isinstance(raw := function.get("arguments"), str) else json.dumps(raw)
-        function = {"name": str(function.get("name")), "arguments": text}
-        calls.append(
-            {**call, "id": str(call.get("id") or f"call_{number}_{at}"), "type": "function", "function": function}
-        )
-    return calls
-
-
-def _use(tools: Tools, call: Row) -> Row:
-    function = call["function"]
-    args: Any = function["arguments"]
-    try:
-        args = loads(args)
-    except (ValueError, RecursionError):
-        function["arguments"] = "{}"  # Servers reject a history that they can't parse.
-    return {"role": "tool", "tool_call_id": call["id"], "content": tools.call(call["id"], function["name"], args)}
+_MOST_FLAWS_IN_A_ROW: Final = 3
+_BE_SHORTER: Final = (
+    "\n\n[Your last reply passed the limit on output, so all of it was discarded: no call ran, and no finding was "
+    "recorded. Give a shorter reply, and split a long file into several.]"
+)
 
 
 class Loop:
     def __init__(self, config: WorkerConfig) -> None:
-        self.config, self.rounds = config, 0
+        self._config = config
+        self._endpoint = Endpoint(config)
+        self._tools = Tools(config, self._endpoint.redact)
+        self._messages: list[Row] = [{"role": "user", "content": self._endpoint.redact(adapter.instructed(config))}]
+        self._rounds = self._tokens = self._refusals = self._flaws_in_a_row = 0
 
-    def run(self) -> None:
-        config, refusals, tokens_left = self.config, 0, adapter.cap("TOKENS")
-        endpoint = Endpoint(config)
-        tools = Tools(config, endpoint.redact)
-        messages: list[Row] = [{"role": "user", "content": endpoint.redact(adapter.instructed(config))}]
-        body: Row = {"model": config.model, "messages": messages, "tools": tools.schemas(), "stream": False}
-        if config.temperature is not None:
-            body["temperature"] = config.temperature
-        while refusals < _MOST_REFUSALS and not protocol.check("round"):
-            most = config.max_output_tokens and min(config.max_output_tokens, tokens_left or config.max_output_tokens)
-            message, usage = endpoint.complete(body, most)
-            self.rounds += 1
-            counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
-            protocol.report("round", input_tokens=counts[0], output_tokens=counts[1], cost_usd=_cost(usage))
-            if tokens_left:
-                tokens_left = max(1, tokens_left - sum(count for count in counts if isinstance(count, int)))
-            text, calls = _text(message), _calls(message, self.rounds)
-            adapter.report_marked(config, text)
-            if calls:
-                if text.strip():
-                    protocol.report("message", text=text)
-                messages.append({"role": "assistant", "content": text, "tool_calls": calls})
-                messages += [_use(tools, call) for call in calls]
-            elif reason := protocol.request("message", text=text, final=True):
-                refusals += 1
-                messages += [{"role": "assistant", "content": text}, {"role": "user", "content": reason}]
-            else:
-                return
+    def run(self) -> int:
+        """Returns the exit status."""
+        try:
+            while not protocol.check("round"):
+                completion = self._ask()
+                if completion.flaw:
+                    self._discard(completion)
+                elif not self._act_on(completion):
+                    break
+        except EndpointError as error:
+            # After a good round, a rejection is most likely a full context, which a fresh session cures.
+            adapter.fail("api", str(error), recoverable=not error.is_lasting or self._rounds > 0)
+            return 1
+        return 0
+
+    def _ask(self) -> Completion:
+        most_tokens, budget = self._config.max_output_tokens, adapter.cap("TOKENS")
+        if most_tokens and budget:
+            most_tokens = min(most_tokens, max(1, budget - self._tokens))
+        completion = self._endpoint.complete(self._messages, self._tools.schemas(), most_tokens)
+        read, written = completion.input_tokens, completion.output_tokens
+        protocol.report(
+            "round", input_tokens=read, output_tokens=written, cost_usd=completion.cost_usd, cut=completion.flaw
+        )
+        self._rounds += 1
+        self._tokens += sum(filter(None, (read, written)))
+        return completion
+
+    def _discard(self, completion: Completion) -> None:
+        """A cut call can still parse, and a cut number is still a number, so nothing in the reply is used."""
+        if completion.text.strip():
+            protocol.report("message", text=completion.text, cut=True)
+        self._flaws_in_a_row += 1
+        if self._flaws_in_a_row == _MOST_FLAWS_IN_A_ROW:
+            raise EndpointError(_describe_flaws(str(completion.flaw)))
+        if completion.flaw != "length":
+            self._endpoint.back_off(self._flaws_in_a_row - 1)
+        elif not self._messages[-1]["content"].endswith(_BE_SHORTER):
+            # The note joins the last message, because some servers reject a user's message that follows a tool's.
+            self._messages[-1]["content"] += _BE_SHORTER
+
+    def _act_on(self, completion: Completion) -> bool:
+        """Returns whether the model has more to do."""
+        self._flaws_in_a_row = 0
+        text, calls = completion.text, completion.calls(self._rounds)
+        self._messages.append(completion.for_history([call for call, _ in calls]))
+        adapter.report_marked(self._config, text)
+        if not calls:
+            return self._is_sent_back(text)
+        if text.strip():
+            protocol.report("message", text=text)
+        for call, args in calls:
+            output = self._tools.call(call["id"], call["function"]["name"], args)
+            self._messages.append({"role": "tool", "tool_call_id": call["id"], "content": output})
+        return True
+
+    def _is_sent_back(self, last_words: str) -> bool:
+        reason = protocol.request("message", text=last_words, final=True)
+        if reason is None:
+            return False
+        self._messages.append({"role": "user", "content": reason})
+        self._refusals += 1
+        return self._refusals < _MOST_REFUSALS
+
+
+def _describe_flaws(last_flaw: str) -> str:
+    cause = f"the server ended the last with `{last_flaw}`"
+    if last_flaw == "length":
+        cause = "the last was cut at the limit on output; raise `max_output_tokens`, or the server's context size"
+    return f"{_MOST_FLAWS_IN_A_ROW} replies in a row couldn't be used: {cause}"
 
 
 def main() -> int:
-    loop = Loop(adapter.settings())
     try:
-        loop.run()
+        loop = Loop(adapter.settings())
     except EndpointError as error:
-        # After a good round, a rejection is most likely a full context, which a fresh session cures.
-        adapter.fail("api", str(error), recoverable=not error.is_lasting or loop.rounds > 0)
+        adapter.fail("api", str(error), recoverable=False)
         return 1
-    return 0
+    return loop.run()
 
 
 if __name__ == "__main__":

@@ -87,8 +87,11 @@ def event_of(report: Report, folder: Path, session: str) -> Report:
         event = {"id": f"{session}-failure", "recoverable": True, **event}
     if name in ("file_read", "file_write"):
         event["path"] = relative(event["path"], folder)
-    if name == "file_write" and "content" in event:
-        event["lines"] = count_lines(event["content"])
+    if name == "file_write":
+        if event.get("deleted"):
+            event["lines"] = 0
+        elif "content" in event:
+            event["lines"] = count_lines(event["content"])
     return event
 
 
@@ -143,7 +146,7 @@ def clipped(value: Any, size: int = _MAX_TEXT) -> Any:
 
 
 def relative(path: str, folder: Path) -> str:
-    """Where the path really leads: relative to the task's folder if that is inside it."""
+    """Where the path really leads: relative to `folder` if that is inside it."""
     root = os.path.realpath(folder)
     real = os.path.realpath(os.path.join(root, path))
     return os.path.relpath(real, root) if Path(real).is_relative_to(root) else real

@@ -6,6 +6,7 @@ import tempfile
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,13 +25,14 @@ _GRACE_S: Final = 3.0  # For last reports, after a round is refused.
 
 @dataclass(frozen=True)
 class Assignment:
-    folder: Path
+    folder: Path  # The worker's working directory, which need not be the task's folder.
     task: str
     session: str
     prompt: str
     purpose: str = "work"
     iteration: int | None = None
     direction: str | None = None
+    protected: Sequence[str] = ()  # Globs, as in a .gitignore in `folder`.
 
 
 class Host(Protocol):
@@ -83,7 +85,7 @@ def _start(
             "MAX_TOKENS": budget.tokens,
         }
         env = {f"SKILLRUN_{name}": "" if value is None else _variable(value) for name, value in values.items()}
-        env = {**config.environment(), **env}
+        env = {"SKILLRUN_PROTECTED": json.dumps(list(assignment.protected)), **config.environment(), **env}
         tree = Tree(
             config.argv(), assignment.folder, env=env, stdin=stdin, pass_fds=[far_end.fileno()], scratch=scratch
         )
@@ -134,8 +136,12 @@ def _supervise(tree: Tree, replies: socket.socket, talk: Conversation, host: Hos
             break
         backlog += lines.feed(out)
         errors.add(err)
-    backlog.append(lines.rest())
+    last_line = lines.rest()
+    if code >= 0 or last_line.lstrip().startswith(b"{"):  # A report shows by itself whether it is whole.
+        backlog.append(last_line)
+        last_line = b""
     while backlog and time.monotonic() < deadline + margin / 2:
         talk.hear(backlog.popleft(), is_alive=False)
     talk.miss(backlog)
+    talk.hear_cut(last_line)
     return code, errors.text()

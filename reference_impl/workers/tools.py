@@ -1,4 +1,4 @@
-"""The tools of the `openai` worker. They reach the task's folder, and the commands that the user has listed."""
+"""The tools of the `openai` worker. They reach its working folder, and the commands that the user has listed."""
 
 import os
 from collections.abc import Callable
@@ -9,13 +9,14 @@ from skillspec.reference_impl.processes import run_command
 from skillspec.reference_impl.workers import adapter, protocol
 from skillspec.reference_impl.workers.config import WorkerConfig
 from skillspec.reference_impl.workers.reports import clipped, relative, text_of
+from skillspec.reference_impl.workers.writes import Writes
 
 _Tool = Callable[..., tuple[bool, str]]
 
 _MAX_SHOWN: Final = 16_000
 _DESCRIPTIONS: Final = {
-    "read": ("Read a text file, or list a folder, in the task's folder.", ["path"]),
-    "write": ("Write a whole text file in the task's folder.", ["path", "content"]),
+    "read": ("Read a text file, or list a folder, in the working folder.", ["path"]),
+    "write": ("Write a whole text file in the working folder.", ["path", "content"]),
     "run": ("Run a command, with no shell syntax. It must start with one of: {allowed}", ["command"]),
     "record_finding": ("Record one new result.", ["text"]),
 }
@@ -27,7 +28,7 @@ class RefusedError(Exception):
 
 class Tools:
     def __init__(self, config: WorkerConfig, redact: Callable[[str], str]) -> None:
-        self._config, self._redact, self._writes = config, redact, adapter.Writes()
+        self._config, self._redact, self._writes = config, redact, Writes()
         tools: dict[str, _Tool] = {"read": self._read}
         if config.allow_commands:
             tools["run"] = self._run
@@ -71,6 +72,8 @@ class Tools:
 
     def _read(self, given: str) -> tuple[bool, str]:
         path = _inside(given)
+        if str(path).lower() == "task.toml":  # Its `env` may hold secrets.
+            raise RefusedError("task.toml is off limits")
         if path.is_dir():
             return True, "\n".join(sorted(each.name + "/" * each.is_dir() for each in path.iterdir()))
         if not path.is_file() or (text := text_of(path)) is None:
@@ -82,7 +85,7 @@ class Tools:
         path = _inside(given)
         if path.exists() and not path.is_file():
             raise RefusedError(f"{given} is not a file")
-        if reason := self._writes.ask(str(path), content=content):
+        if reason := self._writes.ask(given, content=content):
             raise RefusedError(reason)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -111,7 +114,7 @@ def _inside(given: str) -> Path:
     """Hidden files hold secrets (.env), or make other programs run things (.git)."""
     path = relative(given, Path())
     if os.path.isabs(path):
-        raise RefusedError(f"{given} is outside the task's folder")
-    if any(part.startswith(".") for part in Path(path).parts) or path.lower() == "task.toml":
-        raise RefusedError("hidden files and task.toml are off limits")
+        raise RefusedError(f"{given} is outside the working folder")
+    if any(part.startswith(".") for part in Path(path).parts):
+        raise RefusedError("hidden files are off limits")
     return Path(path)

@@ -25,7 +25,8 @@ class Host:
     def permit(self, event):
         if event.get("lines", 0) > 300 or len(event.get("keys", ())) > 2:
             return "too many"
-        return "decide" if event["event"] == "ask_user" or event.get("text", "").endswith("?") else None
+        ends_on_question = event.get("final") and event["text"].endswith("?")
+        return "decide" if event["event"] == "ask_user" or ends_on_question else None
 
     def tick(self):
         self.ticks += 1
@@ -42,9 +43,9 @@ def python(code):
     return WorkerConfig(command=[sys.executable, "-c", PRELUDE + textwrap.dedent(code)])
 
 
-def run(config, folder, *, prompt="Go.", purpose="work", host=None, **budget):
+def run(config, folder, *, prompt="Go.", purpose="work", host=None, protected=(), **budget):
     host = host or Host()
-    assignment = Assignment(folder, "task", "s1", prompt, purpose, 3, "north")
+    assignment = Assignment(folder, "task", "s1", prompt, purpose, 3, "north", protected)
     return run_session(config, assignment, Budget(**{"seconds": 120, **budget}), host), host
 
 
