@@ -1,6 +1,7 @@
 """What our three adapters share: their settings, what they tell a model, and how they report what it says."""
 
 import os
+import time
 from typing import Final
 
 import msgspec
@@ -23,6 +24,11 @@ def settings() -> WorkerConfig:
 def cap(name: str) -> int | None:
     given = os.environ.get(f"SKILLRUN_MAX_{name}")
     return int(float(given)) if given else None
+
+
+def seconds_left() -> float:
+    """Until the worker is killed."""
+    return float(os.environ.get("SKILLRUN_DEADLINE") or "inf") - time.time()
 
 
 def is_working() -> bool:

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from abc import ABC, abstractmethod
 from contextlib import chdir, suppress
 from pathlib import Path
@@ -31,6 +32,10 @@ def table(value: object) -> Row:
     return value if isinstance(value, dict) else {}
 
 
+def tables(value: object) -> list[Row]:
+    return [table(each) for each in value] if isinstance(value, list) else []
+
+
 def row_of(line: bytes) -> Row:
     try:
         return table(loads(line))
@@ -40,18 +45,22 @@ def row_of(line: bytes) -> Row:
 
 class Client(ABC):
     name: ClassVar[str]
+    hook_advice: ClassVar[str]  # Where to look for what switched the hooks off.
+    variables: ClassVar[dict[str, str]] = {}
 
     def __init__(self) -> None:
         self.config = adapter.settings()
         self.writes = Writes()
         self.rounds = 0
-        self.is_cut_off = self.has_ended = False
+        self.is_cut_off = self.is_out_of_time = self.has_ended = False
         self._scratch = Path(os.environ["SKILLRUN_PROMPT_FILE"]).parent
         script = Path(__file__).with_name("hook.py")
         self.hook_command = shlex.join([sys.executable, "-I", "-S", str(script), str(self._scratch)])
         self._lines, self._errors = Lines(), Tail(2000)
         self._text: str | None = None
         self._blocks = 0
+        self._hooks_heard: set[str] = set()
+        self._lacks_hooks = False
 
     @abstractmethod
     def arguments(self) -> list[str]: ...
@@ -70,9 +79,27 @@ class Client(ABC):
 
     def said(self, text: str) -> None:
         """Held back until it is known whether the turn ends with it."""
+        if self._lacks_hooks:
+            self.said_in_part(text)
+            return
         adapter.report_marked(self.config, text)
         self.release_text()
         self._text = text
+
+    def said_in_part(self, text: str) -> None:
+        """Record words that nothing may be taken from."""
+        self.release_text()
+        if text:
+            protocol.report("message", text=text, cut=True)
+
+    def require_hook(self, event: str) -> None:
+        """The client has passed the point where it calls this hook. Without hooks, no limit would be enforced."""
+        if event in self._hooks_heard or self.is_cut_off:
+            return
+        self.kill()
+        self.is_cut_off = self._lacks_hooks = True
+        cause = f"it didn't call skillrun's {event} hook, so no limit can be enforced: {self.hook_advice}"
+        adapter.fail("hooks", f"{self.name}: {cause}", recoverable=False)
 
     def release_text(self, *, final: bool = False) -> None:
         if self._text:
@@ -88,10 +115,17 @@ class Client(ABC):
         adapter.fail(self.name, f"{self.name}: {detail}", recoverable=recoverable)
 
     def gate(self) -> None:
-        """The client is about to call the model again. No hook's answer stops both clients, so it is killed."""
+        """The client is about to call the model again, which the budget may not allow."""
         if not self.is_cut_off and protocol.check("round"):
             self.is_cut_off = True
-            self._kill()
+            self.cut_off()
+
+    def cut_off(self) -> None:
+        """No hook's answer stops both clients, so it is killed."""
+        self.kill()
+
+    def between_reads(self) -> None:  # noqa: B027
+        """Called often while the client runs, and never in the middle of a row or a hook."""
 
     def run(self) -> int:
         if protocol.check("round"):
@@ -99,54 +133,63 @@ class Client(ABC):
         argv = [*(self.config.command or [self.name]), *self.arguments()]
         prompt = self._scratch / "instructed.txt"
         prompt.write_text(adapter.instructed(self.config), encoding="utf-8")
+        environment = {**os.environ, **self.variables}
+        environment.pop("SKILLRUN_REPLY_FD", None)
         with socket.socket(socket.AF_UNIX) as hooks, prompt.open("rb") as stdin:
             with chdir(self._scratch):
                 hooks.bind("hook")
             hooks.listen(64)
             try:
-                self._process = subprocess.Popen(
+                self.process = subprocess.Popen(
                     argv,
                     stdin=stdin,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    env={name: value for name, value in os.environ.items() if name != "SKILLRUN_REPLY_FD"},
+                    env=environment,
                     start_new_session=True,
                 )
             except OSError as error:
                 self.failed(cannot_start(argv, error), recoverable=False)
                 return 127
-            self._streams = [stream for stream in (self._process.stdout, self._process.stderr) if stream]
-            while self._process.poll() is None:
-                ready = select.select([hooks.fileno(), *(each.fileno() for each in self._streams)], [], [], _POLL_S)[0]
-                self._catch_up()
+            self._streams = [stream for stream in (self.process.stdout, self.process.stderr) if stream]
+            while self.process.poll() is None:
+                sources = [hooks.fileno(), *(stream.fileno() for stream in self._streams)]
+                ready = select.select(sources, [], [], _POLL_S)[0]
+                self.catch_up()
                 if hooks.fileno() in ready:
                     self._serve(hooks.accept()[0])
-        return self._finish(self._process.returncode)
+                self.between_reads()
+        return self._finish(self.process.returncode)
 
     def _finish(self, code: int) -> int:
-        self._kill()  # Codex's launcher may die without the agent.
-        self._catch_up()
+        self.kill()  # Codex's launcher may die without the agent.
+        self.catch_up()
         self.take(row_of(self._lines.rest()))
         self.poll(is_last=True)
         self.writes.settle()
         self.release_text()
+        if self._lacks_hooks:
+            return 1
+        if self.is_out_of_time:
+            time.sleep(max(0, adapter.seconds_left()) + 1)  # The kill at the cap records why the session ended.
         if self.is_cut_off:
             return 0
         if not self.has_ended:
             detail = f"it ended with status {code} and no result. {self._errors.text().strip()}"
-            self.failed(detail.strip(), recoverable=self.rounds > 0 or code < 0 or code > 128)
+            was_signalled = not 0 <= code <= 128
+            self.failed(detail.strip(), recoverable=self.rounds > 0 or was_signalled)
         return code if code >= 0 else 128 - code
 
-    def _kill(self) -> None:
+    def kill(self) -> None:
         with suppress(OSError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+            os.killpg(self.process.pid, signal.SIGKILL)
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
         while ready := select.select(self._streams, [], [], 0)[0]:
             for stream in ready:
                 if not (chunk := os.read(stream.fileno(), 1 << 16)):
                     self._streams.remove(stream)
-                elif stream is self._process.stderr:
+                elif stream is self.process.stderr:
                     self._errors.add(chunk)
                 else:
                     for line in self._lines.feed(chunk):
@@ -156,7 +199,8 @@ class Client(ABC):
     def _serve(self, hook: socket.socket) -> None:
         with hook, hook.makefile("rb") as stream:
             question = row_of(stream.read())
-            self._catch_up()
+            self._hooks_heard.add(str(question.get("hook_event_name")))
+            self.catch_up()
             self.writes.settle()
             answer = self.answer(question)
             with suppress(OSError):
@@ -164,21 +208,31 @@ class Client(ABC):
 
     def answer(self, question: Row) -> Row:
         """Never "allow", which would skip the client's own permissions, nor `continue`, which loses a denial."""
-        event = question.get("hook_event_name")
-        if event == "PreToolUse":
-            try:
-                reason = self.before_call(str(question.get("tool_name")), table(question.get("tool_input")), question)
-            except ValueError as error:  # A path that no file can have.
-                reason = str(error)
-            if reason:
-                decision = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
-                return {"hookSpecificOutput": decision}
-        elif event == "Stop":
-            text = question.get("last_assistant_message")
-            if text and self._blocks < _MOST_BLOCKS and (reason := protocol.check("message", text=text, final=True)):
-                self._blocks += 1
-                if not protocol.check("round"):
-                    return {"decision": "block", "reason": reason}
-        else:
-            self.gate()
+        match question.get("hook_event_name"):
+            case "PreToolUse":
+                return self._answer_call(question)
+            case "Stop":
+                return self._answer_stop(question.get("last_assistant_message"))
+        self.gate()
         return {}
+
+    def _answer_call(self, question: Row) -> Row:
+        try:
+            reason = self.before_call(str(question.get("tool_name")), table(question.get("tool_input")), question)
+        except ValueError as error:  # No file can have the path that the call names.
+            reason = str(error)
+        if not reason:
+            return {}
+        decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": decision}
+
+    def _answer_stop(self, last_words: object) -> Row:
+        if not last_words or self._blocks >= _MOST_BLOCKS:
+            return {}
+        reason = protocol.check("message", text=last_words, final=True)
+        if not reason:
+            return {}
+        self._blocks += 1
+        if protocol.check("round"):  # No round is left in which to do better.
+            return {}
+        return {"decision": "block", "reason": reason}

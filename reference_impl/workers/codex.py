@@ -15,6 +15,7 @@ from skillspec.readers.common.file_lengths import FileLengths
 from skillspec.readers.common.patches import writes_of_patch
 from skillspec.reference_impl.workers import adapter, protocol
 from skillspec.reference_impl.workers.client import NO_QUESTIONS, NO_SUBAGENTS, Client, Row, row_of, table
+from skillspec.reference_impl.workers.config import HOOK_EVENTS
 from skillspec.reference_impl.workers.reports import Lines, text_of
 
 _STATUS: Final = re.compile(r"\b(?:status|HTTP):? (\d{3})\b")
@@ -26,6 +27,7 @@ _CALLS: Final = {"CommandExecution": "exec_command", "FileChange": "apply_patch"
 
 class Codex(Client):
     name = "codex"
+    hook_advice = "look for `hooks` in its requirements.toml and managed settings, or a wrapper that disables them"
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,10 +40,12 @@ class Codex(Client):
         self._is_complete = False
 
     def arguments(self) -> list[str]:
-        hook = (
-            f'[{{hooks=[{{type="command",command={json.dumps(self.hook_command, ensure_ascii=False)},timeout=3600}}]}}]'
-        )
-        settings = [f"hooks.{event}={hook}" for event in ("PreToolUse", "PostToolUse", "Stop")]
+        command = json.dumps(self.hook_command, ensure_ascii=False)
+        hook = f'[{{hooks=[{{type="command",command={command},timeout=3600}}]}}]'
+        settings = [f"hooks.{event}={hook}" for event in HOOK_EVENTS["codex"]]
+        # The user's configuration can switch off a hook by its place, and ours have the same place in every run.
+        states = ",".join(f'"{_place_of_hook(event)}"={{enabled=true}}' for event in HOOK_EVENTS["codex"])
+        settings.append(f"hooks.state={{{states}}}")
         # An outage must end the run, rather than use up its time unreported.
         settings += ["features.hooks=true", "features.unbounded_connection_retries=false"]
         return [
@@ -81,6 +85,8 @@ class Codex(Client):
     def _take_from_rollout(self, row: Row) -> None:
         payload = table(row.get("payload"))
         kind, item = str(payload.get("type")), table(payload.get("item"))
+        if row.get("type") == "token_usage_record" or item.get("type") == "UserMessage":
+            self.require_hook("UserPromptSubmit")
         if row.get("type") == "token_usage_record":
             self.release_text()
             usage = table(payload.get("usage"))
@@ -111,6 +117,8 @@ class Codex(Client):
 
     def _completed(self, tool: str, item: Row) -> None:
         call, outcome = str(item.get("id")), outcome_of_item(item)
+        if tool != "mcp" and not outcome.denied:
+            self.require_hook("PreToolUse")
         if call not in self._reported:
             self.report_call(tool, call, None, command_line(item.get("command")))
         self._reported.add(call)
@@ -162,6 +170,11 @@ class Codex(Client):
             if reason:
                 return reason
         return None
+
+
+def _place_of_hook(event: str) -> str:
+    snake_case = re.sub(r"\B(?=[A-Z])", "_", event).lower()
+    return f"/<session-flags>/config.toml:{snake_case}:0:0"
 
 
 if __name__ == "__main__":

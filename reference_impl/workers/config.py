@@ -21,6 +21,10 @@ _SETTINGS: Final = {
         *("temperature", "retries", "backoff_s", "timeout_s"),
     },
 }
+HOOK_EVENTS: Final = {
+    "claude": ("UserPromptSubmit", "PreToolUse", "PostToolBatch", "Stop"),
+    "codex": ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"),
+}
 _CLIENT_KEYS: Final = {
     "claude": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
     "codex": ("OPENAI_API_KEY", "CODEX_API_KEY"),
@@ -63,9 +67,15 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
         self.allowed_starts()
         if self.kind == "openai":
             self._check_endpoint()
-        for word in (*self.command[1:], *self.args) if self.kind != "command" else ():
+        if self.kind in _BANNED:
+            self._check_arguments([*self.command[1:], *self.args])
+
+    def _check_arguments(self, words: list[str]) -> None:
+        for word in words:
             if why := _BANNED[self.kind].get(word.partition("=")[0]):
                 raise ValueError(f"`{word}` can't be given to {self.kind}: {why}")
+        if self.kind == "codex" and (option := _CODEX_HOOKS_OFF.search("\n".join(words))):
+            raise ValueError(f"`{' '.join(option[0].split())}` can't be given to codex: {_HOOKS}")
 
     def _check_endpoint(self) -> None:
         if self.command:
@@ -110,14 +120,24 @@ class WorkerConfig(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True
 _FRESH: Final = "every session starts afresh"
 _HOOKS: Final = "it would switch off the hooks that enforce the limits"
 _OURS: Final = "skillrun sets it"
+_DETACHED: Final = "the session would run out of skillrun's reach"
+# It is matched against the arguments, one to a line.
+_CODEX_HOOKS_OFF: Final = re.compile(
+    r"^--disable[=\n]hooks$"
+    r"|^(?:-c|--config)[=\n]?"
+    rf"(?:features\.hooks *= *false|hooks(?:\.(?:state|{'|'.join(HOOK_EVENTS['codex'])}))? *=.*)",
+    re.MULTILINE,
+)
 _BANNED: Final[dict[str, dict[str, str]]] = {
     "claude": {
         **dict.fromkeys(("-c", "--continue", "-r", "--resume", "--fork-session", "--session-id", "--from-pr"), _FRESH),
         **dict.fromkeys(("--bare", "--settings", "--safe-mode"), _HOOKS),
+        **dict.fromkeys(("--bg", "--background", "--cloud", "--remote"), _DETACHED),
         **dict.fromkeys(("--max-turns", "--output-format", "--input-format"), _OURS),
     },
     "codex": {
         **dict.fromkeys(("resume", "fork"), _FRESH),
+        **dict.fromkeys(("--cloud", "--remote"), _DETACHED),
         "--ephemeral": "rounds are counted in the rollout file",
         **dict.fromkeys(("-s", "--sandbox", "--json"), _OURS),
     },

@@ -162,3 +162,13 @@ def text_of(path: Path) -> str | None:
     except (OSError, ValueError):
         pass
     return None
+
+
+def end_of(path: Path, size: int) -> str | None:
+    """The last `size` bytes of a log, or None if it can't be read."""
+    try:
+        with path.open("rb") as stream:
+            stream.seek(max(0, path.stat().st_size - size))
+            return stream.read(size).decode(errors="replace")
+    except (OSError, ValueError):
+        return None

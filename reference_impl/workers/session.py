@@ -48,23 +48,25 @@ class Host(Protocol):
 
 def run_session(config: WorkerConfig, assignment: Assignment, budget: Budget, host: Host) -> Outcome:
     """If the host raises, the worker is killed and the session is left open, as after a crash."""
-    started = time.monotonic()
+    seconds = min(threading.TIMEOUT_MAX, 1e9 if budget.seconds is None else budget.seconds)
+    margin = min(seconds / 3, max(1.0, seconds / 100))  # Killing and recording must fit inside the cap too.
+    deadline = time.monotonic() + seconds - margin
     talk = Conversation(Path(assignment.folder), assignment.session, budget, host.record, host.permit, config.cost_of)
     talk.note("session_start", role="worker", purpose=assignment.purpose, worker=config.kind)
     with ExitStack() as stack:
         try:
-            tree, replies = _start(config, assignment, budget, stack)
+            tree, replies = _start(config, assignment, budget, deadline, stack)
         except (OSError, ValueError) as error:
             talk.fail(cannot_start(config.argv(), error), recoverable=isinstance(error, OSError))
             return talk.end(127, "")
-        code, errors = _supervise(tree, replies, talk, host, started)
+        code, errors = _supervise(tree, replies, talk, host, deadline, margin)
         if tree.start_error:
             talk.fail(cannot_start(config.argv(), tree.start_error), recoverable=False)
         return talk.end(code, errors)
 
 
 def _start(
-    config: WorkerConfig, assignment: Assignment, budget: Budget, stack: ExitStack
+    config: WorkerConfig, assignment: Assignment, budget: Budget, deadline: float, stack: ExitStack
 ) -> tuple[Tree, socket.socket]:
     scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="skillrun-", ignore_cleanup_errors=True))
     prompt = Path(scratch, "prompt.txt")
@@ -83,6 +85,7 @@ def _start(
             "MAX_ROUNDS": budget.rounds,
             "MAX_SECONDS": budget.seconds,
             "MAX_TOKENS": budget.tokens,
+            "DEADLINE": None if budget.seconds is None else round(time.time() + deadline - time.monotonic(), 3),
         }
         env = {f"SKILLRUN_{name}": "" if value is None else _variable(value) for name, value in values.items()}
         env = {"SKILLRUN_PROTECTED": json.dumps(list(assignment.protected)), **config.environment(), **env}
@@ -101,10 +104,10 @@ def _variable(value: object) -> str:
     return str(value).replace("\0", " ").encode(errors="replace").decode()
 
 
-def _supervise(tree: Tree, replies: socket.socket, talk: Conversation, host: Host, started: float) -> tuple[int, str]:
-    seconds = min(threading.TIMEOUT_MAX, 1e9 if talk.budget.seconds is None else talk.budget.seconds)
-    margin = min(seconds / 3, max(1.0, seconds / 100))  # Killing and recording must fit inside the cap too.
-    deadline = stop_at = started + seconds - margin
+def _supervise(
+    tree: Tree, replies: socket.socket, talk: Conversation, host: Host, deadline: float, margin: float
+) -> tuple[int, str]:
+    stop_at = deadline
     lines, errors, backlog = Lines(), Tail(4000), deque[bytes]()
     timer = threading.Timer(deadline - time.monotonic(), tree.kill)  # The host may be busy at that moment.
     timer.daemon = True

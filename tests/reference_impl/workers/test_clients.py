@@ -12,6 +12,7 @@ SHARED = """
 import json, os, pathlib, subprocess, sys, tomllib
 def out(**row): print(json.dumps(row), flush=True)
 def hook(event, **fields):
+    if event in switched_off: return {}
     given = json.dumps({"hook_event_name": event, **fields})
     line = hooks[event][0]["hooks"][0]["command"]
     return json.loads(subprocess.run(line, shell=True, input=given, text=True, capture_output=True).stdout)
@@ -19,11 +20,13 @@ def hook(event, **fields):
 PRELUDES = {
     "claude": """
 hooks = json.loads(sys.argv[sys.argv.index("--settings") + 1])["hooks"]
-def respond(number, *blocks):
+def begin(): out(type="system", subtype="init")
+def respond(number, *blocks, stop_reason=None):
     message = {"id": f"m{number}", "usage": {"input_tokens": 4, "cache_read_input_tokens": 5, "output_tokens": 1}}
     out(type="stream_event", event={"type": "message_start", "message": message})
     for block in blocks: out(type="assistant", message={**message, "content": [block]})
-    out(type="stream_event", event={"type": "message_delta", "usage": {"output_tokens": 11}})
+    out(type="stream_event", event={"type": "message_delta", "usage": {"output_tokens": 11},
+                                    "delta": {"stop_reason": stop_reason}})
 def write(number, path, lines):
     args = {"file_path": path, "content": "x\\n" * lines}
     respond(number, {"type": "text", "text": "So."}, {"type": "tool_use", "id": path, "name": "Write", "input": args})
@@ -32,7 +35,7 @@ def write(number, path, lines):
     out(type="user", message={"content": [{"type": "tool_result", "tool_use_id": path, "is_error": bool(denied)}]})
     hook("PostToolBatch")
 def say(number, text): respond(number, {"type": "text", "text": text})
-def end(): out(type="result", subtype="success")
+def end(): out(type="result", subtype="success", total_cost_usd=0.5)
 def fail():
     out(type="assistant", message={"id": "e", "model": "<synthetic>", "content": [{"type": "text", "text": "Oh."}]})
     out(type="result", subtype="success", is_error=True, api_error_status=503, result="503")
@@ -44,6 +47,7 @@ rollout.parent.mkdir(parents=True)
 out(type="thread.started", thread_id="t1")
 def log(kind, **payload):
     with rollout.open("a") as stream: print(json.dumps({"type": kind, "payload": payload}), file=stream)
+def begin(): log("event_msg", type="item_completed", item={"type": "UserMessage"})
 def say(number, text):
     log("event_msg", type="item_completed", item={"type": "AgentMessage", "content": [{"type": "Text", "text": text}]})
     log("token_usage_record", usage={"input_tokens": 9, "output_tokens": 11})
@@ -63,9 +67,10 @@ def fail(): out(type="turn.failed", error={"message": "unexpected status 503"})
 
 @pytest.fixture(params=PRELUDES)
 def client(request, tmp_path):
-    def config(code):
+    def config(code, switched_off=()):
         script = tmp_path / "client.py"
-        script.write_text(SHARED + PRELUDES[request.param] + textwrap.dedent(code))
+        start = f'switched_off = {switched_off!r}\nhook("UserPromptSubmit"); begin()\n'
+        script.write_text(SHARED + PRELUDES[request.param] + start + textwrap.dedent(code))
         env = {"CODEX_HOME": str(tmp_path / "home")}
         return WorkerConfig(kind=request.param, command=[sys.executable, "-I", "-S", str(script)], env=env)
 
@@ -117,6 +122,49 @@ def test_a_failure_is_external(client, tmp_path, code, detail, recoverable):
     (failure,) = outcome.failures
     assert (outcome.rounds, outcome.text, failure["recoverable"]) == (0, "", recoverable)
     assert detail in failure["detail"]
+
+
+@pytest.mark.parametrize("event", ["UserPromptSubmit", "PreToolUse"])
+def test_a_session_without_hooks_is_a_failure(client, tmp_path, event):
+    code = "write(1, 'a.txt', 1); say(2, 'FINDING: nobody was looking'); end()"
+    outcome, _ = run(client(code, switched_off=[event]), tmp_path)
+    (failure,) = outcome.failures
+    assert (failure["recoverable"], outcome.findings, outcome.exit_code) == (False, [], 1)
+    assert f"didn't call skillrun's {event} hook" in failure["detail"]
+
+
+only_claude = pytest.mark.parametrize("client", ["claude"], indirect=True)
+
+
+@only_claude
+def test_a_command_in_the_background_has_no_result_until_it_ends(client, tmp_path):
+    code = """
+        pathlib.Path("printed").write_text("3 failed")
+        hook("PreToolUse", tool_name="Bash")
+        for name in ("fails", "passes", "lingers"):
+            respond(name, {"type": "tool_use", "id": name, "name": "Bash", "input": {"command": "pytest"}})
+            result = {"type": "tool_result", "tool_use_id": name, "content": "Command running in background"}
+            out(type="user", message={"content": [result]}, tool_use_result={"backgroundTaskId": name})
+        notice = {"type": "system", "subtype": "task_notification", "output_file": "printed"}
+        out(**notice, tool_use_id="passes", status="completed", summary="It completed (exit code 0)")
+        out(**notice, tool_use_id="fails", status="failed", summary="It failed with exit code 1")
+        end()
+    """
+    outcome, host = run(client(code), tmp_path)
+    results = [(each["id"], each["ok"], each.get("output")) for each in host.of("tool_result")]
+    assert results == [("passes", True, "3 failed"), ("fails", False, "3 failed"), ("lingers", False, None)]
+    assert outcome.cost_usd == 0.5
+
+
+@only_claude
+def test_a_cut_line_or_a_refused_reply_is_no_finding(client, tmp_path):
+    code = """
+        respond(1, {"type": "text", "text": "FINDING: a is 0.25\\nFINDING: b is 0.3"}, stop_reason="max_tokens")
+        respond(2, {"type": "text", "text": "FINDING: c is 1\\n"}, stop_reason="refusal")
+        end()
+    """
+    outcome, _ = run(client(code), tmp_path)
+    assert (outcome.findings, outcome.text) == ([{"text": "a is 0.25"}], "FINDING: a is 0.25")
 
 
 def test_a_missing_client(tmp_path):
