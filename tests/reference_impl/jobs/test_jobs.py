@@ -1,8 +1,6 @@
-import os
-import sys
-
 import pytest
 
+from tests.reference_impl.jobs.cluster import SLURM, Cluster
 from tests.reference_impl.scripted_tasks import (
     assert_conforms,
     events,
@@ -21,29 +19,16 @@ REPAIRS = f"""
 """
 WAITS = python("import os, time\nwhile not os.path.exists('go'): time.sleep(0.02)\nprint('FINDING: done')")
 
-# Enough of Slurm for submitit: sbatch runs the script in the background, and sacct knows nothing.
-SBATCH = """\
-import os, re, subprocess, sys
-job, script = str(os.getpid()), open(sys.argv[1]).read()
-out, err = (open(re.search(f"--{name}=(.*)", script)[1].replace("%j", job), "a") for name in ("output", "error"))
-env = {**os.environ, "SLURM_JOB_ID": job, "SLURM_PROCID": "0", "SLURM_NTASKS": "1"}
-subprocess.Popen(["bash", sys.argv[1] + ".copy"], env=env, stdout=out, stderr=err, start_new_session=True,
-                 preexec_fn=lambda: open(sys.argv[1] + ".copy", "w").write(script) and None)
-print("Submitted batch job", job)
-"""
-SRUN = "import os, sys; os.execv(sys.executable, [sys.executable, *sys.argv[sys.argv.index('-u'):]])"
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    pytest.importorskip("submitit")
+    return Cluster(tmp_path / "bin", monkeypatch)
 
 
 @pytest.fixture
-def slurm(tmp_path, monkeypatch):
-    pytest.importorskip("submitit")
-    programs = tmp_path / "bin"
-    programs.mkdir()
-    for name, code in {"sbatch": SBATCH, "srun": SRUN, "sacct": "print('JobID|State|NodeList')", "scancel": ""}.items():
-        (programs / name).write_text(f"#!{sys.executable}\n{code}\n")
-        (programs / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
-    return '[jobs]\nbackend = "slurm"\nslurm = {partition = "gpu"}'
+def slurm(cluster):
+    return SLURM
 
 
 @pytest.mark.parametrize("backend", ["local", "slurm"])
@@ -87,3 +72,54 @@ def test_a_submission_that_slurm_rejects_is_a_failed_job_and_the_task_goes_on(tm
     assert events(task, "job_end", "job") == ["1.1.1", "1.1.2", "2.1.1", "2.1.2"]
     assert "invalid partition" in prompt_of(task, "s2")
     assert_conforms(task, "escalation")
+
+
+def slurm_task(tmp_path, command, tables=""):
+    worker = f'if purpose == "work": report("job", command={command!r})'
+    return make_task(tmp_path / "t", worker, tables=f"{SLURM}\n{tables}", notify=["true"], reply_wait_s=0)
+
+
+def test_a_job_that_may_yet_run_is_waited_for(tmp_path, cluster):
+    """Its first run is preempted, and leaves a status of -15."""
+    waiting = ["CONFIGURING", "SUSPENDED", "STOPPED", "RESIZING", "SIGNALING", "COMPLETING", "REQUEUED"]
+    waiting += ["REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD", "STAGE_OUT", "PENDING", "A_NEW_STATE"]
+    cluster.script(squeue=["AFTER_ONE_RUN", *waiting, *["UNREACHABLE"] * 3, "RUN_AGAIN"])
+    cluster.script(sacct=["PREEMPTED", "NODE_FAIL"])
+    task = slurm_task(tmp_path, ["sh", "-c", "test -e ran || { touch ran; kill $$; }; echo FINDING: done"])
+    assert skillrun(task) == 0
+    assert (events(task, "job_end", "ok"), findings(task), cluster.cancelled()) == ([True], ["done"], [])
+
+
+@pytest.mark.parametrize(
+    ("squeue", "sacct", "detail", "cause"),
+    [
+        ("TIMEOUT", "", "ran out of time", "TIMEOUT"),
+        ("PREEMPTED", "", "exited with status 1", "PREEMPTED"),
+        ("FORGOTTEN", "CANCELLED by 1000", "exited with status 1", "CANCELLED"),
+    ],
+)
+def test_a_job_that_slurm_ended_has_failed_whatever_it_returned(tmp_path, cluster, squeue, sacct, detail, cause):
+    cluster.script(squeue=["AFTER_ONE_RUN", squeue], sacct=[sacct])
+    task = slurm_task(tmp_path, python("print('FINDING: half done')"), "attempts = 1")
+    skillrun(task)
+    ((said, output),) = events(task, "job_end", "detail", "output")
+    assert (said, findings(task)) == (detail, [])
+    assert output.endswith(f"Slurm ended the job as {cause}")
+    assert cluster.cancelled() == events(task, "job_submit", "slurm_id")
+
+
+def test_a_job_is_gone_before_it_is_submitted_again(tmp_path, cluster):
+    task = slurm_task(tmp_path, WAITS, "attempts = 2\ntimeout_s = 0.5")
+    skillrun(task)
+    assert events(task, "job_end", "detail") == ["ran out of time"] * 2
+    assert cluster.calls("sbatch", "scancel") == ["sbatch", "scancel", "sbatch", "scancel"]
+
+
+@pytest.mark.parametrize("squeue", ["FORGOTTEN", "UNREACHABLE"])
+def test_where_slurm_has_nothing_to_say_a_success_counts(tmp_path, cluster, squeue):
+    cluster.script(squeue=["AFTER_ONE_RUN", *[squeue] * 3])
+    task = slurm_task(tmp_path, python("import os; os.write(1, b'\\xff\\nFINDING: done\\n')"))
+    assert skillrun(task) == 0
+    assert findings(task) == ["done"]
+    (script,) = task.glob("logs/slurm/*_submission.sh")
+    assert "#SBATCH --signal=USR2@0\n" in script.read_text()
