@@ -68,6 +68,9 @@ def _split_label(words: Words) -> tuple[Words, Words]:
     label, rest = words[: end.start], words[end.end :].trimmed()
     if label.opening("grammar.fronted"):
         return Words(), words
+    stance = label.opening("grammar.stance")
+    if stance and stance.after.code():
+        return Words(), words  # In "never run `a` - always run `b`", the first half is an order of its own.
     is_order = label.has("grammar.stance") or (starts_with_order(label) and not starts_with_order(rest))
     if is_order and not (rest.opening("grammar.new_order") or label.ending("grammar.alert")):
         return Words(), words

@@ -1,15 +1,20 @@
 """From Markdown documents to instructions, each linked to its heading, its lead-in and what it introduces."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Final
 
 from skillspec.compiler.markdown import inline
 from skillspec.compiler.markdown.document import CodeBlock, Document, Sentence
 from skillspec.compiler.prose.clauses import Parts, read_parts, split_clause
 from skillspec.compiler.prose.code_blocks import CommandLine, command_lines
 from skillspec.compiler.prose.instruction import Instruction, Prose, paragraph_of
+from skillspec.compiler.prose.unmarked import with_backticks, with_link_targets
 from skillspec.compiler.prose.words import Words, read_words
 from skillspec.compiler.sentences.reading import MAX_CLAUSE
+
+_LOCAL_FILE: Final = re.compile(r"(?!\.\./|//)[\w./-]+\.\w+")
 
 
 def read_prose(documents: Sequence[Document]) -> Prose:
@@ -24,11 +29,12 @@ def read_prose(documents: Sequence[Document]) -> Prose:
 def _read_document(prose: Prose, document: Document) -> None:
     comments = _comments(document)
     headings = [title for title in document.titles if title.origin == "heading"]
+    links = _linked_files(document)
     last_of_paragraph: dict[int, Instruction] = {}
     heading = None
     for sentence in sorted([*headings, *document.sentences, *comments], key=lambda each: each.line):
         lead_in = last_of_paragraph.get(sentence.parent)
-        for instruction in _add_clauses(prose, sentence, lead_in):
+        for instruction in _add_clauses(prose, sentence, lead_in, links):
             instruction.heading = heading
             instruction.commands = comments.get(sentence, [])
             last_of_paragraph[paragraph_of(sentence)[1]] = instruction
@@ -59,14 +65,30 @@ def _comments(document: Document) -> dict[Sentence, list[CommandLine]]:
     return comments
 
 
-def _add_clauses(prose: Prose, sentence: Sentence, lead_in: Instruction | None) -> list[Instruction]:
+def _linked_files(document: Document) -> dict[int, dict[str, str]]:
+    """For each line, the labels of its links with the project's files that they lead to."""
+    files: dict[int, dict[str, str]] = {}
+    for link in document.links:
+        path = link.target.partition("#")[0]
+        before, found, _ = "".join(document.lines[link.line - 1 : link.line]).partition(f"]({link.target}")
+        if found and _LOCAL_FILE.fullmatch(path):
+            label = inline.plain(before.rpartition("[")[2])
+            files.setdefault(link.line, {})[label] = path.lstrip("/")
+    return files
+
+
+def _add_clauses(
+    prose: Prose, sentence: Sentence, lead_in: Instruction | None, links: dict[int, dict[str, str]]
+) -> list[Instruction]:
     added: list[Instruction] = []
+    # A sentence may be wrapped, so that its link stands on the next line.
+    targets = links.get(sentence.line + 1, {}) | links.get(sentence.line, {})
     for clause in inline.clauses(sentence.text):
         if len(clause) > MAX_CLAUSE:
             continue
-        for words in split_clause(read_words(clause)):
+        for words in split_clause(read_words(with_backticks(with_link_targets(clause, targets)))):
             parts = read_parts(words)
-            if lead_in and sentence.opens_block and not added:
+            if lead_in and (sentence.opens_block or sentence.origin == "row") and not added:
                 parts = _completed(parts, words, lead_in)
             if added:
                 parts = _continued(parts, added[-1].parts)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Final
 
 from skillspec.compiler.prose.instruction import Instruction, Prose
-from skillspec.compiler.prose.words import read_words
+from skillspec.compiler.prose.words import Words, read_words
 from skillspec.compiler.sentences import context
 from skillspec.compiler.sentences.doubts import CONDITION, EXCEPTION, HEDGE, is_example
 
@@ -44,7 +44,22 @@ def own_doubt(instruction: Instruction, covers_condition: bool) -> str | None:
         return None
     if parts.exception.without("grammar.last_resort").trimmed():
         return EXCEPTION
-    return CONDITION if parts.condition.without("scope.everywhere").trimmed() else None
+    return None if is_everyday(parts.condition) else CONDITION
+
+
+def sets_a_case(lead_in: Instruction) -> bool:
+    """Whether what it introduces holds only sometimes. A paragraph that merely stands above a list sets none."""
+    parts = lead_in.parts
+    if lead_in.sentence.origin == "heading" or not lead_in.sentence.text.endswith((":", "：")):
+        return parts.opening.opening("scope.case") is not None and lead_in.sentence.origin == "item"
+    if parts.stance in ("hedge", "permission") or parts.exception.without("scope.overridable").trimmed():
+        return True
+    return not is_everyday(parts.condition)
+
+
+def is_everyday(condition: Words) -> bool:
+    """Whether the condition only names ordinary work, as "when you create or update a pull request" does."""
+    return not condition.without("scope.everywhere", "scope.ordinary_work").trimmed()
 
 
 def context_doubt(instruction: Instruction) -> str | None:
@@ -98,7 +113,7 @@ def _project_doubt(instruction: Instruction) -> str | None:
     if any(heading.has("scope.special_case") for heading in (*instruction.headings[:2], instruction.parts.label)):
         return context.SCOPED
     lead_in = instruction.lead_in
-    if lead_in and lead_in.sentence.origin != "heading" and own_doubt(lead_in, covers_condition=False):
+    if lead_in and sets_a_case(lead_in):
         return context.SCOPED
     if instruction.parts.stance != "ban":
         return None

@@ -30,7 +30,7 @@ WARNINGS = {
 }
 NO_DUTY = [
     "## Definition of done\n\n- Use `pnpm test` for the browser suite.",
-    "Run `make bench` before committing parser changes.",
+    "Run `make bench` before committing hot path changes.",
     "Run `make audit` before pushing a release.",
     "Run `make audit` before pushing to staging.",
     "Run `make bench` after changing the hot loop.",

@@ -88,6 +88,7 @@ def _targets(tokens: list[Token], tail: Tail, instruction: Instruction, is_run: 
         if _is_folder(token, instruction):
             continue
         is_program = token.text in table("choices.programs") and instruction.words.has("acts.by_hand")
+        is_program = is_program or _is_called_a_command(token, instruction)
         target = read_command(token, instruction.prose, is_run=is_run or is_program)
         if target is None:
             continue
@@ -96,6 +97,11 @@ def _targets(tokens: list[Token], tail: Tail, instruction: Instruction, is_run: 
         for flag in tail.combined:
             if flag.startswith("-"):
                 yield target._replace(values=(f"{target.values[0]} {flag}",))
+
+
+def _is_called_a_command(token: Token, instruction: Instruction) -> bool:
+    """Two plain words in a sentence about commands are a program that we don't know, and its subcommand."""
+    return re.fullmatch("[a-z-]+ [a-z:-]+", token.text) is not None and instruction.words.has("acts.command_noun")
 
 
 def _is_folder(token: Token, instruction: Instruction) -> bool:

@@ -12,6 +12,7 @@ from skillspec.compiler.prose.vocabulary import Entry
 from skillspec.compiler.prose.words import Match, Words
 
 LONGEST_CLASS: Final = 6  # In words: "any of the following destructive commands".
+_LONGEST_DESCRIPTION: Final = 10
 
 
 @dataclass
@@ -29,9 +30,25 @@ def read_objects_of_verb(words: Words, instruction: Instruction) -> Objects:
         if tokens:
             return Objects(Words(), tokens, phrase=phrase)
     objects = read_objects(words)
-    if objects.tokens or objects.kinds:
+    if objects.tokens:
         return objects
+    located = _located(words)
+    if located or objects.kinds:
+        return located or objects
     return _described(words) or objects
+
+
+def _located(words: Words) -> Objects | None:
+    """In "the generated API client under `web/api/`", the place says which files are meant."""
+    place = words[:_LONGEST_DESCRIPTION].find("acts.location")
+    if place is None or not place.before.ending("acts.files_noun"):
+        return None
+    description = place.before.skip("acts.any_of")
+    if description.code() or description.has("acts.narrowing") or description.has("acts.qualifier"):
+        return None
+    objects = read_objects(words[place.end - 1 :])
+    objects.is_guess = True
+    return objects
 
 
 def _described(words: Words) -> Objects | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Final
 
 from skillspec.compiler.prose.acts.act import NARROWER, Act
 from skillspec.compiler.prose.acts.actions import action_act
@@ -18,6 +19,8 @@ from skillspec.compiler.prose.acts.tails import Tail, read_action_tail, read_tai
 from skillspec.compiler.prose.instruction import Instruction
 from skillspec.compiler.prose.vocabulary import Entry, table
 from skillspec.compiler.prose.words import Match, Words
+
+_LONGEST_UNKNOWN: Final = 2  # An unknown verb and its "or".
 
 
 @dataclass
@@ -73,7 +76,7 @@ def _weakened(act: Act) -> Act:
 
 def _after_unknown(words: Words) -> Words:
     """In "rotate keys, edit `a` or push tags", a short act that we don't know hides none of the others."""
-    comma = words[:LONGEST_CLASS].find("acts.comma")
+    comma = words[:LONGEST_CLASS].find("acts.comma") or words[:_LONGEST_UNKNOWN].find("acts.alternative")
     if comma is None:
         return Words()
     if comma.before.has("acts.narrowing") or not words.has("acts.alternative"):
@@ -106,7 +109,7 @@ def _read_group(words: Words, instruction: Instruction) -> tuple[list[Act], Tail
         return [action_act(entry, tail) for entry in (*chain.earlier_actions, chain.action.entry)], tail
 
     tail = read_tail(objects.rest)
-    if tail.rest.opening("acts.purpose") and _has_one_use(objects):
+    if _is_only_a_purpose(tail.rest, objects):
         tail.rest, objects.is_guess = Words(), True
     if objects.tokens and _is_aside(tail.rest):
         tail.rest, objects.is_guess = Words(), True
@@ -164,9 +167,12 @@ def _runs_something(chain: _Verbs) -> bool:
     return chain.verb is not None and chain.verb.entry["does"] in ("run", "use")
 
 
-def _has_one_use(objects: Objects) -> bool:
-    """A purpose narrows a ban on a whole program, but hardly one on a flag or a subcommand."""
-    return any(" " in token.text or token.kind == "flag" for token in objects.tokens)
+def _is_only_a_purpose(rest: Words, objects: Objects) -> bool:
+    """A purpose narrows a ban on a command of many uses, but hardly one on a flag or on any other subcommand."""
+    if not rest.opening("acts.purpose"):
+        return False
+    tokens = [token for token in objects.tokens if token.text not in table("acts.many_uses")]
+    return any(" " in token.text or token.kind == "flag" for token in tokens)
 
 
 def _object_acts(verbs: set[str], objects: Objects, tail: Tail, instruction: Instruction) -> Iterator[Act]:

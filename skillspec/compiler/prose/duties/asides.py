@@ -1,13 +1,17 @@
 """The parts of a clause that only explain its duty, and those that set a condition."""
 
 from skillspec.compiler.prose.duties.commands import commands_among
-from skillspec.compiler.prose.duties.lookups import starts
+from skillspec.compiler.prose.duties.lookups import says, starts
 from skillspec.compiler.prose.words import Match, Words
 
 
 def without_asides(words: Words) -> Words:
     """The words up to a reason or an example."""
     words = _without_glosses(words)
+    for purpose in words.find_all("chores.purpose_of_command"):
+        if not says(purpose.after, "chores.code", "chores.restriction"):
+            words = words[: purpose.start + 1]
+            break
     for aside in words.find_all("chores.aside"):
         if _ends_the_duty(aside):
             return aside.before

@@ -1,15 +1,19 @@
 """Whether a clause asks the agent to do something, and when that is due if it doesn't say."""
 
 from dataclasses import replace
+from typing import Final
 
 from skillspec.compiler.prose.clauses import read_parts
 from skillspec.compiler.prose.duties.asides import says_it_must_pass, without_asides
 from skillspec.compiler.prose.duties.commands import checks_in, commands_among
 from skillspec.compiler.prose.duties.cues import cue_named
+from skillspec.compiler.prose.duties.edited_files import files_in_words
 from skillspec.compiler.prose.duties.lookups import says, says_only, starts, up_to
 from skillspec.compiler.prose.duties.timing import Timing, read_timing
 from skillspec.compiler.prose.instruction import Instruction
 from skillspec.compiler.prose.words import Words, read_words
+
+_LONGEST_WORKFLOW: Final = 20  # In clauses.
 
 
 def asks(instruction: Instruction, timing: Timing, is_in_a_list: bool) -> bool:
@@ -66,11 +70,17 @@ def implied_timing(instruction: Instruction) -> Timing:
     if instruction.commands:
         return at_the_end if _is_marked_as_required(instruction) else Timing(words)
     said = without_asides(words).trimmed()
-    if said.has("chores.first"):
+    if said.has("chores.first") or (
+        instruction.parts.stance == "duty" and says_only(said, "chores.study", "chores.filler")
+    ):
         return Timing(words, cues=(cue_named("start work"),))
-    if said.has("chores.ensure_tests"):
+    passive = said.find("chores.must_be_checked")
+    if passive and says_only(passive.before, "chores.work", "chores.filler", "timing.files"):
+        order = read_words(f"run {passive.entry['check']}") + passive.after
+        return replace(at_the_end, rest=order, paths=tuple(files_in_words(passive.before).globs))
+    if said.has("chores.ensure_tests") or _vouches(words.trimmed()) or _is_a_check_always_run(said):
         return at_the_end
-    if _vouches(said) or _is_a_check_always_run(said):
+    if _is_a_step_of_the_workflow(instruction, said):
         return at_the_end
     if said.has("chores.must_pass"):
         return replace(at_the_end, on_failure=True)
@@ -128,16 +138,34 @@ def _forbids_skipping(words: Words) -> bool:
 
 def _vouches(said: Words) -> bool:
     """As in "verify your changes with `make check`"."""
-    order = said.opening("chores.vouching")
-    return order is not None and says_only(order.after, "chores.joint", "chores.code")
+    order = said.opening("chores.vouching") or said.ending("chores.to_vouch")
+    return order is not None and says_only(
+        order.before + order.after, "chores.joint", "chores.code", "chores.run", "chores.filler"
+    )
+
+
+def _is_a_step_of_the_workflow(instruction: Instruction, said: Words) -> bool:
+    """An item such as "Run the tests" is due if an item before it makes the change."""
+    lead_in = instruction.lead_in
+    if lead_in is None or instruction.sentence.origin != "item" or not said.opening("chores.run"):
+        return False
+    if not says_only(said, "chores.run", "chores.check", "chores.code", "chores.joint", "chores.filler"):
+        return False
+    if not all(checks_in(token.text) for token in said.code()):
+        return False
+    earlier = [item for item in lead_in.items[:_LONGEST_WORKFLOW] if item.index < instruction.index]
+    return any(item.words.trimmed().opening("chores.making_the_change") for item in earlier)
 
 
 def _is_a_check_always_run(said: Words) -> bool:
     """As in "always run the relevant tests"."""
-    always = said.find("chores.always_run")
-    if always is None or not always.after.has("chores.check"):
+    always = said.find("chores.always")
+    if always is None or not says_only(always.before, "chores.word_label", "chores.filler"):
         return False
-    return says_only(always.after, "chores.check", "chores.joint", "chores.filler")
+    if not always.after.without("timing.files").has("chores.check"):
+        return False
+    groups = ("chores.run", "chores.check", "chores.check_joint", "chores.own_code", "chores.filler", "timing.files")
+    return says_only(always.after, *groups)
 
 
 def _is_always_run(said: Words) -> bool:

@@ -3,23 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 from typing import Final
 
 from skillspec.compiler.prose import spans
 from skillspec.compiler.prose.code_blocks import CommandLine, split_commands
 from skillspec.compiler.prose.duties.commands import checks_in, commands_among, essence, is_command
-from skillspec.compiler.prose.duties.lookups import is_listed, says, says_only, starts, up_to
+from skillspec.compiler.prose.duties.lookups import fits, is_listed, says, says_only, starts, up_to
 from skillspec.compiler.prose.duties.timing import UNSEEN_CONDITION, read_timing
 from skillspec.compiler.prose.instruction import Instruction
 from skillspec.compiler.prose.tokens import Token
 from skillspec.compiler.prose.vocabulary import Entry, table
-from skillspec.compiler.prose.words import Words, read_words
+from skillspec.compiler.prose.words import Match, Words, read_words
 
 _FILE_VERBS: Final = (("chores.read", "file_read", "read"), ("chores.write", "file_write", "edit"))
 _ONE_FILE: Final = re.compile(r"[\w./-]+\.\w+")
 _SEVERAL_TASKS: Final = re.compile(r"(?:\./gradlew|make)(?: [A-Za-z][A-Za-z-]*){2,}")
 _LONGEST_ALTERNATIVE: Final = 3  # "Or at least" has this many words.
+_LONGEST_DESCRIPTION: Final = 4  # So has "run all the crate's".
 
 
 @dataclass(frozen=True)
@@ -187,12 +187,13 @@ def _is_asked_for(code: Token, before: Words, after: Words) -> bool:
 
 
 def _checks(words: Words) -> Iterator[Chore]:
-    """A part counts only if it says nothing but the check, so "add tests" and "the slow tests" don't."""
+    """A part counts only if it asks for the check itself, so "add tests" and "the slow tests" don't."""
     verbs = ("chores.run", "chores.ensure", "chores.passes")
     is_in_list = True
-    for part in up_to(words, "chores.place").split("chores.joint"):
+    for part in up_to(words, "chores.place").split("chores.check_joint"):
         check = part.find("chores.check")
-        if check is None or not says_only(part, "chores.check", *verbs, "chores.filler"):
+        is_plain = says_only(part, "chores.check", *verbs, "chores.filler", "timing.files")
+        if check is None or not (is_plain or _is_only_described(check)):
             is_in_list = False
             continue
         if says(part, *verbs):
@@ -202,6 +203,16 @@ def _checks(words: Words) -> Iterator[Chore]:
             continue
         if is_in_list:
             yield Chore(check.entry["name"], check=check.entry)
+
+
+def _is_only_described(check: Match) -> bool:
+    """As in "run the crate's tests" and "format the code that you touch". Tests of a special kind are others."""
+    if check.whole.code() or says(check.whole, "chores.special_kind", "timing.negation"):
+        return False
+    before = check.before.trimmed().skip("chores.filler")
+    if not before:
+        return check.after.skip("chores.filler", "timing.files").opening("chores.own_code") is not None
+    return before.opening("chores.run") is not None and len(before) <= _LONGEST_DESCRIPTION
 
 
 def _files(words: Words) -> Iterator[Chore]:
@@ -216,6 +227,6 @@ def _files(words: Words) -> Iterator[Chore]:
         for token in named[title.end - 1 :] if title else named:
             if token.kind != "path" or not _ONE_FILE.fullmatch(token.text):
                 break
-            if PurePosixPath(token.word).name not in table("chores.loaded_files"):
-                path = token.text.removeprefix("./")
+            path = token.text.removeprefix("./")
+            if not fits(path.lower(), table("chores.loaded_files")):
                 yield Chore(f"{verb} {path}", file={"event": event, "path": path})

@@ -103,6 +103,8 @@ def _mentions(instruction: Instruction) -> Iterator[tuple[str, Words]]:
         if before.trimmed() and _shares_its_label(instruction):
             return
         is_list = starts(after, "chores.joint", "chores.alternative")
+        if after[:1].has("chores.word") and after.has("chores.run"):
+            return  # In "`gofmt` errors → run `make fmt`", the first command only names a fault.
         yield commands[0].text, before if is_list else before + after
 
 

@@ -32,7 +32,7 @@ class Duty:
     def rules(self) -> Iterator[tuple[str, Written]]:
         """Each rule, after the words for its id."""
         timing = self._timing
-        files = "".join(timing.paths[:1])
+        files = "dependencies" if _are_manifests(timing.paths) else "".join(timing.paths[:1])
         for cue in self._others(timing.cues):
             yield f"{self._name} before {cue['name']} for {files}".removesuffix(" for "), self._before(cue)
         if timing.cues:
@@ -75,7 +75,7 @@ class Duty:
 
     def _needs_an_edit(self, cue: Entry) -> bool:
         """Merging another's work owes no run, unless a skill, which is loaded to take its steps, asks for one."""
-        if self._timing.paths:
+        if self._timing.paths or _globs_seen_by(self._chore):
             return True
         return cue.get("follows_edits", False) and not self._prose.is_skill
 
@@ -113,19 +113,34 @@ def _ways(chore: Chore, prose: Prose) -> list[Written]:
 def _edit(chore: Chore, paths: tuple[str, ...]) -> Written:
     """An edit that the chore could care about."""
     if paths:
+        manifest = table("chores.manifests").get(chore.name.partition(" ")[0])
+        if manifest and _are_manifests(paths):
+            paths = (manifest,)  # "The dependencies" are those of the command's own language.
         named: Written = {"event": "file_write", "path": _any_of(list(dict.fromkeys(paths)))}
         # `src/` is a folder at any depth, and one of that name may hold a manual.
         return named | {"not": {"path": ["*.md", "*.rst"]}} if paths == ("src/",) else named
     # Clearing up after the checks changes no work, but removing any other file does.
     clearing_up = {"deleted": True, "path": list(table("chores.files")["scratch"])}
     write: Written = {"event": "file_write", "not": clearing_up}
-    for globs, programs in table("chores.looks_at").items():
-        if fits(chore.name, programs):
-            return write | {"path": _any_of([f"./**/{glob}" for glob in globs.split()])}
+    seen = _globs_seen_by(chore)
+    if seen:
+        return write | {"path": _any_of(seen)}
     ignored = list(table("chores.files")["no_work"])
     if not is_listed(chore.name, "reads_documents"):
         ignored += table("chores.files")["no_code"]
     return write | {"path": "./**", "not": [{"path": ignored}, clearing_up]}
+
+
+def _are_manifests(paths: tuple[str, ...]) -> bool:
+    return set(table("chores.manifests").values()) <= set(paths)
+
+
+def _globs_seen_by(chore: Chore) -> list[str]:
+    """The files of the one language that the chore checks. There are none if it may check anything."""
+    for globs, programs in table("chores.looks_at").items():
+        if fits(chore.name, programs):
+            return [f"./**/{glob}" for glob in globs.split()]
+    return []
 
 
 def _any_of(values: list[Any]) -> Any:

@@ -10,6 +10,7 @@ from skillspec.compiler.prose.duties.edited_files import area_globs, files_in_wo
 from skillspec.compiler.prose.duties.lookups import says, says_only
 from skillspec.compiler.prose.duties.timing import UNSEEN_CONDITION, Timing, read_timing, read_title
 from skillspec.compiler.prose.instruction import Instruction
+from skillspec.compiler.prose.scope import sets_a_case
 from skillspec.compiler.prose.words import Match, Words, read_words
 from skillspec.compiler.sentences.context import NEARBY, SCOPED, qualification
 
@@ -47,7 +48,12 @@ def timing_above(instruction: Instruction) -> Timing | None:
 
 def timing_before(instruction: Instruction) -> Timing | None:
     """In "If you edit `src/`, you must rebuild. Run `make`.", the first sentence says when."""
-    if not instruction.words.opening("chores.run") or instruction.prose.is_skill:
+    if instruction.prose.is_skill:
+        return None
+    if instruction.words.opening("chores.sequel") and instruction.index:
+        timing = own_timing(instruction.prose.instructions[instruction.index - 1])
+        return timing if timing.is_stated and not is_conditional(timing.rest) else None
+    if not instruction.words.opening("chores.run"):
         return None
     for earlier in instruction.earlier(1):
         timing = own_timing(earlier)
@@ -119,9 +125,7 @@ def has_narrow_lead_in(instruction: Instruction) -> bool:
     lead_in = instruction.lead_in
     if lead_in is None or not lead_in.sentence.text.endswith(":"):
         return False
-    if lead_in.parts.stance in ("hedge", "permission"):
-        return True
-    return is_conditional(lead_in.words) or bool(lead_in.parts.condition.without("scope.everywhere").trimmed())
+    return sets_a_case(lead_in) or (not lead_in.parts.condition and is_conditional(lead_in.words))
 
 
 def doubt_from_neighbours(instruction: Instruction) -> str | None:
@@ -135,7 +139,19 @@ def _holder(instruction: Instruction) -> Instruction | None:
     holder = instruction.lead_in or instruction.heading
     if holder is None or own_timing(holder).is_stated:
         return holder
+    if _only_leads_on(holder):
+        return next((each for each in holder.earlier(2) if own_timing(each).is_stated), holder)
     return next((each for each in holder.earlier(2) if each.words.has("chores.pointer")), holder)
+
+
+def _only_leads_on(holder: Instruction) -> bool:
+    """As "Run these:", "At minimum:" and "**Code quality**" do, which name no case of their own."""
+    words = holder.words.trimmed()
+    if words.has("chores.pointer") or words.skip("chores.filler").opening("chores.run"):
+        return True
+    return holder.sentence.origin != "heading" and says_only(
+        words, "chores.check", "chores.quality", "chores.ensure", "chores.joint", "chores.filler"
+    )
 
 
 def _timing_of_holder(holder: Instruction) -> Timing | None:
@@ -144,10 +160,7 @@ def _timing_of_holder(holder: Instruction) -> Timing | None:
         return None
     if timing.is_stated:
         return timing
-    # A lead-in such as "Run these:" only hands on what stands above it.
-    if not holder.words.has("chores.pointer") and not holder.words.trimmed().skip("chores.filler").opening(
-        "chores.run"
-    ):
+    if not _only_leads_on(holder):
         return None
     higher = timing_above(holder)
     return joined(timing, higher) if higher else None

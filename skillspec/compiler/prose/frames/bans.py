@@ -27,8 +27,18 @@ def read_bans(instruction: Instruction) -> Iterator[Draft]:
             yield act.ban(covers_condition=not parts.condition)
         elif is_waivable(instruction):
             yield act.unasked().ban()
+        elif _names_its_job(instruction, act):
+            yield act.guessed().ban(covers_condition=True)
         else:
             yield act.ban()
+
+
+def _names_its_job(ban: Instruction, act: Act) -> bool:
+    """In "when running tests, never use `jest --watch`", the condition only says what the command is for."""
+    condition = ban.parts.condition
+    if ban.parts.exception or condition.code() or not condition.opening("choices.job"):
+        return False
+    return " " in act.name and bool(ban.parts.body.code("command", "flag")) and "command" in act.matcher
 
 
 def _means_of_evading(banned: Words, instruction: Instruction) -> list[Act]:
@@ -104,6 +114,8 @@ def _ordered(instruction: Instruction) -> Words:
     parts = instruction.parts
     if parts.subject.skip("grammar.addressee", "grammar.filler"):
         return _passive(parts.subject, parts.body)
+    if parts.label.code("path") and parts.body.opening("acts.be"):
+        return _passive(parts.label, parts.body)
     if not instruction.words.has("grammar.stance"):
         return item_name(instruction)  # Its lead-in says "never".
     if parts.body.skip("acts.on_its_own").opening("acts.third_person"):
@@ -124,6 +136,10 @@ def _declared(instruction: Instruction) -> Words:
     off_limits = body.ending("acts.off_limits")
     if off_limits:
         return read_words("edit") + off_limits.before
+    if body.has("acts.left_alone"):
+        return read_words("edit") + Words(tuple(body.code("path")))
+    if body.has("acts.is_generated") and any(each.words.has("acts.edit_instead") for each in instruction.later(2)):
+        return read_words("manually edit") + Words(tuple(body.code()[:1]))
     denial = body.opening("acts.no")
     if denial is None:
         return Words()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
 
+from skillspec.compiler.prose import spans
 from skillspec.compiler.prose.acts.commands import catches, command_acts, commands_shown, read_command
 from skillspec.compiler.prose.acts.tails import Tail, skip_harmless
 from skillspec.compiler.prose.frame import Draft
@@ -48,7 +49,7 @@ def read_package_managers(instruction: Instruction) -> Iterator[Draft]:
     """A rival that the file itself runs has its place, and is spared."""
     words = instruction.words
     rival_of = table("choices.rivals")
-    named = {_manager_of(token) for token in words} & rival_of.keys()
+    named = {_manager_of(token) for token in words.without("choices.package_manager")} & rival_of.keys()
     if len(named) != 1 or instruction.sentence.origin in ("code", "comment") or not _chooses_manager(instruction):
         return
     (manager,) = named
@@ -146,7 +147,7 @@ def _chosen(words: Words, instruction: Instruction) -> Token | None:
 
 
 def _is_command(word: Words, instruction: Instruction) -> bool:
-    if word.code("command") or word.has("choices.tool"):
+    if word.code("command") or word.has("choices.tool") or (not word.code() and spans.is_program(str(word).lower())):
         return True
     if not word.code("code", "path"):
         return False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Final
 
 from skillspec.compiler.prose import spans
@@ -13,9 +14,10 @@ from skillspec.compiler.prose.duties.commands import commands_among
 from skillspec.compiler.prose.duties.cues import cue_named
 from skillspec.compiler.prose.duties.lookups import is_listed, says, says_only
 from skillspec.compiler.prose.duties.rules import Duty
-from skillspec.compiler.prose.duties.timing import Timing
+from skillspec.compiler.prose.duties.timing import UNSEEN_CONDITION, Timing
 from skillspec.compiler.prose.frame import Draft
 from skillspec.compiler.prose.instruction import Instruction
+from skillspec.compiler.prose.vocabulary import table
 from skillspec.compiler.prose.words import Words, read_words
 from skillspec.compiler.sentences.context import SCOPED
 from skillspec.core.spec import Source
@@ -61,7 +63,15 @@ def _may_name_a_chore(instruction: Instruction) -> bool:
 def _reading_comes_first(timing: Timing) -> Timing:
     """In "when editing `db/`, read X", the reading is of use only before the edit."""
     said = timing.rest.trimmed().skip("chores.filler", "grammar.alert", "chores.joint")
-    if timing.cues or not timing.paths or not said.opening("chores.study"):
+    study = said.opening("chores.study")
+    if study is None:
+        return timing
+    guide = PurePosixPath(study.words.tokens[-1].text)
+    is_about_its_folder = guide.name.lower() in table("chores.folder_guides") and len(guide.parts) > 1
+    if timing.doubt == UNSEEN_CONDITION and is_about_its_folder and all(cue.get("is_edit") for cue in timing.cues):
+        # Whatever the sentence calls that work, the guide lies beside its files.
+        return Timing(study.words, (cue_named("edit"),), paths=(f"{guide.parent}/**",), is_guess=True)
+    if timing.cues or not timing.paths:
         return timing
     return replace(timing, cues=(cue_named("edit"),))
 

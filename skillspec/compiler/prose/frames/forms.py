@@ -7,7 +7,7 @@ from skillspec.compiler.prose import spans
 from skillspec.compiler.prose.acts.commands import commands_shown, read_command, with_flag
 from skillspec.compiler.prose.frame import Draft
 from skillspec.compiler.prose.instruction import Instruction
-from skillspec.compiler.prose.vocabulary import table
+from skillspec.compiler.prose.vocabulary import Entry, table
 from skillspec.compiler.prose.words import Words
 
 _FIRM: Final = ("duty", "order", "description")
@@ -17,12 +17,18 @@ def read_required_flags(instruction: Instruction) -> Iterator[Draft]:
     """The clause must hold one flag, its commands, and only words that link them."""
     parts = instruction.parts
     flags = parts.body.code("flag")
-    if parts.stance != "duty" or len(flags) != 1 or parts.exception or not instruction.words.has("choices.passing"):
+    if parts.stance != "duty" or len(flags) != 1 or not instruction.words.has("choices.passing"):
+        return
+    if parts.exception.without("grammar.last_resort").trimmed():
         return
     flag = flags[0].text.split()[0].partition("=")[0]
     purpose = parts.body.find("choices.so_that")
     body = purpose.before if purpose else parts.body
     words = (parts.opening + parts.subject + body + parts.condition).without("choices.linking")
+    job = (parts.label + words).find("choices.job_of_command")
+    if job and not words.without("choices.job_of_command").trimmed().without("choices.flag"):
+        yield _with_required_flag(job.entry["command"], flags[0].text, is_guess=True)
+        return
     others = [token for token in words.without("choices.unnamed_command") if token.kind not in ("mark", "flag")]
     if not all(token.is_code for token in others):
         return
@@ -30,13 +36,19 @@ def read_required_flags(instruction: Instruction) -> Iterator[Draft]:
     named = [target.values[0] for target in targets if target and target.field == "command"]
     commands = named if others else _commands_with(flag, words, instruction)
     for command in dict.fromkeys(commands):
-        yield Draft(
-            {"forbid": {"command": command, "not": {"command": [*with_flag(command, flag), f"{command} --help"]}}},
-            is_guess=bool(parts.condition or purpose) or not spans.is_program(command.split()[0]) or not others,
-            name=f"never {command} without {flag}",
-            help=f"pass `{flags[0].text}`",
-            covers_condition=True,
-        )
+        is_guess = bool(parts.condition or purpose) or not spans.is_program(command.split()[0]) or not others
+        yield _with_required_flag(command, flags[0].text, is_guess)
+
+
+def _with_required_flag(command: str, flag: str, is_guess: bool) -> Draft:
+    spellings = with_flag(command, flag)
+    return Draft(
+        {"forbid": {"command": command, "not": {"command": [*spellings, f"{command} --help"]}}},
+        is_guess=is_guess,
+        name=f"never {command} without {spellings[0].removeprefix(command)}",
+        help=f"pass `{flag}`",
+        covers_condition=True,
+    )
 
 
 def _commands_with(flag: str, words: Words, instruction: Instruction) -> list[str]:
@@ -53,16 +65,29 @@ def read_named_forms(instruction: Instruction) -> Iterator[Draft]:
     if instruction.parts.stance not in _FIRM:
         return
     words = instruction.words
-    form = words.find("choices.form")
+    form = _form_asked_for(instruction)
     if form:
-        spared = [{"command": form.entry["needs"]}]
-        if "or_text" in form.entry:
-            spared.append({"command": {"regex": form.entry["or_text"]}})
-        matcher = {"command": form.entry["command"], "not": spared}
-        yield Draft({"forbid": matcher}, is_guess=True, name=form.entry["name"], help=f"run `{form.entry['needs'][0]}`")
+        spared = [{"command": form["needs"]}]
+        if "or_text" in form:
+            spared.append({"command": {"regex": form["or_text"]}})
+        matcher = {"command": form["command"], "not": spared}
+        yield Draft({"forbid": matcher}, is_guess=True, name=form["name"], help=f"run `{form['needs'][0]}`")
     if words.has("choices.own_branch") and instruction.parts.stance != "description":
         matcher = {"command": "git commit", "branch": ["main", "master"]}
         yield Draft({"forbid": matcher}, is_guess=True, name="never git commit main master")
+
+
+def _form_asked_for(instruction: Instruction) -> Entry | None:
+    """It is named in words, or an order shows the command in that form."""
+    named = instruction.words.find("choices.form")
+    if named:
+        return named.entry
+    parts = instruction.parts
+    if parts.stance != "duty" and not (parts.stance == "order" and parts.body.has("choices.showing")):
+        return None
+    shown = [token.text for token in parts.body.code()]
+    forms: list[Entry] = table("choices.form")
+    return next((form for form in forms if not set(shown).isdisjoint(form["needs"][:2])), None)
 
 
 def read_base_branch(instruction: Instruction) -> Iterator[Draft]:

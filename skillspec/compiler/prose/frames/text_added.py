@@ -10,6 +10,7 @@ from skillspec.compiler.prose.frames.text_files import Files
 from skillspec.compiler.prose.frames.text_places import places_of
 from skillspec.compiler.prose.frames.text_snippets import Snippet, read_snippets
 from skillspec.compiler.prose.instruction import Instruction
+from skillspec.compiler.prose.scope import is_everyday
 from skillspec.compiler.prose.words import Match, Words, read_words
 
 NARROWED: Final = "holds only for some uses of the text, which a pattern cannot tell apart"
@@ -74,7 +75,7 @@ def _after_unknown_words(words: Words) -> tuple[list[Snippet], Words]:
     for count in range(1, _MOST_SKIPPED):
         if words[count : count + 1].code() and _can_be_skipped(words[:count]):
             snippets, rest = read_snippets(words[count:], is_import=False)
-            return [each for each in snippets if each.is_known], rest
+            return [each for each in snippets if each.is_known or each.name.endswith("()")], rest
     return [], words
 
 
@@ -154,7 +155,7 @@ def _draft(instruction: Instruction, snippet: Snippet, before: Words, rest: Word
     setting = unread.trimmed().opening("snippets.setting")
     if setting:
         unread = _unread(files, setting.after)
-    if not _is_harmless(unread.trimmed(), snippet):
+    if not _is_harmless(_without_asides(unread, before).trimmed(), snippet):
         doubt = NARROWED
     elif instruction.prose.is_skill and _is_advice(instruction, snippet):
         doubt = API_ADVICE
@@ -168,14 +169,23 @@ def _draft(instruction: Instruction, snippet: Snippet, before: Words, rest: Word
     return Draft(written, doubt, name=name, covers_condition=doubt != NARROWED)
 
 
+def _without_asides(unread: Words, before: Words) -> Words:
+    """Beside a replacement, the job that both do narrows nothing: "for output, use `echo()` instead of `print()`"."""
+    if before.code() and not unread.has("snippets.allowance"):
+        unread = unread.without("snippets.job")
+    return unread if not is_everyday(unread) else Words()
+
+
 def _is_harmless(unread: Words, snippet: Snippet) -> bool:
-    """Plain words after a well-known text only describe it, as in "no `any` escape hatches"."""
+    """Plain words after a text only describe it, as in "no `any` escape hatches" and "no `alert()` dialogs"."""
     if not unread:
         return True
     end = unread.find("snippets.explanation")
     if end and (not end.before or end.after.has("snippets.allowance")):
         return False
-    return snippet.is_known and not snippet.is_prose and _can_be_skipped(end.before if end else unread)
+    if snippet.is_prose:
+        return False
+    return (snippet.is_known or len(unread) == 1) and _can_be_skipped(end.before if end else unread)
 
 
 def _request_for(snippet: Snippet, rest: Words) -> dict[str, Any]:

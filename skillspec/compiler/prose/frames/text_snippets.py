@@ -60,6 +60,8 @@ def _read_item(words: Words, is_import: bool) -> tuple[Snippet | None, Words]:
             return _known_snippet(known.entry), known.after
         if start[:1].code():
             return read_snippet(start.tokens[0], is_import), start[1:]
+        if str(start[:1]) in table("snippets.libraries") and not start[:1].has("snippets.plain_word"):
+            return _import_of(str(start[:1])), start[1:]
     return _read_term(words)
 
 

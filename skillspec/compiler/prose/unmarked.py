@@ -1,0 +1,40 @@
+"""Put backticks around the commands and files that a clause names without them, so that every frame sees them."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Final
+
+from skillspec.compiler.markdown.inline import CODE
+from skillspec.compiler.prose.vocabulary import table
+
+_IMPORT: Final = re.compile(r"(?<!\S)(`?)@([\w./-]+\.mdc?)\1")
+
+
+def with_backticks(clause: str) -> str:
+    if "@" in clause:
+        clause = _IMPORT.sub(r"`\2`", clause)
+    return _bare_command().sub(_ticked, clause)
+
+
+def with_link_targets(clause: str, targets: Mapping[str, str]) -> str:
+    """In "read [the guide](docs/guide.md)", the label stands for the file. `targets` has the file of each label."""
+    for label, target in targets.items():
+        clause = re.sub(rf"(?i)(\b(?:read|consult|study|review) (?:the )?){re.escape(label)}", rf"\1`{target}`", clause)
+    return clause
+
+
+def _ticked(match: re.Match[str]) -> str:
+    if match["command"] is None:
+        return match[0]
+    return f"{match['lead']}`{match['command']}`"
+
+
+@cache
+def _bare_command() -> re.Pattern[str]:
+    """A runner and its task, with its flags, after a word such as "run". Elsewhere "make check" is plain English."""
+    runner, task, lead = ("|".join(table(f"programs.{key}").split()) for key in ("runners", "tasks", "leads"))
+    command = (
+        rf"(?:{runner})(?: (?:{task})(?::[\w:-]+)?(?![\w-]))+(?: -m \w+| --?[A-Za-z][\w=-]*| \./\.\.\.| \.(?= |$))*"
+    )
+    return re.compile(rf"""{CODE}|(?P<lead>^|\b(?i:{lead}) )(?P<quote>"?)(?P<command>{command})(?P=quote)""")
