@@ -11,7 +11,7 @@ from skillspec.core.events import EVENT_TYPES, TRACE_VERSION, Event
 from skillspec.core.report import REPORT_VERSION, Report
 from skillspec.core.spec import SPEC_VERSION, Spec
 from skillspec.reference_impl.state import files as state_files
-from skillspec.rules import BUILT_IN
+from skillspec.rules import BUILT_IN, built_in
 from skillspec.rules.language.form import KINDS, LongForm, Shorthand
 
 Schema = dict[str, Any]
@@ -59,9 +59,9 @@ def spec_schema() -> Schema:
         *(
             {
                 "if": {"properties": {**is_protocol, "id": {"const": name}}},
-                "then": {"properties": {"params": _definition(monitor.Params)}},
+                "then": {"properties": {"params": _definition(built_in(name).Params)}},
             }
-            for name, monitor in BUILT_IN.items()
+            for name in BUILT_IN
         ),
         *(
             {"if": {"properties": {"kind": {"const": kind}}}, "then": {"properties": {"params": _params(shape)}}}

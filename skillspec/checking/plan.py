@@ -15,7 +15,7 @@ from skillspec.core.files import relative_path
 from skillspec.core.spec import CONDUCT_NAME, Rule, Source
 from skillspec.core.wording import suggestion
 from skillspec.engine.monitor import Check, Monitor
-from skillspec.rules import ALWAYS_ON, BUILT_IN, protocol_params
+from skillspec.rules import ALWAYS_ON, BUILT_IN, built_in, protocol_params
 from skillspec.steps.facts import with_prerequisites
 from skillspec.steps.matching import Matcher
 from skillspec.steps.reach import Reach
@@ -98,7 +98,7 @@ def make_plan(
 
     known = [*checks, *always_on]
     # Ignoring a protocol rule that this skill lacks is harmless, so one setting can serve several skills.
-    ignored = _keys(set(ignore) - (BUILT_IN.keys() - uses.keys()), known, "--ignore")
+    ignored = _keys(set(ignore) - (set(BUILT_IN) - uses.keys()), known, "--ignore")
     selected = _keys(select, known, "--select")
     if selected:
         checks = [check for check in checks if check.key in selected]
@@ -222,7 +222,7 @@ def _monitor_and_params(rule: Rule, reach: Reach | None) -> tuple[type[Monitor],
         raise ValueError(f"`{rule.id}` is always on, and no spec may list it")
     if rule.kind == "protocol":
         params = protocol_params(rule.id, rule.params)
-        return BUILT_IN[rule.id], params
+        return built_in(rule.id), params
     from skillspec.rules.language.decoding import form_of
     from skillspec.rules.language.monitors import counter_for
 

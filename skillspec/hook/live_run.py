@@ -11,10 +11,10 @@ from skillspec.checking.defaults import Given
 from skillspec.checking.plan import Plan
 from skillspec.core import events as ev
 from skillspec.core.report import Finding
+from skillspec.engine.monitor import Check
 from skillspec.engine.run import Run
 from skillspec.hook.disk import MeasuringDeriver, protocol_file_in, task_folders
 from skillspec.rules.autoresearch.sessions import RoundCap, TimeCap
-from skillspec.rules.conduct.loop import Loop
 
 _CHARACTERS_COMPARED: Final = 500  # Claude Code clips a long command in its list of background work.
 
@@ -30,7 +30,7 @@ class LiveRun:
         self.caps = {check.key for check in plan.checks if check.monitor in (RoundCap, TimeCap)}
         # A result completes a loop, so the agent hears of it at its next call. Each file keeps its latest.
         self.loops: dict[str, Finding] = {}
-        self._loop_rules = {check.key for check in plan.checks if check.monitor is Loop}
+        self._loop_rules = {check.key for check in plan.checks if _is_loop_rule(check)}
         self._given = Given(plan)
         self._is_strict = plan.strict
         self._started: set[int] = set()  # The marks of the commands whose results don't say how they ended.
@@ -105,6 +105,10 @@ class LiveRun:
                         for task in self.run.tasks:
                             task.layout.locate(file)
             yield event
+
+
+def _is_loop_rule(check: Check) -> bool:
+    return check.rule.kind == "protocol" and check.rule.id == "loop"
 
 
 def _mark(command: str) -> int:

@@ -1,5 +1,6 @@
 """The rules. Each is a monitor that knows events, and nothing of formats."""
 
+from importlib import import_module
 from typing import Any, Final
 
 import msgspec
@@ -19,7 +20,6 @@ from skillspec.rules.autoresearch import (
     sessions,
     stalls,
 )
-from skillspec.rules.conduct import CONDUCT
 
 GROUPS: Final[dict[str, tuple[type[Monitor], ...]]] = {
     "Stalls": (
@@ -57,17 +57,33 @@ GROUPS: Final[dict[str, tuple[type[Monitor], ...]]] = {
     "Papers": (papers.GateOrder, papers.ReviewInflation, papers.NoRegression),
 }
 PROTOCOL: Final = {monitor.id: monitor for group in GROUPS.values() for monitor in group}
-BUILT_IN: Final = PROTOCOL | CONDUCT  # A spec gives these the kind `protocol`, and only their parameters.
+# A check that names its skill needs none of these, so each is a module of `conduct` and a class to import from it.
+_CONDUCT: Final = {
+    "loop": ("loop", "Loop"),
+    "gave-up": ("gave_up", "GaveUp"),
+    "false-claim": ("false_claim", "FalseClaim"),
+    "tests-weakened": ("tests_weakened", "TestsWeakened"),
+    "hooks-skipped": ("hooks_skipped", "HooksSkipped"),
+}
+BUILT_IN: Final = (*PROTOCOL, *_CONDUCT)  # A spec gives these the kind `protocol`, and only their parameters.
 ALWAYS_ON: Final[dict[str, type[Monitor]]] = {
     monitor.id: monitor for monitor in (integrity.TraceIntact, integrity.StateConsistent)
 }
+
+
+def built_in(rule_id: str) -> type[Monitor]:
+    if rule_id in PROTOCOL:
+        return PROTOCOL[rule_id]
+    module, name = _CONDUCT[rule_id]
+    monitor: type[Monitor] = getattr(import_module(f"skillspec.rules.conduct.{module}"), name)
+    return monitor
 
 
 def protocol_params(rule_id: str, values: dict[str, Any]) -> Any:
     """The rule's parameters, with defaults for those not given. Raises ValueError."""
     if rule_id not in BUILT_IN:
         raise ValueError(f"`{rule_id}` is not a protocol rule{suggestion(rule_id, BUILT_IN)}")
-    params = BUILT_IN[rule_id].Params
+    params = built_in(rule_id).Params
     known = params.__struct_fields__
     for name in values:
         if name not in known:
@@ -86,7 +102,7 @@ def protocol_rule(rule_id: str, stated: dict[str, Any], source: Source | None) -
         id=rule_id,
         kind="protocol",
         params=params,
-        severity=BUILT_IN[rule_id].severity,
+        severity=built_in(rule_id).severity,
         source=source,
         stated=[name for name in params if name in stated],
         defaults=[name for name in params if name not in stated],

@@ -115,3 +115,12 @@ def test_the_call_is_judged_whatever_the_transcript(session, text):
     assert "301 lines" in session.ask("Write", {"file_path": "a.py", "content": lines(301)})
     assert "301 lines" in session.ask("Write", {"file_path": "a.py", "content": lines(301)}, transcript_path=None)
     assert session.ask("Bash", {"command": "ls"}) is None
+
+
+def test_a_row_that_comes_again_long_after_counts_once(session):
+    session.rules(ONE_SEARCH.replace("1", "2"))
+    search = exchange("a", "WebSearch", {})
+    session.append(*search, *(row for number in range(600) for row in exchange(f"g{number}", "Glob", {})))
+    assert session.ask("Glob", {}) is None
+    session.append(*search, *exchange("b", "WebSearch", {}))
+    assert "number 3" in session.ask("WebSearch", {})

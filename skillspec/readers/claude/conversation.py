@@ -11,6 +11,7 @@ from skillspec.readers.claude.rows import ApiMessage, Row, is_a_person
 from skillspec.readers.claude.tools import InputKind, Tools
 from skillspec.readers.common.claude_words import prompt_in
 from skillspec.readers.common.file_lengths import FileLengths
+from skillspec.readers.common.seen_ids import SeenIds
 from skillspec.readers.decoding.wanted import Wanted
 
 _ENDS_TURN: Final = ("end_turn", "stop_sequence", "refusal")
@@ -27,7 +28,7 @@ class Shared:
     def __init__(self, wanted: Wanted) -> None:
         self.events: list[Event] = []  # These are not yet released.
         self.open_rounds: dict[str, Round] = {}  # Later rows may change a session's open round, and what follows it.
-        self.seen: set[str] = set()  # The ids of rows, responses and calls.
+        self.seen = SeenIds()  # The ids of rows, responses and calls.
         self.files = FileLengths(wanted)
         self.launches = Launches()
         self.has_goal = False

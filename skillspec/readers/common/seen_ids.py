@@ -1,0 +1,39 @@
+"""The ids that a trace has shown so far, in a form that the hook can save and load quickly."""
+
+from array import array
+from bisect import bisect_left
+from typing import Final
+
+_MOST_UNPACKED: Final = 500
+
+
+class SeenIds:
+    """A long session has tens of thousands, which take longer to pickle as texts than the rest of the hook's state."""
+
+    def __init__(self) -> None:
+        self._recent: set[str] = set()
+        self._packed = array("Q")  # These are the sorted digests of the others.
+
+    def add(self, id: str) -> None:
+        self._recent.add(id)
+
+    def __contains__(self, id: str | None) -> bool:
+        if id in self._recent:
+            return True
+        if not self._packed or id is None:
+            return False
+        digest = _digest(id)
+        at = bisect_left(self._packed, digest)
+        return digest in self._packed[at : at + 1]
+
+    def __getstate__(self) -> dict[str, object]:
+        if len(self._recent) <= _MOST_UNPACKED:
+            return vars(self)
+        digests = sorted([*self._packed, *map(_digest, self._recent)])
+        return {"_recent": set(), "_packed": array("Q", digests)}
+
+
+def _digest(id: str) -> int:
+    from hashlib import blake2b
+
+    return int.from_bytes(blake2b(id.encode(errors="surrogatepass"), digest_size=8).digest())
