@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,8 @@ from skillspec.reference_impl.workers.reports import end_of
 
 _FOLDER: Final = "logs/slurm"
 _KEPT_BYTES: Final = 4 << 20  # As much is kept of a local job's output.
+# submitit logs "Job completed successfully" whatever the status, even in the middle of the command's last line.
+_SUBMITITS_LOG: Final = re.compile(r"(?:submitit INFO \([-\d :,]+\) - .*\n)+")
 _SHARED_DISK_LAG_S: Final = 60.0  # How long a file that a node wrote may take to show here.
 _LEAVING_S: Final = 120.0  # Slurm kills a cancelled job's processes after 30 s, unless it is set up otherwise.
 
@@ -145,7 +148,7 @@ class _Files:
         tasks = self._tasks()
         output = "".join(end_of(task.paths.stdout, _KEPT_BYTES) or "" for task in tasks)
         errors = "".join(end_of(task.paths.stderr, _KEPT_BYTES) or "" for task in tasks)
-        return output, errors
+        return _SUBMITITS_LOG.sub("\n", output), errors
 
     def _task(self, number: int) -> Any:
         return library().SlurmJob(self._folder, self._id, tasks=[number])

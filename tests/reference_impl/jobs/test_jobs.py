@@ -118,7 +118,7 @@ def test_a_job_is_gone_before_it_is_submitted_again(tmp_path, cluster):
 @pytest.mark.parametrize("squeue", ["FORGOTTEN", "UNREACHABLE"])
 def test_where_slurm_has_nothing_to_say_a_success_counts(tmp_path, cluster, squeue):
     cluster.script(squeue=["AFTER_ONE_RUN", *[squeue] * 3])
-    task = slurm_task(tmp_path, python("import os; os.write(1, b'\\xff\\nFINDING: done\\n')"))
+    task = slurm_task(tmp_path, python("import os; os.write(1, b'\\xff\\nFINDING: done')"))
     assert skillrun(task) == 0
     assert findings(task) == ["done"]
     (script,) = task.glob("logs/slurm/*_submission.sh")
