@@ -35,6 +35,9 @@ class Codex(Client):
         self._rollout: BinaryIO | None = None
         self._rows = Lines()
         self._held: list[str] = []  # A response's texts come before its round.
+        self._has_call = False  # Whether the response that is coming in has one.
+        self._latest_text: str | None = None
+        self._cut_texts: set[str] = set()
         self._reported: set[str] = set()
         self._requested: dict[str, Row] = {}
         self._is_complete = False
@@ -58,54 +61,95 @@ class Codex(Client):
         ]
 
     def take(self, row: Row) -> None:
-        if row.get("type") == "thread.started":
-            self._thread = str(row.get("thread_id"))
-        elif row.get("type") == "turn.completed":
-            self.has_ended = self._is_complete = True
-        elif row.get("type") == "turn.failed":  # Items of the type `error` can be mere warnings.
-            self.poll(is_last=False)
-            detail = str(table(row.get("error")).get("message"))
-            status = _STATUS.search(detail)
-            is_lasting = (status and int(status[1]) in adapter.LASTING_STATUSES) or _LASTING.search(detail)
-            self.failed(detail, recoverable=self.rounds > 0 or not is_lasting)
+        item = table(row.get("item"))
+        match row.get("type"):
+            case "thread.started":
+                self._thread = str(row.get("thread_id"))
+            case "item.completed" if item.get("type") == "agent_message":
+                self._latest_text = str(item.get("text"))
+            case "item.started":
+                self._latest_text = None
+            case "error":  # It may try again, so this is not yet a failure.
+                self._note_if_cut(str(row.get("message")))
+            case "turn.completed":
+                self.has_ended = self._is_complete = True
+            case "turn.failed":
+                self._take_failure(str(table(row.get("error")).get("message")))
+
+    def answer(self, question: Row) -> Row:
+        if question.get("hook_event_name") == "Stop":
+            self._say_held()
+        return super().answer(question)
 
     def poll(self, *, is_last: bool) -> None:
         if self._rollout is None and self._thread:
-            home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-            if path := next(home.glob(f"sessions/*/*/*/rollout-*-{escape(self._thread)}.jsonl"), None):
-                self._rollout = path.open("rb")
-        for line in self._rows.feed(self._rollout.read()) if self._rollout else ():
-            self._take_from_rollout(row_of(line))
-        if is_last:
-            self._say_held()
-            self.release_text(final=self._is_complete)
-            if self._is_complete and not self.rounds:
-                self.failed("its rollout file shows no rounds, so they can't be capped; update it", recoverable=False)
+            self._rollout = _open_rollout(self._thread)
+        if self._rollout:
+            for line in self._rows.feed(self._rollout.read()):
+                self._take_from_rollout(row_of(line))
+        if not is_last:
+            return
+        self._say_held()
+        self.release_text(final=self._is_complete)
+        if self._is_complete and not self.rounds:
+            self.failed("its rollout file shows no rounds, so they can't be capped; update it", recoverable=False)
+
+    def _take_failure(self, detail: str) -> None:
+        self._note_if_cut(detail)
+        self.poll(is_last=False)
+        status = _STATUS.search(detail)
+        is_lasting = _LASTING.search(detail) is not None
+        if status and int(status[1]) in adapter.LASTING_STATUSES:
+            is_lasting = True
+        self.failed(detail, recoverable=self.rounds > 0 or not is_lasting)
+
+    def _note_if_cut(self, error: str) -> None:
+        if self._latest_text and "Incomplete response" in error:
+            self._cut_texts.add(self._latest_text)
+        self._latest_text = None
 
     def _take_from_rollout(self, row: Row) -> None:
         payload = table(row.get("payload"))
         kind, item = str(payload.get("type")), table(payload.get("item"))
-        if row.get("type") == "token_usage_record" or item.get("type") == "UserMessage":
-            self.require_hook("UserPromptSubmit")
         if row.get("type") == "token_usage_record":
-            self.release_text()
-            usage = table(payload.get("usage"))
-            protocol.report("round", input_tokens=usage.get("input_tokens"), output_tokens=usage.get("output_tokens"))
-            self.rounds += 1
-            self._say_held()
-        elif kind in ("function_call", "custom_tool_call") and payload.get("name") != "exec":  # That only wraps calls.
-            self._requested[str(payload.get("call_id"))] = payload
+            self._take_round(table(payload.get("usage")))
+        elif kind in ("function_call", "custom_tool_call"):
+            self._has_call = True
+            if payload.get("name") != "exec":  # That tool only wraps other calls.
+                self._requested[str(payload.get("call_id"))] = payload
         elif kind.endswith("_call_output"):
             self._answered(str(payload.get("call_id")), payload.get("output"))
-            self.gate()  # For calls that fire no hook. This one is a race.
-        elif kind == "item_completed" and item.get("type") == "AgentMessage":
+            self.gate()  # Some calls fire no hook. Here the client doesn't wait, so a round may slip through.
+        elif kind == "item_completed":
+            self._take_item(item)
+
+    def _take_round(self, usage: Row) -> None:
+        self.require_hook("UserPromptSubmit")
+        self.release_text()
+        protocol.report("round", input_tokens=usage.get("input_tokens"), output_tokens=usage.get("output_tokens"))
+        self.rounds += 1
+        # Text that a call follows is whole. Any other may yet turn out to have been cut.
+        if self._has_call:
+            self._say_held()
+        self._has_call = False
+
+    def _take_item(self, item: Row) -> None:
+        kind = str(item.get("type"))
+        if kind == "UserMessage":
+            self.require_hook("UserPromptSubmit")
+        elif kind == "AgentMessage":
             self._held.append(text_in(item.get("content")))
-        elif kind == "item_completed" and (tool := _CALLS.get(str(item.get("type")))):
-            self._completed(tool, item)
+        elif kind in _CALLS:
+            self._completed(_CALLS[kind], item)
 
     def _say_held(self) -> None:
-        while self._held:
-            self.said(self._held.pop(0))
+        held, self._held = self._held, []
+        for text in held:
+            if text in self._cut_texts:
+                self._cut_texts.remove(text)
+                self.said_in_part(text)
+            else:
+                self.said(text)
 
     def _answered(self, call: str, output: object) -> None:
         """Some calls fire no hook and leave no item: `write_stdin`, or one to a tool that doesn't exist."""
@@ -170,6 +214,12 @@ class Codex(Client):
             if reason:
                 return reason
         return None
+
+
+def _open_rollout(thread: str) -> BinaryIO | None:
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    path = next(home.glob(f"sessions/*/*/*/rollout-*-{escape(thread)}.jsonl"), None)
+    return path.open("rb") if path else None
 
 
 def _place_of_hook(event: str) -> str:

@@ -49,9 +49,11 @@ def log(kind, **payload):
     with rollout.open("a") as stream: print(json.dumps({"type": kind, "payload": payload}), file=stream)
 def begin(): log("event_msg", type="item_completed", item={"type": "UserMessage"})
 def say(number, text):
+    out(type="item.completed", item={"type": "agent_message", "text": text})
     log("event_msg", type="item_completed", item={"type": "AgentMessage", "content": [{"type": "Text", "text": text}]})
     log("token_usage_record", usage={"input_tokens": 9, "output_tokens": 11})
 def write(number, path, lines):
+    log("response_item", type="custom_tool_call", name="exec")
     say(number, "So.")
     patch = f"*** Begin Patch\\n*** Add File: {path}\\n" + "+x\\n" * lines + "*** End Patch"
     if not hook("PreToolUse", tool_name="apply_patch", tool_input={"command": patch}, tool_use_id=path):
@@ -162,6 +164,19 @@ def test_a_cut_line_or_a_refused_reply_is_no_finding(client, tmp_path):
         respond(1, {"type": "text", "text": "FINDING: a is 0.25\\nFINDING: b is 0.3"}, stop_reason="max_tokens")
         respond(2, {"type": "text", "text": "FINDING: c is 1\\n"}, stop_reason="refusal")
         end()
+    """
+    outcome, _ = run(client(code), tmp_path)
+    assert (outcome.findings, outcome.text) == ([{"text": "a is 0.25"}], "FINDING: a is 0.25")
+
+
+@pytest.mark.parametrize("client", ["codex"], indirect=True)
+def test_an_incomplete_response_is_no_finding(client, tmp_path):
+    code = """
+        say(1, "FINDING: a is 0.2")
+        out(type="error", message="Reconnecting... 1/5 (Incomplete response returned, reason: content_filter)")
+        say(2, "FINDING: a is 0.25")
+        say(3, "FINDING: b is 0.3")
+        out(type="turn.failed", error={"message": "Incomplete response returned, reason: max_output_tokens"})
     """
     outcome, _ = run(client(code), tmp_path)
     assert (outcome.findings, outcome.text) == ([{"text": "a is 0.25"}], "FINDING: a is 0.25")
