@@ -52,6 +52,8 @@ def read_parts(words: Words) -> Parts:
     opening, main = _without_request(opening), _without_request(main)
     main, exception = _cut(main, main.find("grammar.exception"))
     main, condition = _cut(main, _trailing_condition(main))
+    condition, example = _cut(condition, condition.find("grammar.example_in_brackets"))
+    reason = example + reason
     if opening.opening("grammar.exception"):
         exception = opening + exception
     elif opening and not opening.opening("grammar.timing"):

@@ -8,13 +8,15 @@ from typing import Final
 from skillspec.compiler.markdown.inline import CODE
 from skillspec.compiler.prose.vocabulary import table
 
+_CALL: Final = r"[A-Za-z][\w.]{0,80}\(\)"
+_MEMBER: Final = r"\w{2,40}\.[A-Z][a-z]\w{2,40}\b"
 _IMPORT: Final = re.compile(r"(?<!\S)(`?)@([\w./-]+\.mdc?)\1")
 
 
 def with_backticks(clause: str) -> str:
     if "@" in clause:
         clause = _IMPORT.sub(r"`\2`", clause)
-    return _bare_command().sub(_ticked, clause)
+    return _bare_code().sub(_ticked, clause)
 
 
 def with_link_targets(clause: str, targets: Mapping[str, str]) -> str:
@@ -25,16 +27,17 @@ def with_link_targets(clause: str, targets: Mapping[str, str]) -> str:
 
 
 def _ticked(match: re.Match[str]) -> str:
-    if match["command"] is None:
+    if match["call"]:
+        return f"`{match['call']}`"
+    if match["code"] is None:
         return match[0]
-    return f"{match['lead']}`{match['command']}`"
+    return f"{match['lead']}`{match['code']}`"
 
 
 @cache
-def _bare_command() -> re.Pattern[str]:
-    """A runner and its task, with its flags, after a word such as "run". Elsewhere "make check" is plain English."""
+def _bare_code() -> re.Pattern[str]:
+    """A call is code anywhere. A command is code after a word such as "run", since "make check" may be English."""
     runner, task, lead = ("|".join(table(f"programs.{key}").split()) for key in ("runners", "tasks", "leads"))
-    command = (
-        rf"(?:{runner})(?: (?:{task})(?::[\w:-]+)?(?![\w-]))+(?: -m \w+| --?[A-Za-z][\w=-]*| \./\.\.\.| \.(?= |$))*"
-    )
-    return re.compile(rf"""{CODE}|(?P<lead>^|\b(?i:{lead}) )(?P<quote>"?)(?P<command>{command})(?P=quote)""")
+    command = rf"(?:{runner})(?: (?:{task})(?:[:-][\w:-]+)?\b)+(?: -m \w+| --?[A-Za-z][\w=-]*| \./\.\.\.| \.(?= |$))*"
+    led = rf'(?P<lead>^|\b(?i:{lead}) )(?P<quote>"?)(?P<code>{command}|{_MEMBER})(?P=quote)'
+    return re.compile(rf"{CODE}|{led}|(?<![^ (])(?P<call>{_CALL})")

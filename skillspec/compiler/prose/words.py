@@ -29,7 +29,9 @@ class Words:
         return Words(self.tokens[part])
 
     def __add__(self, other: "Words") -> "Words":
-        return Words(self.tokens + other.tokens)
+        if not other.tokens:
+            return self
+        return Words(self.tokens + other.tokens) if self.tokens else other
 
     def __str__(self) -> str:
         return "".join(token.gap + (f"`{token.text}`" if token.is_span else token.text) for token in self).strip()
@@ -43,8 +45,9 @@ class Words:
         """From left to right, without overlaps."""
         root = automaton(group)
         first_keys = self._among(root)
-        if not first_keys:
-            return
+        return self._matches(root, first_keys) if first_keys else iter(())
+
+    def _matches(self, root: Node, first_keys: set[str]) -> Iterator["Match"]:
         end = 0
         for start, token in enumerate(self.tokens):
             if start < end or first_keys.isdisjoint(token.keys):
@@ -55,7 +58,9 @@ class Words:
                 yield match
 
     def find(self, group: str) -> "Match | None":
-        return next(self.find_all(group), None) if self._among(automaton(group)) else None
+        root = automaton(group)
+        first_keys = self._among(root)
+        return next(self._matches(root, first_keys), None) if first_keys else None
 
     def has(self, group: str) -> bool:
         return self.find(group) is not None
@@ -82,7 +87,8 @@ class Words:
     def without(self, *groups: str) -> "Words":
         words = self
         for group in groups:
-            words = Words(tuple(token for part in words.split(group) for token in part))
+            if words._among(automaton(group)):
+                words = Words(tuple(token for part in words.split(group) for token in part.tokens))
         return words
 
     def split(self, group: str) -> list["Words"]:
@@ -95,8 +101,12 @@ class Words:
 
     def trimmed(self) -> "Words":
         """Without marks at either end. Quotation marks and closing brackets stay."""
-        kept = [at for at, token in enumerate(self.tokens) if token.kind != "mark" or token.word in '")']
-        return self[kept[0] : kept[-1] + 1] if kept else Words()
+        start, end = 0, len(self.tokens)
+        while start < end and _is_loose_mark(self.tokens[start]):
+            start += 1
+        while start < end and _is_loose_mark(self.tokens[end - 1]):
+            end -= 1
+        return self if end - start == len(self.tokens) else self[start:end]
 
     def _among(self, root: Node) -> set[str]:
         """Those of its keys that start a phrase. Most look-ups find none, and end here."""
@@ -110,9 +120,10 @@ class Words:
         for at in range(start, len(self.tokens)):
             token = self.tokens[at]
             reached = [child for key in token.keys for node in nodes for child in node.children.get(key, ())]
-            enautomatons = [node.entry for node in reached if node.entry]
-            if enautomatons:
-                found = Match(enautomatons[0], self, start, at + 1)
+            for node in reached:
+                if node.entry:
+                    found = Match(node.entry, self, start, at + 1)
+                    break
             if at > start and token.word in _DETERMINERS:
                 reached += nodes
             if not reached:
@@ -139,6 +150,10 @@ class Match:
     @property
     def after(self) -> Words:
         return self.whole[self.end :]
+
+
+def _is_loose_mark(token: Token) -> bool:
+    return token.kind == "mark" and token.word not in '")'
 
 
 @lru_cache(maxsize=2048)

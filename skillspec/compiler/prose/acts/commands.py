@@ -124,8 +124,11 @@ def _is_allowed_on_request(command: str, ban: Instruction) -> bool:
 
 
 def _loose_flags(tokens: list[Token], tail: Tail) -> Iterator[Act]:
-    """A long flag that stands with no command is banned for all."""
+    """A long flag or a variable's setting that stands with no command is banned for all."""
     for token in tokens:
+        if re.fullmatch(r"[A-Z][A-Z_\d]+=\w*", token.text) and not tail.combined:
+            end = r"\b" if token.text[-1] != "=" else ""
+            yield Act({"command": {"regex": rf"(?:^|[ ;&(]){token.text}{end}"}}, f"set {token.text}", is_guess=True)
         if (
             re.fullmatch(r"--[a-z][a-z-]+", token.text)
             and not tail.combined

@@ -114,7 +114,8 @@ def _read_object(words: Words, objects: Objects) -> bool:
             objects.is_guess = True  # A command that is only an example may have other uses.
     elif kind:
         objects.kinds.append(kind.entry)
-        objects.rest = kind.after
+        # The usual paths of the kind stand, since a ban on "existing migrations in `db/`" allows a new one.
+        objects.rest = kind.after.skip("acts.location")
     else:
         return False
     objects.phrase += words[: len(words) - len(objects.rest) + 1]

@@ -172,7 +172,7 @@ def _is_only_a_purpose(rest: Words, objects: Objects) -> bool:
     if not rest.opening("acts.purpose"):
         return False
     tokens = [token for token in objects.tokens if token.text not in table("acts.many_uses")]
-    return any(" " in token.text or token.kind == "flag" for token in tokens)
+    return any(" " in token.text or "=" in token.text or token.kind == "flag" for token in tokens)
 
 
 def _object_acts(verbs: set[str], objects: Objects, tail: Tail, instruction: Instruction) -> Iterator[Act]:

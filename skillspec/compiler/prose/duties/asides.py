@@ -10,7 +10,7 @@ def without_asides(words: Words) -> Words:
     words = _without_glosses(words)
     for purpose in words.find_all("chores.purpose_of_command"):
         if not says(purpose.after, "chores.code", "chores.restriction"):
-            words = words[: purpose.start + 1]
+            words = words[: words.tokens.index(purpose.words.code()[0], purpose.start) + 1]
             break
     for aside in words.find_all("chores.aside"):
         if _ends_the_duty(aside):

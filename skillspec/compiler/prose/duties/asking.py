@@ -78,10 +78,10 @@ def implied_timing(instruction: Instruction) -> Timing:
     if passive and says_only(passive.before, "chores.work", "chores.filler", "timing.files"):
         order = read_words(f"run {passive.entry['check']}") + passive.after
         return replace(at_the_end, rest=order, paths=tuple(files_in_words(passive.before).globs))
-    if said.has("chores.ensure_tests") or _vouches(words.trimmed()) or _is_a_check_always_run(said):
+    if said.has("chores.ensure_tests") or _vouches(words.trimmed()) or _is_a_step_of_the_workflow(instruction, said):
         return at_the_end
-    if _is_a_step_of_the_workflow(instruction, said):
-        return at_the_end
+    if _is_a_check_always_run(said):
+        return replace(at_the_end, paths=tuple(files_in_words(said).globs))
     if said.has("chores.must_pass"):
         return replace(at_the_end, on_failure=True)
     if _is_always_run(said) and not words.has("chores.contrast"):

@@ -48,15 +48,25 @@ def read_chores(instruction: Instruction, said: Words) -> list[Chore]:
     """`said` is the instruction without its timing and its asides. Code says more than words, so it comes first."""
     in_code = [*_files(_with_its_file(instruction, said))] or _commands(said)
     if in_code:
-        return in_code
+        return [_as_shown(chore, instruction) for chore in in_code]
     shown = _in_block(_lines_shown(instruction))
     if said.has("chores.one_of"):
         shown = [first.or_else(shown) for first in shown[:1]]
     return shown or [*_checks(said)] or _in_sentence_before(instruction, said) or _among_unknown_words(said)
 
 
+def _as_shown(chore: Chore, instruction: Instruction) -> Chore:
+    """A lone word such as `verify` is a task, if the file shows one command that ends in it."""
+    if chore.doubt != spans.MAYBE_COMMAND:
+        return chore
+    shown = {line.text for line in instruction.prose.command_lines if line.text.endswith(f" {chore.name}")}
+    return next(_in_code(shown.pop()), chore) if len(shown) == 1 else chore
+
+
 def _with_its_file(instruction: Instruction, said: Words) -> Words:
     """In "The design is in `docs/design.md`. Read it before you start.", "it" is the one file just named."""
+    if instruction.lead_in and instruction.lead_in.words.has("chores.reading_list"):
+        return read_words("read") + Words(tuple(instruction.words.trimmed()[:1].code("path")))
     if not said.has("chores.read_it"):
         return said
     paths = [token for earlier in instruction.earlier(1) for token in earlier.words.code()]
@@ -138,7 +148,7 @@ def _in_code(code: str) -> Iterator[Chore]:
 
 def _is_surely_a_command(code: str) -> bool:
     """A lone word that is no known program may be a skill, or the name of a task."""
-    if re.search("[ /]", code) or is_listed(code, "checkers"):
+    if re.search("[ /]|[a-z]{3}(?:lint|fmt)$", code) or is_listed(code, "checkers"):
         return True
     return bool(commands_among(read_words(f"`{code}`")))
 

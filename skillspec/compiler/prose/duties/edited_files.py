@@ -20,10 +20,10 @@ def read_files(words: Words) -> Files | None:
     is_folder = words.has("timing.folder")
     words = _with_extensions(words)
     paths = [glob for token in words.code() for glob in _globs(token, is_folder)]
-    unread = words.without("timing.files", "timing.edit", "timing.any_file")
+    unread = words.without("timing.edit", "timing.files", "timing.any_file")
     others = [token for token in unread if token.kind != "mark" if not _globs(token, is_folder)]
     if not paths:
-        return _files_of_areas(words) if others else files_in_words(words)
+        return _files_of_areas(words) if others or words.has("timing.area") else files_in_words(words)
     if not others:
         return Files(paths, is_guess=False)
     if unread.has("timing.some_edits") or any(token.is_code for token in others):
@@ -47,7 +47,7 @@ def files_in_words(words: Words) -> Files:
 
 def _files_of_areas(words: Words) -> Files | None:
     """In "any backend code", the part of the project stands for its usual paths."""
-    unknown = words.without("timing.area", "timing.folder_noun", "timing.files", "timing.edit", "timing.any_file")
+    unknown = words.without("timing.edit", "timing.area", "timing.folder_noun", "timing.files", "timing.any_file")
     unknown = unknown.without("timing.contents").trimmed()
     if unknown.has("timing.some_edits") or len(unknown) > _MOST_UNKNOWN:
         return None

@@ -7,7 +7,7 @@ from skillspec.compiler.prose.clauses import read_parts
 from skillspec.compiler.prose.duties.asides import is_conditional
 from skillspec.compiler.prose.duties.commands import commands_among
 from skillspec.compiler.prose.duties.edited_files import area_globs, files_in_words, read_files
-from skillspec.compiler.prose.duties.lookups import says, says_only
+from skillspec.compiler.prose.duties.lookups import says, says_only, starts
 from skillspec.compiler.prose.duties.timing import UNSEEN_CONDITION, Timing, read_timing, read_title
 from skillspec.compiler.prose.instruction import Instruction
 from skillspec.compiler.prose.scope import sets_a_case
@@ -55,6 +55,9 @@ def timing_before(instruction: Instruction) -> Timing | None:
         return timing if timing.is_stated and not is_conditional(timing.rest) else None
     if not instruction.words.opening("chores.run"):
         return None
+    globs = _globs_of_the_step_before(instruction)
+    if globs:
+        return Timing(Words(), follows_edit=True, paths=globs)
     for earlier in instruction.earlier(1):
         timing = own_timing(earlier)
         is_due = earlier.parts.stance in ("duty", "order") and not commands_among(earlier.words)
@@ -63,6 +66,17 @@ def timing_before(instruction: Instruction) -> Timing | None:
         if timing.follows_edit and is_due and not is_conditional(timing.rest):
             return timing
     return None
+
+
+def _globs_of_the_step_before(step: Instruction) -> tuple[str, ...]:
+    """In "1. Edit `db/*.sql` 2. Run `make gen`", the run follows from any edit of that kind of file."""
+    if step.sentence.origin != "item" or not step.index:
+        return ()
+    before = step.prose.instructions[step.index - 1]
+    if before.lead_in is not step.lead_in or not before.words.opening("timing.edit") or before.parts.stance != "order":
+        return ()
+    files = read_files(before.words.trimmed())
+    return tuple(glob for glob in files.globs if "*." in glob) if files and before.words.code() else ()
 
 
 def joined(own: Timing, above: Timing) -> Timing:
@@ -147,7 +161,7 @@ def _holder(instruction: Instruction) -> Instruction | None:
 def _only_leads_on(holder: Instruction) -> bool:
     """As "Run these:", "At minimum:" and "**Code quality**" do, which name no case of their own."""
     words = holder.words.trimmed()
-    if words.has("chores.pointer") or words.skip("chores.filler").opening("chores.run"):
+    if words.has("chores.pointer") or starts(words.skip("chores.filler"), "chores.run", "chores.read"):
         return True
     return holder.sentence.origin != "heading" and says_only(
         words, "chores.check", "chores.quality", "chores.ensure", "chores.joint", "chores.filler"

@@ -1,5 +1,6 @@
 """Bans: "never run `X`", "don't push to main" and "`go.sum` must not be edited"."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
@@ -12,6 +13,8 @@ from skillspec.compiler.prose.vocabulary import table
 from skillspec.compiler.prose.words import Words, read_words
 
 ABOUT_CODE: Final = "seems to be about the product's code, and not about what the agent does"
+
+_ENGLISH: Final = re.compile(r"(?:^|[/._-])en(?:[_-]US)?[./]")
 
 
 def read_bans(instruction: Instruction) -> Iterator[Draft]:
@@ -136,6 +139,8 @@ def _declared(instruction: Instruction) -> Words:
     off_limits = body.ending("acts.off_limits")
     if off_limits:
         return read_words("edit") + off_limits.before
+    if body.has("acts.only_editing") and any(_ENGLISH.search(token.text) for token in body.code("path")):
+        return read_words("edit other locales")
     if body.has("acts.left_alone"):
         return read_words("edit") + Words(tuple(body.code("path")))
     if body.has("acts.is_generated") and any(each.words.has("acts.edit_instead") for each in instruction.later(2)):
@@ -152,6 +157,9 @@ def _passive(subject: Words, body: Words) -> Words:
     verb = body.skip("acts.attempt", "acts.by_hand").opening("acts.verb")
     if verb is None:
         return Words()
+    predicate = subject.find("files.predicate_verb")
+    if predicate and predicate.before.code("path") and subject.ending("acts.together"):
+        subject = predicate.before  # As in "`a.md` is written by hand and must not be changed".
     if body.opening("acts.be") or subject.ending("files.predicate_verb"):
         return verb.words + subject.without("files.predicate_verb") + verb.after
     return Words()

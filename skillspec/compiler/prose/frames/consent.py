@@ -19,9 +19,9 @@ def read_consent(instruction: Instruction) -> Iterator[Draft]:
         _needs_approval(instruction),
         *_listed(instruction),
     ]
-    for act in (act for phrase in phrases for act in read_acts(phrase, instruction)):
+    for act in (act for phrase in phrases if phrase for act in read_acts(phrase, instruction)):
         yield act.unasked().ban(covers_condition=bool(only_if_asked))
-    if introduces_list(only_if_asked).has("acts.running"):
+    if only_if_asked and introduces_list(only_if_asked).has("acts.running"):
         for line in instruction.commands:
             for act in read_acts(read_words(f"run `{line.text}`"), instruction):
                 yield act.unasked().ban(covers_condition=True)

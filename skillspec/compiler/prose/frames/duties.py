@@ -63,17 +63,23 @@ def _may_name_a_chore(instruction: Instruction) -> bool:
 def _reading_comes_first(timing: Timing) -> Timing:
     """In "when editing `db/`, read X", the reading is of use only before the edit."""
     said = timing.rest.trimmed().skip("chores.filler", "grammar.alert", "chores.joint")
-    study = said.opening("chores.study")
+    study = timing.rest.find("chores.study")
     if study is None:
         return timing
     guide = PurePosixPath(study.words.tokens[-1].text)
     is_about_its_folder = guide.name.lower() in table("chores.folder_guides") and len(guide.parts) > 1
-    if timing.doubt == UNSEEN_CONDITION and is_about_its_folder and all(cue.get("is_edit") for cue in timing.cues):
+    if is_about_its_folder and not timing.paths and _is_due_for_some_edits(timing):
         # Whatever the sentence calls that work, the guide lies beside its files.
         return Timing(study.words, (cue_named("edit"),), paths=(f"{guide.parent}/**",), is_guess=True)
-    if timing.cues or not timing.paths:
+    if timing.cues or not timing.paths or not said.opening("chores.study"):
         return timing
     return replace(timing, cues=(cue_named("edit"),))
+
+
+def _is_due_for_some_edits(timing: Timing) -> bool:
+    if timing.prompts or not all(cue.get("is_edit") for cue in timing.cues):
+        return False
+    return timing.doubt == UNSEEN_CONDITION or timing.rest.has("chores.condition")
 
 
 def _judges_context(instruction: Instruction) -> bool:

@@ -30,13 +30,14 @@ def read_required_flags(instruction: Instruction) -> Iterator[Draft]:
         yield _with_required_flag(job.entry["command"], flags[0].text, is_guess=True)
         return
     others = [token for token in words.without("choices.unnamed_command") if token.kind not in ("mark", "flag")]
-    if not all(token.is_code for token in others):
+    if not all(token.is_code or spans.is_program(token.word) for token in others):
         return
     targets = [read_command(token, instruction.prose, is_run=True) for token in others]
     named = [target.values[0] for target in targets if target and target.field == "command"]
     commands = named if others else _commands_with(flag, words, instruction)
     for command in dict.fromkeys(commands):
         is_guess = bool(parts.condition or purpose) or not spans.is_program(command.split()[0]) or not others
+        is_guess = is_guess or command in table("choices.everyday")  # Some of its subcommands may refuse the flag.
         yield _with_required_flag(command, flags[0].text, is_guess)
 
 

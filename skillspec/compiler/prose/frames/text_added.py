@@ -90,7 +90,7 @@ def _rejections(instruction: Instruction) -> Iterator[Rejection]:
     for match in words.find_all("snippets.rejection"):
         if _is_an_order(match, instruction):
             is_import = match.entry.get("is_import", bool(match.before.opening("snippets.importing")))
-            is_choice = match.entry.get("needs", "snippets.nothing") != "snippets.nothing"
+            is_choice = match.entry.get("needs") in ("snippets.choice", "snippets.firm_preference")
             yield Rejection(match.before, match.after, is_import, is_choice)
     replaced = words.opening("snippets.replaced")
     choice = replaced.after.find("snippets.choice") if replaced else None

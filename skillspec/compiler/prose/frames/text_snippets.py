@@ -16,7 +16,10 @@ _LOOKS_LIKE_CODE: Final = re.compile(
     r"[a-z][A-Z]|^[A-Z]{2,}[a-z]|\w\{\}$|[A-Za-z]_\w|\w(?:\.|::)[A-Za-z]|\w ?[(!<\[]|^[.@#][\w\[]|^//"
     r"|^\w+: (?:true|false)$"
 )
-_STATEMENT: Final = re.compile(r"(?:import|from|except|catch|assert|using|as|const|export|new|async|raise|throw) \S")
+_PACKAGE: Final = r"@[\w-]+/|\w+\.(?:com|org|io|in)/"
+_STATEMENT: Final = re.compile(
+    r"(?:[=!]=|import|from|except|catch|assert|using|as|const|export|new|async|raise|throw) \S"
+)
 _NO_CODE: Final = re.compile(
     r"^[-~$<\\]|^/(?![/*])|://|\s--?[a-z]|^[A-Z_]+=|^\w+/|^#[0-9a-fA-F]+$|^\.[a-z]+$|(?i:_case|case)$"
 )
@@ -59,7 +62,8 @@ def _read_item(words: Words, is_import: bool) -> tuple[Snippet | None, Words]:
         if known:
             return _known_snippet(known.entry), known.after
         if start[:1].code():
-            return read_snippet(start.tokens[0], is_import), start[1:]
+            is_module = is_import or start[1:].opening("snippets.module_noun") is not None
+            return read_snippet(start.tokens[0], is_module), start[1:]
         if str(start[:1]) in table("snippets.libraries") and not start[:1].has("snippets.plain_word"):
             return _import_of(str(start[:1])), start[1:]
     return _read_term(words)
@@ -92,7 +96,7 @@ def read_snippet(token: Token, is_import: bool = False) -> Snippet | None:
             return _known_snippet(row)
     if re.fullmatch(table("snippets.no_text"), code):
         return None
-    is_module = re.fullmatch(table("snippets.module_name"), code) and (is_import or re.match(r"@[\w-]+/", code))
+    is_module = re.fullmatch(table("snippets.module_name"), code) and (is_import or re.match(_PACKAGE, code))
     if is_module or code in table("snippets.libraries"):
         return _import_of(code)
     if token.kind != "code" or _NO_CODE.search(code) or re.fullmatch(table("snippets.tool"), code):

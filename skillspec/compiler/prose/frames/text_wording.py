@@ -46,6 +46,9 @@ def read_banned_wording(instruction: Instruction) -> Iterator[Draft]:
 def _literal_rows(denied: Words) -> list[dict[str, Any]]:
     """As in 'never put "WIP" or `[skip ci]` in a commit message'."""
     verb = denied.opening("messages.putting")
+    for section in denied.find_all("messages.named_section"):
+        title = section.words.tokens[0].text.strip("# ")
+        return [{"name": title, "regex": rf"(?im)^[#* ]*{re.escape(title)}\b"}] if verb else []
     if verb is None or not denied.has("messages.in_message"):
         return []
     if unquoted(verb.after).without("messages.in_message", "messages.occasion", "messages.any_code").trimmed():
