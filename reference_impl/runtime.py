@@ -4,15 +4,21 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, Final, TypeVar
 
 from skillspec.core.errors import InputError
 from skillspec.core.files import replace_file
+from skillspec.reference_impl.keeping import protection, worktrees
+from skillspec.reference_impl.keeping.authorship import ACTIVITY_FILE, note_activity
 from skillspec.reference_impl.processes import run_command
 from skillspec.reference_impl.state import files as state_files
 from skillspec.reference_impl.state import replies
-from skillspec.reference_impl.state.fold import State
+from skillspec.reference_impl.state.fold import Job, State
 from skillspec.reference_impl.state.journal import Clock, Journal, Record, read_trace
+from skillspec.reference_impl.state.ledger import Attempt
+from skillspec.reference_impl.state.spending import Remainder, used_up
 from skillspec.reference_impl.state.task import Task
 from skillspec.reference_impl.workers.session import Outcome, run_session
 
@@ -27,6 +33,8 @@ class Interrupted(Exception):
 class Run:
     """One life of one task's orchestrator. The clock and the session runner are given, so days can be simulated."""
 
+    protection: protection.Protection  # From the start of the life.
+
     def __init__(
         self,
         task: Task,
@@ -40,6 +48,7 @@ class Run:
         self.state = replay(task)
         self.lock = threading.RLock()
         self.interrupted = False
+        self.is_active = False  # The user's changes have been taken in, and a change from now on is ours.
         self.nap_s = 0.1  # The longest sleep, and so how soon a signal is obeyed.
         self._beat_at = self._inbox_at = float("-inf")
         self._saved_iterations: int | None = None
@@ -49,6 +58,44 @@ class Run:
             record = self.journal.emit(event, **fields)
             self.state.apply(record)
             self.say(record)
+
+    def emit_task_start(self, reopens: bool | None = None) -> None:
+        about = {"root": str(self.folder), "skill": self.task.spec.name}
+        self.emit("task_start", **about, higher_is_better=self.settings.higher_is_better, reopens=reopens)
+
+    def place_of(self, attempt: Attempt | None) -> Path:
+        return self.folder / attempt.place if attempt else self.folder
+
+    def owner_of(self, job: Job) -> Attempt | None:
+        return self.state.ledger.open.get(job.owner or "")
+
+    def undo_protected(self, attempt: Attempt | None = None) -> list[str]:
+        """Put back the protected files, in the task's folder and the attempt's worktree. Give those that differed."""
+        emit = partial(self.emit, attempt=attempt.id if attempt else None)
+        self.journal.repair()
+        undone = []
+        for place in dict.fromkeys((self.folder, self.place_of(attempt))):
+            for name in self.protection.changed(place):
+                self.protection.undo(place, name, emit)
+                undone.append(name)
+        # A worker may have written a protected file and left its bytes the same.
+        if self.state.protected.unrestored or self.state.protected.had_tool_calls:
+            self.emit("file_restored", path=".")
+        return undone
+
+    def release(self) -> None:
+        self.journal.release()
+        protection.release(self.folder)
+
+    def budget_left(self) -> Remainder:
+        return Remainder.of(self.settings.budget, self.state.spend, self.state.stopwatch.until(self.clock.now()))
+
+    def budget_used_up(self) -> str | None:
+        return used_up(self.settings.budget, self.budget_left())
+
+    def within_budget(self, seconds: float) -> float:
+        left = self.budget_left().seconds
+        return seconds if left is None else min(seconds, max(left, 0.01))
 
     def save(self) -> None:
         """Bring the state files up to the trace."""
@@ -80,6 +127,8 @@ class Run:
             if not 0 <= now - self._inbox_at < _INBOX_S:
                 self._inbox_at = now
                 self.read_inbox()
+                if self.is_active:
+                    note_activity(self.folder)
 
     def read_inbox(self) -> None:
         for path, reply in replies.waiting(self.folder):
@@ -99,14 +148,26 @@ class Run:
             self.tick()
 
     def command(
-        self, argv: Sequence[str], timeout: float | None = None, tick: Callable[[], None] | None = None
+        self,
+        argv: Sequence[str],
+        timeout: float | None = None,
+        tick: Callable[[], None] | None = None,
+        attempt: Attempt | None = None,
     ) -> tuple[int | None, str, str]:
         """The exit status, which is None after a timeout, then standard output and standard error."""
+        place = self.place_of(attempt)
         keyless = dict.fromkeys(self.task.worker.key_variables())  # The command may run what a model wrote.
         done = run_command(
-            argv, self.folder, timeout or self.settings.command_timeout_s, tick or self.tick, env=keyless
+            worktrees.relocated(argv, self.folder, place),
+            place,
+            timeout or self.settings.command_timeout_s,
+            tick or self.tick,
+            env={**keyless, **self.variables_for(place)},
         )
         return None if done.timed_out else done.exit_code, done.stdout, done.stderr
+
+    def variables_for(self, place: Path) -> dict[str, str]:
+        return {"SKILLRUN_ACTIVITY_FILE": str(self.folder / ACTIVITY_FILE), **worktrees.import_path(self.folder, place)}
 
     def together(self, calls: Sequence[Callable[[], _Result]]) -> list[_Result]:
         """Run the calls at once. Each must tick, and the first error ends the others."""

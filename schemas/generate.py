@@ -106,6 +106,7 @@ def state_schemas() -> dict[str, Schema]:
         "directions_tried": state_files.Directions,
         "findings": state_files.FindingLine,
         "iteration_log": state_files.IterationLine,
+        "decisions": state_files.DecisionLine,
     }
     return {name: _document(cls, f"skillrun {name}", state_files.STATE_VERSION) for name, cls in shapes.items()}
 

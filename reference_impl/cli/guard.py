@@ -21,7 +21,10 @@ from skillspec.reference_impl.guardian.patrol import Patrol
 from skillspec.reference_impl.guardian.site import LocalSite
 from skillspec.reference_impl.guardian.units import crontab, systemd_unit
 from skillspec.reference_impl.guardian.watch import ORCHESTRATOR, Watch
-from skillspec.reference_impl.state.task import load_task
+from skillspec.reference_impl.orchestration.opening import load_untampered, reopen
+from skillspec.reference_impl.runtime import Run
+from skillspec.reference_impl.state.locking import is_being_run, sole_writer
+from skillspec.reference_impl.state.task import Task
 
 
 @click.command("guard")
@@ -51,16 +54,26 @@ def command(folders: tuple[Path, ...], once: bool, stop: bool, unit: str | None,
         for folder in folders:
             _say(str(folder), "the guardian is stopping" if withdraw_orders(folder) else "not guarded")
         return 0
-    tasks = {task.folder: Orders.of(task, max_restarts) for task in map(load_task, folders)}
+    loaded = [load_untampered(folder, lambda record: None) for folder in folders]
+    tasks = {task.folder: Orders.of(task, max_restarts) for task in loaded}
     if unit:
         options = [] if max_restarts == MAX_RESTARTS else ["--max-restarts", str(max_restarts)]
         argv = [sys.executable, "-P", "-m", "skillspec.reference_impl", "guard", *options, *map(str, tasks)]
         every_s = min(orders.patrol_s for orders in tasks.values())
         write((crontab if unit == "cron" else systemd_unit)(argv, os.environ.get("PATH", os.defpath), every_s))
         return 0
+    for task in loaded:
+        _extend(task)
     if once:
         return max([_patrol_once(folder, orders) for folder, orders in tasks.items()])
     return _guard(tasks)
+
+
+def _extend(task: Task) -> None:
+    """The guardian starts only a task that hasn't ended."""
+    if _status(task.folder) and not is_being_run(task.folder):
+        with sole_writer(task.folder):
+            reopen(Run(task))
 
 
 def _patrol_once(folder: Path, orders: Orders) -> int:

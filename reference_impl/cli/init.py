@@ -19,10 +19,16 @@ directions = {directions}  # Tried in order. After them, a model proposes its ow
 max_iterations = 20
 
 # metric = ["python", "evaluate.py"]  # Its output ends in a number.
+# higher_is_better = true
 # target = 0.9
+# protect = ["data/"]  # The files that `metric` and `validate` name are protected already.
 # validate = ["pytest", "-q"]
 # notify = ["./notify.sh"]  # It is given the path of a report.
 # webhook = "https://example.org/hook"
+
+# [budget]  # For the whole task.
+# usd = 20
+# hours = 8
 
 [worker]
 {worker}

@@ -27,7 +27,8 @@ def command(folder: Path, text: str, direction: str | None, stop: bool) -> int:
         raise click.UsageError("give a TEXT, --direction or --stop")
     task = load_task(folder)
     state = replay(task)
-    if state.ending:
+    # A new direction extends a task that has ended, unless a person stopped it.
+    if state.ending and (direction is None or stop or state.ending["status"] == "stopped"):
         raise InputError(f"the task has ended: it is {state.ending['status']}", str(folder))
     if direction is not None and not untried([direction], state.directions):
         raise InputError("the direction is empty, or has been tried already", str(folder))

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Final
+from typing import BinaryIO
 
 import click
 
@@ -16,32 +16,18 @@ from skillspec.cli.output import complain
 from skillspec.core.errors import InputError
 from skillspec.core.escape import printable
 from skillspec.core.wording import shorten
+from skillspec.reference_impl.cli.news import tell
 from skillspec.reference_impl.cli.posix import require_posix
 from skillspec.reference_impl.guardian.layers import layer_two
 from skillspec.reference_impl.jobs import slurm
+from skillspec.reference_impl.keeping.git import require_git
+from skillspec.reference_impl.orchestration.opening import load_untampered, reopen
 from skillspec.reference_impl.orchestration.orchestrator import Orchestrator
 from skillspec.reference_impl.runtime import Run, replay
 from skillspec.reference_impl.state import replies
 from skillspec.reference_impl.state.journal import Record
 from skillspec.reference_impl.state.locking import sole_writer
-from skillspec.reference_impl.state.task import TASK_FILE, Task, load_task
-
-_NEWS: Final = {
-    "recovered": "going on from the trace",
-    "state_set_aside": "the state files that were there are moved to {path}",
-    "iteration_start": "iteration {iteration}: {direction}",
-    "iteration_end": "iteration {iteration}: {new_findings} new, stale count {stale_count}",
-    "pivot": "pivot: {constraint}",
-    "human_flag": "flagged for a person",
-    "worker_retry": "a session failed, and a fresh one starts in {after_s:g} s: {detail}",
-    "awaiting_reply": "waiting up to {detail} for `skillrun reply`",
-    "external_failure": "failure `{id}`",
-    "failure_resolved": "failure `{id}` is resolved",
-    "job_submit": "job {job} is submitted",
-    "job_end": "job {job}: {detail}",
-    "interrupted": "interrupted; `skillrun start` goes on from here",
-    "task_end": "{status}: {detail}",
-}
+from skillspec.reference_impl.state.task import Task
 
 
 @click.command("start")
@@ -50,6 +36,8 @@ _NEWS: Final = {
 @click.option("--quiet", "-q", is_flag=True, help="Print no progress.")
 def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
     """Run the tasks, all at once, until each has ended. A task that was interrupted goes on.
+
+    So does one that has ended, once you have raised its limits, moved its target or given it new directions.
 
     Exit status: 0 completed or stopped, 1 failed or abandoned, 2 unusable input or a full disk, 130 or 143 interrupted.
     """
@@ -60,7 +48,8 @@ def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
         from skillspec.reference_impl.demo.story import run_demo
 
         return run_demo(folders[0], quiet=quiet)
-    tasks = list({task.folder: task for task in map(load_task, folders)}.values())
+    loaded = [load_untampered(folder, partial(_say, quiet)) for folder in folders]
+    tasks = list({task.folder: task for task in loaded}.values())
     for task in tasks:
         _check_ready(task)
     with ExitStack() as stack:
@@ -78,18 +67,20 @@ def _check_ready(task: Task) -> None:
     settings = task.settings
     if settings.jobs.backend == "slurm":
         slurm.library()
+    if settings.keeps_the_best:
+        require_git(task.file)
     # Starting would abandon the task at once, and for good.
     if not (settings.directions or settings.may_propose or any(replies.waiting(task.folder)) or replay(task).started):
         cause = "there is nothing to try: list some `directions`, or set `propose = true`"
-        raise InputError(cause, str(task.folder / TASK_FILE))
+        raise InputError(cause, str(task.file))
 
 
 def _run_one(run: Run, lock: BinaryIO) -> int:
     """One task's trouble doesn't end the others, and its lock is freed for a restart."""
-    if ending := run.state.ending:
-        run.say({**ending, "detail": "it had ended already; to run it afresh, move logs/ away"})
     try:
         with lock:
+            if (advice := reopen(run)) and run.state.ending:
+                run.say({**run.state.ending, "detail": f"it had ended already; {advice}"})
             return 0 if Orchestrator(run).run_to_end() in ("completed", "stopped") else 1
     except InputError as error:
         complain(str(error), program="skillrun")
@@ -116,10 +107,8 @@ def _interruptible(runs: Sequence[Run]) -> Iterator[list[int]]:
 
 
 def _say(quiet: bool, record: Record) -> None:
-    if not quiet and (news := _NEWS.get(record["event"])):
-        if record["event"] == "iteration_end":
-            news += ", metric {metric:g}" * ("metric" in record)
-        if record["event"] in ("iteration_end", "external_failure"):
-            news += "; {detail}" * ("detail" in record)
-        with suppress(OSError, KeyError):  # A closed terminal must not end a run.
-            sys.stderr.write(printable(shorten(f"{record['task']}: {news.format_map(record)}", 200)) + "\n")
+    if quiet:
+        return
+    with suppress(OSError):  # A closed terminal must not end a run.
+        if news := tell(record):
+            sys.stderr.write(printable(shorten(f"{record['task']}: {news}", 200)) + "\n")

@@ -2,8 +2,10 @@
 
 import shlex
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Final
 
 import click
 
@@ -15,10 +17,13 @@ from skillspec.core.times import describe_duration
 from skillspec.core.wording import listed, shorten
 from skillspec.reference_impl.cli.posix import require_posix
 from skillspec.reference_impl.runtime import replay
-from skillspec.reference_impl.state.files import progress_of
+from skillspec.reference_impl.state.files import LEDGER_FILE, progress_of
 from skillspec.reference_impl.state.fold import State
 from skillspec.reference_impl.state.locking import is_being_run
 from skillspec.reference_impl.state.task import Task, load_task
+
+_BARS: Final = "▁▂▃▄▅▆▇█"
+_CURVE_POINTS: Final = 60
 
 
 @click.command("status")
@@ -52,6 +57,41 @@ def _headline(task: Task, state: State) -> str:
     return progress_of(task.name, state).status + (f" ({pulse})" if state.beat_at else "")
 
 
+def _results(task: Task, state: State) -> Iterator[tuple[str, str]]:
+    ledger, target = state.ledger, task.settings.target
+    aim = "" if target is None else f", target {target:g}"
+    if ledger.best is None or ledger.baseline is None or not task.settings.keeps_the_best:
+        if state.metric is not None:
+            yield "metric", f"{state.metric:g}{aim}"
+        return
+    best, start = ledger.best, ledger.baseline.get("metric")
+    if ledger.best_metric is not None:
+        source = f"attempt {best['attempt']}: {shorten(best.get('direction', 'the baseline'))}"
+        yield "best", f"{best['metric']:g}{aim}; {source}"
+    yield "baseline", f"none: {shorten(ledger.baseline['reason'], 200)}" if start is None else f"{start:g}"
+    counts = Counter(each["decision"] for each in ledger.decisions)
+    yield "attempts", f"{counts['kept']} kept, {counts['reverted']} reverted; see {LEDGER_FILE}"
+    if len(metrics := [each["metric"] for each in ledger.decisions if "metric" in each]) > 1:
+        yield "curve", _curve(metrics[-_CURVE_POINTS:])
+
+
+def _curve(metrics: list[float]) -> str:
+    """A bar for each score, in order."""
+    low, high = min(metrics), max(metrics)
+    # Halved, so that the distance between two huge numbers stays finite.
+    span = high / 2 - low / 2 or 1
+    bars = "".join(_BARS[round((each / 2 - low / 2) / span * (len(_BARS) - 1))] for each in metrics)
+    return f"{bars}  between {low:g} and {high:g}"
+
+
+def _spent(task: Task, state: State) -> str:
+    budget, spend = task.settings.budget, state.spend
+    tokens = f"{spend.tokens:,}" + (f" of {budget.tokens:,}" if budget.tokens else "") + " tokens"
+    money = "" if spend.usd is None else f"${spend.usd:,.2f}" + (f" of ${budget.usd:,.2f}" if budget.usd else "")
+    hours = f" of {describe_duration(round(budget.hours * 3600))}" if budget.hours else ""
+    return ", ".join(filter(None, (tokens, money, describe_duration(round(state.stopwatch.seconds)) + hours)))
+
+
 def _rows(task: Task, state: State, folder: str) -> Iterator[tuple[str, str]]:
     if not state.started:
         return
@@ -61,10 +101,10 @@ def _rows(task: Task, state: State, folder: str) -> Iterator[tuple[str, str]]:
     yield "iteration", f"{state.iteration}{of}{now}"
     latest = next(reversed(state.findings.values()), None)
     yield "findings", f"{len(state.findings)}" + (f", the latest: {shorten(latest['text'])}" if latest else "")
-    if state.metric is not None:
-        yield "metric", f"{state.metric:g}" + ("" if settings.target is None else f", target {settings.target:g}")
+    yield from _results(task, state)
+    yield "spent", _spent(task, state)
     if state.log and (fault := state.log[-1].get("detail")):
-        yield "trouble", shorten(fault, 200)
+        yield "latest", shorten(fault, 200)
     flag = ", flagged for a person" if state.flagged else ""
     yield "stalls", f"{state.stale_count} in a row{flag}; pivots so far: {state.pivots}"
     if state.citations:

@@ -18,10 +18,11 @@ from skillspec.core.errors import InputError
 from skillspec.core.escape import printable
 from skillspec.core.files import replace_file
 from skillspec.core.wording import plural
-from skillspec.reference_impl.demo.worker import DIRECTIONS, LENGTH, LIBRARY
+from skillspec.reference_impl.demo.worker import DIRECTIONS, LENGTH, LIBRARY, SCORER
 from skillspec.reference_impl.guardian.orders import Orders, withdraw_orders, write_orders
 from skillspec.reference_impl.guardian.site import LocalSite
 from skillspec.reference_impl.guardian.watch import ORCHESTRATOR
+from skillspec.reference_impl.keeping.git import require_git
 from skillspec.reference_impl.processes import kill_leftovers
 from skillspec.reference_impl.state import replies
 from skillspec.reference_impl.state.journal import Record, read_trace
@@ -35,6 +36,7 @@ _PATIENCE_S: Final = 300
 
 
 def run_demo(folder: Path, *, quiet: bool = False) -> int:
+    require_git(folder)
     _furnish(folder)
     task = load_task(folder)
     site, started = LocalSite(task.folder), time.monotonic()
@@ -91,7 +93,8 @@ def _furnish(folder: Path) -> None:
         "name": "demo",
         "directions": list(DIRECTIONS),
         "pivots": _PIVOTS,
-        "metric": [*worker, "metric"],
+        "metric": ["sh", SCORER],
+        "higher_is_better": True,
         "target": _TARGET,
         "interval_s": 2,
         "reply_wait_s": _PATIENCE_S,
@@ -99,6 +102,7 @@ def _furnish(folder: Path) -> None:
         "worker.command": worker,
     }
     create_task(folder, toml_table(settings), f"# demo\n\n{_GOAL}\n")
+    replace_file(folder / SCORER, f"exec {shlex.join(worker)} metric\n".encode())
     replace_file(folder / LIBRARY, files(__package__).joinpath("library.bib").read_bytes())
 
 
@@ -122,9 +126,15 @@ def _tell(record: Record) -> tuple[str, str | None] | None:
         case {"event": "iteration_start", "iteration": number, "direction": direction}:
             return f"Iteration {number}: {direction}", "bright_white"
         case {"event": "finding", "text": text}:
-            return f"  finding: {text}", "green"
-        case {"event": "iteration_end", "stale_count": count, "metric": metric}:
-            return f"  {f'stall {count}' if count else 'progress'}; the metric measures {metric}", None
+            return f"  finding: {text}", None
+        case {"event": "decision", "decision": "baseline", "metric": metric}:
+            return f"The baseline measures {metric:g}", "bright_white"
+        case {"event": "decision", "decision": decision, "reason": reason}:
+            return f"  {decision}: {reason}", "green" if decision == "kept" else "yellow"
+        case {"event": "iteration_end", "stale_count": count} if count:
+            return f"  stall {count}", None
+        case {"event": "file_restored", "path": path} if path != ".":
+            return f"  the worker changed {path} anyway, and it is put back", "red"
         case {"event": "refused", "reason": reason}:
             return f"  write refused: {reason}", "yellow"
         case {"event": "citations_added", "keys": keys}:

@@ -7,7 +7,7 @@ from typing import Final
 
 from skillspec.core.errors import InputError
 from skillspec.core.times import seconds_or_none
-from skillspec.reference_impl.state.journal import Record, decode
+from skillspec.reference_impl.state.journal import TRACE_FILE, Record, decode, open_trace
 from skillspec.reference_impl.workers.markers import ends_on_question
 
 ORCHESTRATOR: Final = "orchestrator"
@@ -17,7 +17,7 @@ _KEPT_RESTARTS: Final = 10_000
 
 class Watch:
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "logs" / "trace.jsonl"
+        self._folder = folder
         self._forget()
 
     def _forget(self) -> None:
@@ -39,7 +39,7 @@ class Watch:
 
     def catch_up(self) -> None:
         try:
-            with self._path.open("rb") as stream:
+            with open_trace(self._folder) as stream:
                 if stream.seek(0, 2) < self._offset:
                     self._forget()
                 stream.seek(self._offset)
@@ -52,7 +52,7 @@ class Watch:
         except FileNotFoundError:
             self._forget()
         except OSError as error:
-            raise InputError(f"can't be read: {error.strerror}", str(self._path)) from None
+            raise InputError(f"can't be read: {error.strerror}", str(self._folder / TRACE_FILE)) from None
 
     def _see(self, record: Record, at: float) -> None:
         source, loop = record.get("source"), str(record.get("loop"))

@@ -16,9 +16,14 @@ from skillspec.reference_impl.workers.markers import findings_in
 
 def cancel(run: Run) -> None:
     """Local jobs have died with their supervisor by now. Slurm's would run on."""
-    for job in (run.state.open and run.state.open.jobs) or ():
-        if job.running and "slurm_id" in job.running:
-            slurm.cancel(run, job.running["slurm_id"])
+    for slurm_id in outliving(run):
+        slurm.cancel(run, slurm_id)
+
+
+def outliving(run: Run) -> list[str]:
+    """The ids of the jobs that go on without an orchestrator."""
+    jobs = run.state.open.jobs if run.state.open else None
+    return [job.running["slurm_id"] for job in jobs or () if job.running and "slurm_id" in job.running]
 
 
 def see_through(run: Run, slot: int, job: Job) -> None:
@@ -29,16 +34,21 @@ def see_through(run: Run, slot: int, job: Job) -> None:
     try:
         if job.running or run.settings.jobs.backend == "slurm":
             if not job.running:
-                emit("job_submit", argv=job.command, slurm_id=slurm.submit(run, job.command))
+                emit(
+                    "job_submit",
+                    argv=job.command,
+                    slurm_id=slurm.submit(run, job.command, run.place_of(run.owner_of(job))),
+                )
             status, output, error = slurm.wait(run, job.running or {}, _poller(run, emit))
         else:
             emit("job_submit", argv=job.command)
-            status, output, error = run.command(job.command, run.settings.jobs.timeout_s, _poller(run, emit))
+            timeout = run.within_budget(run.settings.jobs.timeout_s)
+            status, output, error = run.command(job.command, timeout, _poller(run, emit), run.owner_of(job))
     except slurm.SlurmError as fault:
         status, output, error = 1, "", str(fault)
     if status == 0:
         for finding in _findings(output):
-            run.emit("finding", text=finding, purpose="job", by=name)
+            run.emit("finding", text=finding, purpose="job", by=name, attempt=job.owner)
     emit("job_end", ok=status == 0, detail=describe_status(status), output=(output[-2000:] + error[-2000:]).strip())
 
 

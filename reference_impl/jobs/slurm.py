@@ -13,6 +13,7 @@ from typing import Any, Final
 from skillspec.core.errors import InputError
 from skillspec.core.times import seconds_or_none
 from skillspec.reference_impl.jobs.slurm_queue import GONE, Queued
+from skillspec.reference_impl.keeping.worktrees import relocated
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state.journal import Record
 from skillspec.reference_impl.workers.reports import end_of
@@ -40,6 +41,7 @@ def library() -> Any:
 def submit(run: Run, argv: list[str], folder: Path | None = None) -> str:
     """The job runs in `folder`, which is the task's by default. Returns Slurm's id for it."""
     submitit, settings = library(), run.settings.jobs
+    argv = relocated(argv, run.folder, folder or run.folder)
     if unset := [word for name in run.task.worker.key_variables() for word in ("-u", name)]:
         argv = ["env", *unset, *argv]  # sbatch passes our environment on.
     # By default submitit has a job signalled 90 s before its limit, which kills the command. With 0, it never is.
@@ -63,6 +65,7 @@ def wait(run: Run, submitted: Record, tick: Callable[[], bool]) -> tuple[int | N
     queued = Queued(submitted["slurm_id"], run.folder, tick)
     files = _Files(run.folder / _FOLDER, submitted["slurm_id"])
     deadline = (seconds_or_none(submitted["ts"]) or 0) + run.settings.jobs.timeout_s
+    deadline = min(deadline, run.clock.now() + run.within_budget(math.inf))
 
     def is_over() -> bool:
         queued.refresh()

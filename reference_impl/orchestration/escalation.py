@@ -21,7 +21,7 @@ def escalate(run: Run, failure: Failure, wait_s: float) -> bool:
     if "notify" not in failure.steps:
         announce(run, failure.id, failure.detail or "a failure that the worker can't fix")
     run.save()
-    deadline = failure.steps["notify"] + wait_s
+    deadline = min(failure.steps["notify"] + wait_s, run.clock.now() + run.within_budget(wait_s))
     run.say({"event": "awaiting_reply", "task": run.task.name, "detail": describe_duration(wait_s)})
     while True:
         run.emit("escalation", id=failure.id, step="poll")

@@ -3,9 +3,12 @@
 import os
 
 from skillspec.core.files import replace_file
-from skillspec.core.wording import listed, plural
 from skillspec.reference_impl.jobs import running as jobs
-from skillspec.reference_impl.orchestration import experiments, judging, patterns, references
+from skillspec.reference_impl.keeping.authorship import begin_activity
+from skillspec.reference_impl.keeping.named_files import named_paths, protected_globs
+from skillspec.reference_impl.keeping.protection import Protection
+from skillspec.reference_impl.orchestration import endings, experiments, judging, patterns, references, scoring
+from skillspec.reference_impl.orchestration.attempts import Attempts
 from skillspec.reference_impl.orchestration.escalation import announce, escalate
 from skillspec.reference_impl.orchestration.supervision import Supervisor
 from skillspec.reference_impl.processes import kill_leftovers
@@ -13,12 +16,13 @@ from skillspec.reference_impl.runtime import Interrupted, Run
 from skillspec.reference_impl.state.directions import next_constraint
 from skillspec.reference_impl.state.files import SPEC_FILE, remove_half_written, set_aside
 from skillspec.reference_impl.state.fold import Iteration
+from skillspec.reference_impl.state.task import UnusableSetting
 
 
 class Orchestrator:
     def __init__(self, run: Run) -> None:
         self.run, self.state, self.settings = run, run.state, run.settings
-        self.supervisor = Supervisor(run)
+        self.supervisor, self.attempts = Supervisor(run), Attempts(run)
 
     def run_to_end(self) -> str | None:
         """How the task ended, or None if it was interrupted and can be started again. The caller holds the lock."""
@@ -28,14 +32,19 @@ class Orchestrator:
             while not self.state.ending:
                 self.step()
         except Interrupted:
-            self.supervisor.workspace.recover()
-            if not self.state.stop_requested:
-                self.run.emit("interrupted")
-                return None
-            jobs.cancel(self.run)
-            self.run.emit("task_end", status="stopped", detail="stopped by a person")
-        self.run.save()
+            self.wind_down()
+        except UnusableSetting:
+            self.wind_down()
+            self.leave()
+            raise
+        self.leave()
         return str(self.state.ending["status"]) if self.state.ending else None
+
+    def leave(self) -> None:
+        self.run.save()
+        # An attempt that waits for its jobs or its score is still the worker's, and stays under watch.
+        if not self.state.ledger.open:
+            self.run.release()
 
     def begin(self) -> None:
         run = self.run
@@ -46,32 +55,62 @@ class Orchestrator:
             remove_half_written(run.folder)
         else:
             earlier = set_aside(run.folder)
-            run.emit("task_start", root=str(run.folder), skill=run.task.spec.name)
+            run.emit_task_start()
             if earlier:
                 run.emit("state_set_aside", path=earlier)
         run.pulse()
         if not (run.folder / SPEC_FILE).exists():
             replace_file(run.folder / SPEC_FILE, f"# {run.task.name}\n".encode())
-        self.supervisor.workspace.recover()
+        self.protect()
+        self.supervisor.recover()
+        self.attempts.recover()
+        begin_activity(run.folder)
+        run.is_active = True
         run.save()
+
+    def protect(self) -> None:
+        run = self.run
+        globs = protected_globs(run.task, self.state.protected.outputs)
+        run.protection = Protection.establish(run.folder, run.task.name, globs, run.pulse)
+        run.journal.protect()
+        run.emit("files_protected", paths=globs, named=named_paths(run.task))
+
+    def wind_down(self) -> None:
+        """Leave the folder at its best, with its protected files whole, so that the user can work in it."""
+        run, state = self.run, self.state
+        run.undo_protected()
+        self.supervisor.recover()
+        is_half_written = state.open is not None and state.open.jobs is None
+        if state.stop_requested:
+            jobs.cancel(run)
+        if state.stop_requested or is_half_written:
+            self.attempts.abandon_all("it was interrupted")
+        if self.settings.keeps_the_best and state.ledger.head and not state.ledger.open:
+            self.attempts.settle()
+        if state.stop_requested:
+            run.emit("task_end", status="stopped", detail="stopped by a person")
+        else:
+            run.emit("interrupted")
 
     def step(self) -> None:
         run, state = self.run, self.state
         run.tick()
-        if state.open and state.open.jobs is None:
-            patterns.work(self.supervisor, state.open)
-        elif state.open:
+        if state.open and state.open.jobs is not None:
             self.close_iteration(state.open)
+        elif self.settings.keeps_the_best and state.ledger.baseline is None:
+            self.attempts.measure_baseline()
+        elif state.open:
+            patterns.work(self.supervisor, self.attempts, state.open)
         elif state.flag_due:
             detail = f"the stale count is {state.stale_count}; the task goes on meanwhile"
             announce(run, "stalled", detail)
             run.emit("human_flag", stale_count=state.stale_count, detail=detail)
         elif state.blocker:
             escalate(run, state.blocker, self.settings.reply_wait_s)
-        elif self.target_is_met():
-            self.finish("completed", f"the metric is {state.metric}, and the target {self.settings.target}")
-        elif len(state.log) >= (self.settings.max_iterations or float("inf")):
-            self.run_out(f"{plural(len(state.log), 'iteration')} ran, which is max_iterations")
+        elif endings.target_is_met(run):
+            endings.finish(run, "completed", f"the metric is {state.metric}, and the target {self.settings.target}")
+        elif limit := endings.limit_reached(run):
+            endings.run_out(run, limit)
         else:
             self.open_iteration()
         run.save()
@@ -80,15 +119,20 @@ class Orchestrator:
         run, state = self.run, self.state
         constraint = next_constraint(self.settings.pivots, state.pivots) if state.pivot_due else state.constraint
         was_unanswered = any(each.unanswered for each in state.failures.values())
+        sessions_before = state.sessions
         directions = patterns.choose_directions(self.supervisor, constraint)
+        if self.settings.keeps_the_best and state.sessions > sessions_before:
+            self.attempts.settle()  # What a proposer wrote is part of no attempt.
+        if run.budget_used_up():
+            return
         if not directions:
             if not state.blocker:
-                self.run_out("no new direction is left")
+                endings.run_out(run, endings.NO_DIRECTION)
             elif was_unanswered:
-                self.finish("failed", "no direction could be proposed, and nobody replied")
+                endings.finish(run, "failed", f"{endings.NO_PROPOSAL}, and nobody replied")
             return
         if state.unvalidated:
-            judging.validate(run)
+            scoring.validate(run)
         if state.pivot_due:
             run.emit("pivot", kind="structural", constraint=constraint)
         several = directions if len(directions) > 1 else None
@@ -100,44 +144,4 @@ class Orchestrator:
             patterns.verify(self.supervisor, iteration)
         if self.state.cited("unchecked", "failed") or any(path.endswith(".bib") for path in iteration.written):
             references.check(self.run)
-        judging.judge(self.run, iteration)
-
-    def target_is_met(self) -> bool:
-        last, target = self.state.log[-1] if self.state.log else {}, self.settings.target
-        if target is None or "metric" not in last or not last.get("valid", True):
-            return False
-        return not self.run.limits.is_worse(last["metric"], target)
-
-    def run_out(self, reason: str) -> None:
-        if stuck := [name for name, each in self.state.failures.items() if each.unanswered and name != "citations"]:
-            self.finish(
-                "failed", f"{reason}, and nobody replied about the failure {listed(f'`{each}`' for each in stuck)}"
-            )
-        elif self.settings.target is not None:
-            self.finish("abandoned", f"{reason}, and the target of {self.settings.target} is not met")
-        elif not self.state.log:
-            self.finish("abandoned", f"{reason}, and no iteration ran")
-        else:
-            self.finish("completed", reason)
-
-    def finish(self, status: str, detail: str) -> None:
-        run, state = self.run, self.state
-        if status == "completed" and (unsettled := self.unsettled_citations()):
-            problem = f"these citations are failed or unchecked: {listed(unsettled, most=50)}"
-            if "citations" not in state.failures:
-                run.emit("external_failure", id="citations", recoverable=False, detail=problem)
-                return
-            status, detail = "failed", problem
-        for failure in list(state.failures.values()):
-            if not failure.unanswered:
-                escalate(run, failure, wait_s=0)
-        if status != "completed":
-            announce(run, status, detail)
-        run.emit("task_end", status=status, detail=detail)
-
-    def unsettled_citations(self) -> list[str]:
-        if self.state.cited("unchecked", "failed") and "citations-settled" in self.run.limits.rules:
-            references.check(self.run)
-            references.strike_failed(self.run)
-            return self.state.cited("unchecked", "failed")
-        return []
+        judging.judge(self.run, iteration, self.attempts)

@@ -1,13 +1,14 @@
 """A fresh session knows only what its prompt says, and the prompt is built from the task's state."""
 
 import json
+import shlex
 from collections.abc import Iterable
 from typing import Final
 
 from skillspec.core.times import describe_duration
 from skillspec.core.wording import listed, shorten
 from skillspec.reference_impl.runtime import Run
-from skillspec.reference_impl.state.files import DIRECTIONS_FILE, FINDINGS_FILE, SPEC_FILE
+from skillspec.reference_impl.state.files import DIRECTIONS_FILE, FINDINGS_FILE, LEDGER_FILE, SPEC_FILE
 from skillspec.reference_impl.state.journal import Record
 from skillspec.reference_impl.workers.markers import ends_on_question
 
@@ -41,7 +42,7 @@ def propose(run: Run, count: int, constraint: str | None) -> str:
 
 def verify(run: Run, finding: Record) -> str:
     """It leaves the history out: a verifier must not inherit the claimant's reasoning."""
-    hidden = ("event", "ts", "source", "task", "session", "purpose", "iteration")
+    hidden = ("event", "ts", "source", "task", "session", "purpose", "iteration", "attempt")
     claim = json.dumps({key: value for key, value in finding.items() if key not in hidden}, ensure_ascii=False)
     return _joined(
         _goal(run),
@@ -74,12 +75,38 @@ def _history(run: Run) -> str:
         f"{shorten(each['direction'], 300)} ({each['new_findings']} new, metric {each.get('metric', 'none')})"
         for each in state.log[-_RECENT:]
     )
-    findings = (shorten(each["text"], 300) for each in list(state.findings.values())[-_RECENT:])
+    findings = map(_finding, list(state.findings.values())[-_RECENT:])
     return _joined(
         _goal(run),
+        _section("How the work is scored", _scoring(run)),
+        _section(f"The latest attempts (all are in {LEDGER_FILE})", map(_attempt, state.ledger.decisions[-_RECENT:])),
         _section(f"The latest findings (all are in {FINDINGS_FILE})", findings),
         _section(f"The latest directions (all are in {DIRECTIONS_FILE})", tried),
     )
+
+
+def _finding(finding: Record) -> str:
+    text = shorten(finding["text"], 300)
+    return f"(from an attempt that was reverted) {text}" if finding.get("decision") == "reverted" else text
+
+
+def _attempt(decision: Record) -> str:
+    direction = shorten(decision.get("direction", "the starting point"), 200)
+    outcome = f"{decision['decision']}, metric {decision.get('metric', 'none')}"
+    return f"{direction}: {outcome}: {shorten(decision['reason'], 300)}"
+
+
+def _scoring(run: Run) -> Iterable[str]:
+    settings, best = run.settings, run.state.ledger.best_metric
+    if not settings.metric:
+        return
+    better = "Higher" if run.limits.higher_is_better else "Lower"
+    yield f"The metric is `{shlex.join(settings.metric)}`. {better} is better."
+    if settings.validate:
+        yield f"The work must pass `{shlex.join(settings.validate)}`."
+    if settings.keeps_the_best and best is not None:
+        margin = f" by {settings.min_gain:g} or more" if settings.min_gain else ""
+        yield f"The files are the best so far, at {best:g}. Your changes are undone unless they beat that{margin}."
 
 
 def _notes(run: Run, constraint: str | None) -> Iterable[str]:
@@ -116,6 +143,8 @@ def _rules(run: Run) -> Iterable[str]:
         yield f"At most {limits.max_large_files} files may grow past {limits.large_lines} lines."
     if limits.max_unchecked is not None:
         yield f"Add at most {limits.max_unchecked} citations to .bib files. They are checked afterwards."
+    protected = list(run.protection.manifest.files)
+    yield f"A change to a protected file is undone. They are {listed(protected, most=30)}."
     yield "Leave task.toml, state/ and logs/ to the orchestrator, which also judges your progress."
 
 

@@ -38,6 +38,18 @@ def check(run: Run, within: float | None = None) -> None:
         run.emit("citations_checked", **lists, detail="; ".join(errors) or None)
 
 
+def follow_a_revert(run: Run) -> None:
+    """The citations of a reverted attempt are gone, and those that it removed are back."""
+    ledger = run.state.ledger
+    if not ledger.undone_citations and not ledger.dropped_citations:
+        return
+    present = {key for _, keys in _bibliographies(run) for key in keys}
+    if gone := sorted(ledger.undone_citations - present):
+        run.emit("citations_removed", keys=gone, detail="their attempt was reverted")
+    if back := sorted(ledger.dropped_citations & present):
+        run.emit("citations_added", keys=back, detail="the attempt that removed them was reverted")
+
+
 def strike_failed(run: Run) -> None:
     """Move failed entries that no text cites to logs/. One that is still cited takes a writer, and is left."""
     prose = [_text(run.folder / name) for name in work_files(run.folder) if name.endswith(_PROSE)]
@@ -71,8 +83,9 @@ def _strike(run: Run, path: Path, keys: set[str]) -> None:
 
 
 def _bibliographies(run: Run) -> Iterator[tuple[Path, set[str]]]:
-    for name in work_files(run.folder):
-        if name.endswith(".bib") and (path := run.folder / name).is_file():
+    places = dict.fromkeys([run.folder, *map(run.place_of, run.state.ledger.open.values())])
+    for path in (place / name for place in places for name in work_files(place)):
+        if path.suffix == ".bib" and path.is_file():
             with suppress(InputError):
                 yield path, {entry.key for entry in read_bibliography(path)}
 

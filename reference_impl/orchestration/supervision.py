@@ -1,21 +1,27 @@
 """Run workers' sessions: answer their requests from the limits, and record what they do."""
 
+import os
 import threading
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Final, NamedTuple
 
+import msgspec
+
+from skillspec.reference_impl.keeping.worktrees import relocated
 from skillspec.reference_impl.orchestration import references
 from skillspec.reference_impl.orchestration.workspace import Workspace
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state.files import OWN_FILES
 from skillspec.reference_impl.state.journal import Record
-from skillspec.reference_impl.state.task import TASK_FILE
+from skillspec.reference_impl.state.ledger import IN_PLACE, Attempt
+from skillspec.reference_impl.state.task import PRICES, UnusableSetting
 from skillspec.reference_impl.workers.markers import ends_on_question, findings_in, marked
-from skillspec.reference_impl.workers.reports import clipped
+from skillspec.reference_impl.workers.reports import clipped, relative
 from skillspec.reference_impl.workers.session import Assignment, Budget, Outcome
 
-_NOT_THE_WORKERS: Final = (TASK_FILE, "logs/trace.jsonl", *OWN_FILES)
+_MOST_GLOBS: Final = 200  # A variable can't hold thousands. The last matter most, and a request is judged by all.
 _DECIDE: Final = "nobody is there to answer: decide, say why, and carry on"
 
 
@@ -23,12 +29,13 @@ class Brief(NamedTuple):
     purpose: str
     prompt: str
     direction: str | None = None
+    attempt: Attempt | None = None
 
 
 class Supervisor:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.workspace = Workspace(run)
+        self._home = Workspace(run, run.folder)
         # What was granted counts at once, or parallel workers could each take the last of an allowance.
         self.granted_keys: set[str] = set()
         self.citing = threading.Lock()
@@ -38,21 +45,67 @@ class Supervisor:
         run = self.run
         run.tick()
         self.granted_keys.clear()
-        self.workspace.remember()
-        first = run.state.sessions + 1
-        outcomes = run.together([partial(self._session, f"s{at}", brief) for at, brief in enumerate(briefs, first)])
-        self.workspace.account()
+        attempts = {run.place_of(brief.attempt): brief.attempt for brief in briefs}
+        workspaces = {place: self._workspace(place) for place in attempts}
+        for workspace in workspaces.values():
+            workspace.remember()
+        budget, calls = self._budget(len(briefs)), []
+        for number, brief in enumerate(briefs, run.state.sessions + 1):
+            host = _Host(self, f"s{number}", brief, workspaces[run.place_of(brief.attempt)])
+            calls.append(partial(self._session, host, brief, budget))
+        outcomes = run.together(calls)
+        for place, attempt in attempts.items():
+            run.undo_protected(attempt)
+            workspaces[place].account(attempt)
+        self._require_prices(outcomes)
         return outcomes
 
-    def _session(self, name: str, brief: Brief) -> Outcome:
-        run = self.run
+    def recover(self) -> None:
+        """Record the writes of sessions that were cut short."""
+        attempts = list(self.run.state.ledger.open.values())
+        self._home.recover(next((each for each in attempts if each.place == IN_PLACE), None))
+        for attempt in attempts:
+            if attempt.place != IN_PLACE:
+                Workspace(self.run, self.run.place_of(attempt)).recover(attempt)
+
+    def _workspace(self, place: Path) -> Workspace:
+        return self._home if place == self.run.folder else Workspace(self.run, place)
+
+    def _budget(self, sharers: int) -> Budget:
+        """The lesser of a session's own limits and its share of what the task has left."""
+        run, left = self.run, self.run.budget_left()
+        tokens = None if left.tokens is None else max(left.tokens // sharers, 1)
+        return Budget(
+            rounds=run.limits.max_rounds,
+            seconds=min(filter(None, (run.limits.session_s, left.seconds)), default=None),
+            tokens=min(filter(None, (run.settings.max_tokens, tokens)), default=None),
+            usd=None if left.usd is None else left.usd / sharers,
+        )
+
+    def _require_prices(self, outcomes: Sequence[Outcome]) -> None:
+        """A budget that can't be counted must not pass for one that is kept."""
+        is_unpriced = any(each.tokens and each.cost_usd is None for each in outcomes)
+        if self.run.settings.budget.usd and is_unpriced:
+            raise UnusableSetting(
+                f"the worker reported no cost, so `budget.usd` needs {PRICES}", str(self.run.task.file)
+            )
+
+    def _session(self, host: "_Host", brief: Brief, budget: Budget) -> Outcome:
+        run, place = self.run, host.workspace.folder
         iteration = run.state.iteration + (run.state.open is None)
         assignment = Assignment(
-            run.folder, run.task.name, name, brief.prompt, brief.purpose, iteration, brief.direction
+            place,
+            run.task.name,
+            host.session,
+            brief.prompt,
+            brief.purpose,
+            iteration,
+            brief.direction,
+            protected=run.state.protected.globs[-_MOST_GLOBS:],
+            variables=run.variables_for(place),
         )
-        budget = Budget(run.limits.max_rounds, run.limits.session_s, run.settings.max_tokens)
-        host = _Host(self, name, brief.purpose)
-        outcome = run.runner(run.task.worker, assignment, budget, host)
+        command = relocated(run.task.worker.command, run.folder, place)
+        outcome = run.runner(msgspec.structs.replace(run.task.worker, command=command), assignment, budget, host)
         for finding in (*outcome.findings, *({"text": text} for text in findings_in(outcome.text))):
             host.keep(finding)
         blocked = [report["detail"] for report in marked(outcome.text) if report["event"] == "external_failure"]
@@ -63,9 +116,10 @@ class Supervisor:
 
 
 class _Host:
-    def __init__(self, supervisor: Supervisor, session: str, purpose: str) -> None:
-        self.supervisor, self.run, self.workspace = supervisor, supervisor.run, supervisor.workspace
-        self.session, self.purpose, self.started = session, purpose, self.run.clock.now()
+    def __init__(self, supervisor: Supervisor, session: str, brief: Brief, workspace: Workspace) -> None:
+        self.supervisor, self.run, self.workspace = supervisor, supervisor.run, workspace
+        self.session, self.purpose, self.started = session, brief.purpose, self.run.clock.now()
+        self.attempt = brief.attempt.id if brief.attempt else None
         self.kept: set[str] = set()
 
     def tick(self) -> None:
@@ -77,13 +131,14 @@ class _Host:
         if finding["text"] not in self.kept:
             self.kept.add(finding["text"])
             fields = {key: value for key, value in finding.items() if key not in ("event", "session")}
-            self.run.emit("finding", **{**fields, "source": "worker", "purpose": self.purpose, "by": self.session})
+            ours = {"source": "worker", "purpose": self.purpose, "by": self.session, "attempt": self.attempt}
+            self.run.emit("finding", **(fields | ours))
 
     def record(self, event: Record) -> None:
         if event["event"] == "finding":
             self.keep(event)
             return
-        fields = {"source": "worker", **event}
+        fields = {"source": "worker", **event, "attempt": self.attempt}
         name = fields.pop("event")
         if name == "message":
             fields["purpose"] = self.purpose
@@ -115,8 +170,11 @@ class _Host:
 
     def _refuse_write(self, path: str, lines: int | None) -> str | None:
         limits, before, large = self.run.limits, self.workspace.lines(path), self.run.state.large_files
-        if path in _NOT_THE_WORKERS:
+        if path in OWN_FILES:
             return f"only the orchestrator writes {path}"
+        # From a worktree, an absolute path may lead into the task's own folder.
+        if self.run.state.protected.covers(relative(path, self.run.folder) if os.path.isabs(path) else path):
+            return f"{path} is protected: only the task's owner may change it"
         if lines is None:
             return None
         if limits.is_too_long(path, before, lines):

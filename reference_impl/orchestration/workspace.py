@@ -1,8 +1,10 @@
-"""The task's folder before and after a session, which shows what a worker wrote without saying so."""
+"""A worker's folder before and after a session, which shows what a worker wrote without saying so."""
 
 import os
 import stat
 from collections.abc import Iterator
+from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Final
 
@@ -10,14 +12,13 @@ import msgspec
 
 from skillspec.core.errors import InputError
 from skillspec.core.files import read_versioned, replace_file
+from skillspec.reference_impl.keeping.versioned import NOT_WORK
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state.journal import encode
+from skillspec.reference_impl.state.ledger import Attempt
 from skillspec.reference_impl.workers.reports import relative
 
 _SNAPSHOT: Final = "logs/snapshot.json"
-_NOT_WORK: Final = frozenset(
-    {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
-)
 
 
 class Seen(msgspec.Struct, array_like=True):
@@ -33,47 +34,50 @@ class Snapshot(msgspec.Struct):
 
 
 class Workspace:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, folder: Path) -> None:
+        self.run, self.folder = run, folder
         self.files: dict[str, Seen] = {}
         self.reported: dict[str, int] = {}
 
     def remember(self) -> None:
         """On disk too, so that the writes of a session that a crash cut short are still found."""
         self.files, self.reported = self._scan(), {}
-        replace_file(self.run.folder / _SNAPSHOT, encode(msgspec.to_builtins(Snapshot(1, self.files))))
+        replace_file(self.folder / _SNAPSHOT, encode(msgspec.to_builtins(Snapshot(1, self.files))))
 
-    def recover(self) -> None:
-        if (path := self.run.folder / _SNAPSHOT).exists():
+    def recover(self, attempt: Attempt | None) -> None:
+        if (path := self.folder / _SNAPSHOT).exists():
             self.files = read_versioned(path, Snapshot, "snapshot", 1).files
             self.reported = dict(self.run.state.open.written) if self.run.state.open else {}
-            self.account()
+            self.account(attempt)
 
-    def account(self) -> None:
-        """Record what changed since `remember`, as the worker's doing."""
-        run, before, after = self.run, self.files, self._scan()
-        for path, now in after.items():
-            if before.get(path) != now and self.reported.get(path) != now.lines:
-                sizes = {"lines": now.lines, "lines_before": self.lines(path)}
-                run.emit("file_write", source="worker", path=path, observed=True, **sizes)
-        old, new = ({key for seen in files.values() for key in seen.keys} for files in (before, after))
-        if removed := sorted((old - new) & run.state.citations.keys()):
-            run.emit("citations_removed", source="worker", keys=removed, observed=True)
-        if added := sorted(new - old - run.state.citations.keys()):
-            run.emit("citations_added", source="worker", keys=added, observed=True)
+    def account(self, attempt: Attempt | None) -> None:
+        """Record what changed since `remember`, as the worker's doing. A protected file has its own record."""
+        state, before, after = self.run.state, self.files, self._scan()
+        emit = partial(self.run.emit, source="worker", observed=True, attempt=attempt.id if attempt else None)
+        changed = [path for path in (before | after) if before.get(path) != after.get(path)]
+        for path in filterfalse(state.protected.covers, changed):
+            if path in after and self.reported.get(path) != after[path].lines:
+                emit("file_write", path=path, lines=after[path].lines, lines_before=self.lines(path))
+            elif path not in after and self.reported.get(path) != 0:
+                emit("file_write", path=path, deleted=True, lines=0, lines_before=self.lines(path))
+        old_keys, new_keys = _keys_in(before), _keys_in(after)
+        if removed := sorted((old_keys - new_keys) & state.citations.keys()):
+            emit("citations_removed", keys=removed)
+        if added := sorted(new_keys - old_keys - state.citations.keys()):
+            emit("citations_added", keys=added)
         self.files, self.reported = after, {}
-        (run.folder / _SNAPSHOT).unlink(missing_ok=True)
+        (self.folder / _SNAPSHOT).unlink(missing_ok=True)
 
     def lines(self, path: str) -> int:
         return self.reported.get(path, self.files[path].lines if path in self.files else 0)
 
     def relative(self, path: str) -> str:
-        return relative(path.replace("\0", ""), self.run.folder)
+        return relative(path.replace("\0", ""), self.folder)
 
     def _scan(self) -> dict[str, Seen]:
         found = {}
-        for name in work_files(self.run.folder):
-            path, known = self.run.folder / name, self.files.get(name)
+        for name in work_files(self.folder):
+            path, known = self.folder / name, self.files.get(name)
             try:
                 info = path.lstat()
                 if known and (known.size, known.changed_ns) == (info.st_size, info.st_ctime_ns):
@@ -98,9 +102,13 @@ class Workspace:
 
 def work_files(root: Path) -> Iterator[str]:
     for folder, folders, names in os.walk(root):
-        skipped = _NOT_WORK | {"logs", "state"} if folder == str(root) else _NOT_WORK
+        skipped = NOT_WORK | {"logs", "state"} if folder == str(root) else NOT_WORK
         folders[:] = sorted(name for name in folders if name not in skipped)
         yield from (os.path.relpath(os.path.join(folder, name), root) for name in sorted(names))
+
+
+def _keys_in(files: dict[str, Seen]) -> set[str]:
+    return {key for seen in files.values() for key in seen.keys}
 
 
 def _keys(path: Path) -> list[str]:

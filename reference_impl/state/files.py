@@ -18,13 +18,14 @@ PROGRESS_FILE: Final = "state/progress.json"
 FINDINGS_FILE: Final = "state/findings.jsonl"
 DIRECTIONS_FILE: Final = "state/directions_tried.json"
 LOG_FILE: Final = "state/iteration_log.jsonl"
-OWN_FILES: Final = (PROGRESS_FILE, FINDINGS_FILE, DIRECTIONS_FILE, LOG_FILE)
+LEDGER_FILE: Final = "state/decisions.jsonl"
+OWN_FILES: Final = (PROGRESS_FILE, FINDINGS_FILE, DIRECTIONS_FILE, LOG_FILE, LEDGER_FILE)
 
 Status = Literal["running", "waiting", "completed", "stopped", "failed", "abandoned"]
 
 
 class Progress(Struct, kw_only=True):
-    """state/progress.json. `iteration` is the open one, else the last."""
+    """state/progress.json. `iteration` is the open one, else the last. `metric` is that of the folder's files."""
 
     version: int
     task: str
@@ -35,6 +36,9 @@ class Progress(Struct, kw_only=True):
     metric: float | None
     flagged: bool
     detail: str | None
+    best_attempt: str | None = None
+    tokens: int = 0
+    cost_usd: float | None = None
 
 
 class Directions(Struct, kw_only=True):
@@ -51,6 +55,9 @@ class FindingLine(Struct, kw_only=True):
     ts: str
     iteration: int
     text: str
+    attempt: str | None = None
+    decision: Literal["kept", "reverted"] | None = None  # About its attempt.
+    measured: float | None = None  # The metric of its attempt.
 
 
 class IterationLine(Struct, kw_only=True):
@@ -64,6 +71,23 @@ class IterationLine(Struct, kw_only=True):
     stale_count: int
     metric: float | None = None
     valid: bool | None = None
+
+
+class DecisionLine(Struct, kw_only=True):
+    """A line of state/decisions.jsonl. The cost is this attempt's own."""
+
+    version: int
+    ts: str
+    iteration: int
+    attempt: str
+    direction: str | None = None
+    metric: float | None = None
+    decision: Literal["baseline", "kept", "reverted"]
+    reason: str
+    tokens: int = 0
+    cost_usd: float | None = None
+    seconds: float
+    commit: str
 
 
 def progress_of(task: str, state: State) -> Progress:
@@ -80,6 +104,9 @@ def progress_of(task: str, state: State) -> Progress:
         metric=state.metric,
         flagged=state.flagged,
         detail=state.ending.get("detail") if state.ending else trouble,
+        best_attempt=state.ledger.best["attempt"] if state.ledger.best else None,
+        tokens=state.spend.tokens,
+        cost_usd=state.spend.usd,
     )
 
 
@@ -87,8 +114,10 @@ def rendered(task: str, state: State, with_history: bool) -> dict[str, bytes]:
     """progress.json comes last, so that it never announces what the other files lack."""
     directions = Directions(version=STATE_VERSION, directions=state.directions)
     history = {FINDINGS_FILE: state.findings.values(), LOG_FILE: state.log} if with_history else {}
+    decisions = state.ledger.decisions
     return {
         **{name: b"".join(map(_line, records)) for name, records in history.items()},
+        **({LEDGER_FILE: b"".join(map(_decision_line, decisions))} if decisions else {}),
         DIRECTIONS_FILE: encode(msgspec.to_builtins(directions)),
         PROGRESS_FILE: encode(msgspec.to_builtins(progress_of(task, state))),
     }
@@ -109,6 +138,10 @@ def remove_half_written(folder: Path) -> None:
     for path in (folder / name for name in (*OWN_FILES, SPEC_FILE)):
         for temporary in path.parent.glob(f".{path.name}.*.tmp"):
             temporary.unlink()
+
+
+def _decision_line(record: Record) -> bytes:
+    return encode(msgspec.to_builtins(msgspec.convert({**record, "version": STATE_VERSION}, DecisionLine)))
 
 
 def _line(record: Record) -> bytes:

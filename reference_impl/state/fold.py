@@ -7,7 +7,10 @@ from typing import Final
 from skillspec.core.times import seconds_or_none
 from skillspec.reference_impl.state.directions import gist
 from skillspec.reference_impl.state.journal import Record
+from skillspec.reference_impl.state.ledger import Attempt, Ledger
 from skillspec.reference_impl.state.limits import Limits
+from skillspec.reference_impl.state.protected import Protected
+from skillspec.reference_impl.state.spending import Spend, Stopwatch
 
 ATTEMPTS: Final = 3  # Before a trouble that might pass by itself is taken to a person.
 
@@ -15,9 +18,14 @@ ATTEMPTS: Final = 3  # Before a trouble that might pass by itself is taken to a 
 @dataclass
 class Job:
     command: list[str]
+    owner: str | None = None  # The attempt that it is part of.
     attempts: int = 0
     running: Record | None = None  # Its job_submit.
     result: Record | None = None  # Its job_end, until it is revised or submitted again.
+
+    @property
+    def has_failed(self) -> bool:
+        return self.result is not None and not self.result["ok"]
 
 
 @dataclass
@@ -28,6 +36,20 @@ class Iteration:
     verdicts: dict[str, bool] = field(default_factory=dict)
     written: dict[str, int] = field(default_factory=dict)
     jobs: list[Job] | None = None  # None until the workers are done.
+    attempts: dict[str, Attempt] = field(default_factory=dict)  # Empty in a task that keeps every change.
+
+    def accepted_findings(self) -> dict[str, Record]:
+        """Those that neither a verifier nor validation rejected. One from an attempt says how that attempt fared."""
+        accepted = {}
+        for key, finding in self.findings.items():
+            attempt = self.attempts.get(finding.get("attempt", ""))
+            if not self.verdicts.get(key, True):
+                continue
+            if attempt is None:
+                accepted[key] = finding
+            elif attempt.score.get("valid", True):
+                accepted[key] = {**finding, "decision": attempt.decision["decision"], "measured": attempt.metric}
+        return accepted
 
 
 @dataclass
@@ -65,6 +87,10 @@ class State:
         self.citations: dict[str, str] = {}  # Each cited key: unchecked, verified or failed.
         self.failures: dict[str, Failure] = {}
         self.replies: dict[str, Record] = {}
+        self.ledger, self.protected = Ledger(), Protected()
+        self.spend, self.stopwatch = Spend(), Stopwatch()
+        self.has_worked = False  # Some session has got to the end of its work, or to a limit.
+        self._working: set[str] = set()  # The sessions whose purpose is work.
 
     def apply(self, record: Record) -> None:
         if handler := getattr(self, f"_on_{record['event']}", None):
@@ -87,6 +113,15 @@ class State:
     def blocker(self) -> Failure | None:
         return next((each for each in self.failures.values() if each.needs_a_person), None)
 
+    @property
+    def given_directions(self) -> list[str]:
+        """Those that a person has sent."""
+        return [reply["direction"] for reply in self.replies.values() if "direction" in reply]
+
+    @property
+    def tried_directions(self) -> list[str]:
+        return [*self.directions, *(each["direction"] for each in self.log)]
+
     def cited(self, *statuses: str) -> list[str]:
         return [key for key, status in self.citations.items() if status in statuses]
 
@@ -94,14 +129,23 @@ class State:
         return count is not None and self.stale_count >= count
 
     def _on_task_start(self, record: Record) -> None:
-        self.started = True
+        self.started, self.ending, self.stop_requested = True, None, False
+        self.stopwatch.start(record)
+
+    def _on_recovered(self, record: Record) -> None:
+        self.stopwatch.start(record)
+
+    def _on_interrupted(self, record: Record) -> None:
+        self.stopwatch.stop(record)
 
     def _on_task_end(self, record: Record) -> None:
         self.ending = record
+        self.stopwatch.stop(record)
 
     def _on_heartbeat(self, record: Record) -> None:
         if record.get("loop") == "orchestrator":
             self.beat_at = seconds_or_none(record["ts"]) or 0
+            self.stopwatch.advance(record)
 
     def _on_iteration_start(self, record: Record) -> None:
         if self.open is None:
@@ -112,12 +156,13 @@ class State:
     def _on_iteration_end(self, record: Record) -> None:
         if self.open is None:
             return
-        if record["new_findings"]:
-            self.findings |= {
-                key: each for key, each in self.open.findings.items() if self.open.verdicts.get(key, True)
-            }
+        if self.open.attempts or record.get("valid", True):
+            self.findings |= self.open.accepted_findings()
+        if not self.open.attempts:
+            self.metric = record.get("metric", self.metric)
         self.log.append(record)
-        self.stale_count, self.metric = record["stale_count"], record.get("metric", self.metric)
+        self.stale_count = record["stale_count"]
+        self.stopwatch.advance(record)
         self.flagged = self.flagged and self._has_reached(self.limits.flag_at)
         self.last_jobs, self.open, self.constraint = self.open.jobs or [], None, None
         self.pivoted = self.nudged = False
@@ -134,6 +179,52 @@ class State:
     def _on_session_start(self, record: Record) -> None:
         if ours := re.fullmatch(r"s([0-9]+)", record["session"]):
             self.sessions = max(self.sessions, int(ours[1]))
+        if record.get("purpose", "work") == "work":
+            self._working.add(record["session"])
+
+    def _on_session_end(self, record: Record) -> None:
+        has_ended_well = record.get("exit_code", 0) == 0 or "stopped_by" in record
+        if has_ended_well and record["session"] in self._working:
+            self.has_worked = True
+        self._working.discard(record["session"])
+
+    def _on_round(self, record: Record) -> None:
+        self.spend.add(record)
+        if attempt := self._attempt_of(record):
+            attempt.spend.add(record)
+
+    _on_cost = _on_round
+
+    def _on_tool_call(self, record: Record) -> None:
+        self.protected.had_tool_calls = True
+
+    def _on_files_protected(self, record: Record) -> None:
+        self.protected.declare(record)
+
+    def _on_file_restored(self, record: Record) -> None:
+        self.protected.note_restore(record["path"])
+        if attempt := self._attempt_of(record):
+            attempt.restored.add(record["path"])
+
+    def _on_files_adopted(self, record: Record) -> None:
+        self.ledger.adopt(record)
+        if self.open and self.open.attempts:
+            self.open.jobs = None  # Its attempts started from files that are gone, so its work is done again.
+
+    def _on_attempt_start(self, record: Record) -> None:
+        attempt = self.ledger.start(record)
+        if self.open:
+            self.open.attempts[attempt.id] = attempt
+
+    def _on_attempt_scored(self, record: Record) -> None:
+        self.ledger.open[record["attempt"]].score = record
+
+    def _on_decision(self, record: Record) -> None:
+        self.ledger.decide(record)
+        self.metric = self.ledger.best_metric
+
+    def _attempt_of(self, record: Record) -> Attempt | None:
+        return self.ledger.open.get(str(record.get("attempt")))
 
     def _on_message(self, record: Record) -> None:
         if record.get("purpose") == "work":
@@ -151,6 +242,9 @@ class State:
     def _on_file_write(self, record: Record) -> None:
         if record.get("source", "worker") == "worker":
             self.unvalidated.add(record["path"])
+            self.protected.note_write(record["path"])
+            if attempt := self._attempt_of(record):
+                attempt.written.add(record["path"])
             if self.limits.becomes_large(record["path"], record.get("lines_before", 0), record.get("lines", 0)):
                 self.large_files.add(record["path"])
             if self.open and "lines" in record:
@@ -162,8 +256,14 @@ class State:
     def _on_citations_added(self, record: Record) -> None:
         for key in record["keys"]:
             self.citations.setdefault(key, "unchecked")
+        if attempt := self._attempt_of(record):
+            attempt.cited.update(record["keys"])
+        self.ledger.dropped_citations.difference_update(record["keys"])
 
     def _on_citations_removed(self, record: Record) -> None:
+        if self._attempt_of(record):
+            self.ledger.dropped_citations.update(record["keys"])
+        self.ledger.undone_citations.difference_update(record["keys"])
         for key in record["keys"]:
             self.citations.pop(key, None)
 
@@ -199,7 +299,8 @@ class State:
 
     def _on_work_done(self, record: Record) -> None:
         if self.open:
-            self.open.jobs = [Job(command) for command in record["jobs"]]
+            owners = record.get("owners", [None] * len(record["jobs"]))
+            self.open.jobs = [Job(command, owner) for command, owner in zip(record["jobs"], owners, strict=True)]
 
     def _on_job_submit(self, record: Record) -> None:
         job = self._job(record)

@@ -83,13 +83,17 @@ class Limits:
     def becomes_large(self, path: str, before: int, lines: int) -> bool:
         return self.large_lines is not None and before <= self.large_lines < lines and _counts(path, self.large_exempt)
 
-    def next_stale_count(self, count: int, new_findings: int, metric: float | None, last: float | None) -> int:
-        if not new_findings or (metric is not None and last is not None and self.is_worse(metric, last)):
+    def next_stale_count(self, count: int, *, has_progressed: bool) -> int:
+        if not has_progressed:
             return count + 1
         return {"decrement": max(count - 1, 0), "keep": count}.get(self.on_progress, 0)
 
+    def gain(self, metric: float, over: float) -> float:
+        """Negative for a loss."""
+        return metric - over if self.higher_is_better else over - metric
+
     def is_worse(self, metric: float, than: float) -> bool:
-        return metric < than if self.higher_is_better else metric > than
+        return self.gain(metric, than) < 0
 
 
 def _counts(path: str, exempt: tuple[str, ...]) -> bool:

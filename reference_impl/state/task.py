@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal
 
@@ -17,15 +17,22 @@ from skillspec.core.settings import skill_path
 from skillspec.core.spec import Spec
 from skillspec.core.wording import suggestion
 from skillspec.reference_impl.state.limits import Limits
+from skillspec.reference_impl.state.protected import glob_matcher
+from skillspec.reference_impl.state.spending import TaskBudget
 from skillspec.reference_impl.workers.config import WorkerConfig
 
 TASK_FILE: Final = "task.toml"
+PRICES: Final = "`worker.usd_per_million_input` and `worker.usd_per_million_output`"
 _MAX_BYTES: Final = 1 << 20
 
 _Command = Annotated[list[str], Meta(min_length=1)]
 _Count = Annotated[int, Meta(ge=1)]
 _Seconds = Annotated[float, Meta(gt=0, le=1e9)]
 _Text = Annotated[str, Meta(pattern=r"\S")]
+
+
+class UnusableSetting(InputError):
+    """A setting has turned out wrong in the run. The task stops cleanly, and goes on once the user has mended it."""
 
 
 class JobSettings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
@@ -48,6 +55,12 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     target: float | None = None
     interval_s: _Seconds = 60
     metric: _Command | None = None
+    higher_is_better: bool | None = None  # By default the skill says.
+    min_gain: Annotated[float, Meta(ge=0, le=1e300)] = 0
+    revert: bool = True
+    protect: list[_Text] = []
+    editable: list[_Text] = []
+    budget: TaskBudget = TaskBudget()
     validate: _Command | None = None
     command_timeout_s: _Seconds = 1800
     parallel: Annotated[int, Meta(ge=1, le=64)] = 1
@@ -57,6 +70,10 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     reply_wait_s: Annotated[float, Meta(ge=0, le=1e9)] = 86400
     cite: list[str] = []
     jobs: JobSettings = JobSettings()
+
+    @property
+    def keeps_the_best(self) -> bool:
+        return self.metric is not None and self.revert
 
     @property
     def may_propose(self) -> bool:
@@ -70,6 +87,10 @@ class Task:
     settings: Settings
     spec: Spec
     limits: Limits
+
+    @property
+    def file(self) -> Path:
+        return self.folder / TASK_FILE
 
     @property
     def worker(self) -> WorkerConfig:
@@ -92,8 +113,10 @@ def load_task(folder: Path) -> Task:
     if settings.skill and not os.path.exists(folder / settings.skill):
         raise InputError(f"the skill `{settings.skill}` doesn't exist", str(path), _line_of(text, ["skill"]))
     spec = (load_skill(skill_path(settings.skill, folder), folder) if settings.skill else bundled_skill()).spec
-    root = folder.resolve()
-    return Task(root, settings.name or root.name, settings, spec, Limits.of(spec))
+    root, limits = folder.resolve(), Limits.of(spec)
+    if settings.higher_is_better is not None:
+        limits = replace(limits, higher_is_better=settings.higher_is_better)
+    return Task(root, settings.name or root.name, settings, spec, limits)
 
 
 def _read(path: Path) -> str:
@@ -112,6 +135,13 @@ def _fault(settings: Settings) -> tuple[str, str] | None:
     """The key at fault and the cause, for what types can't express."""
     if settings.target is not None and not (settings.metric and math.isfinite(settings.target)):
         return "target", "`target` needs a finite number, and a `metric` command to measure it"
+    if settings.min_gain and not settings.keeps_the_best:
+        return "min_gain", "`min_gain` needs a `metric` command, and can't go with `revert = false`"
+    if settings.budget.usd and settings.worker.kind == "codex" and settings.worker.cost_of(1, 1) is None:
+        return "usd", f"Codex reports no cost, so `budget.usd` needs {PRICES}"
+    for key in ("protect", "editable"):
+        if glob := next(filter(_is_unusable, getattr(settings, key)), None):
+            return key, f"`{glob}` in `{key}` must be a glob as in .gitignore, within the task's folder, with no `!`"
     for key in ("metric", "validate", "notify", "cite"):
         if any("\0" in word for word in getattr(settings, key) or ()):
             return key, f"`{key}` holds a NUL character"
@@ -120,11 +150,19 @@ def _fault(settings: Settings) -> tuple[str, str] | None:
     return None
 
 
+def _is_unusable(glob: str) -> bool:
+    try:
+        glob_matcher([glob])
+    except ValueError:
+        return True
+    return glob.startswith(("!", "#", "~")) or ".." in glob.split("/")
+
+
 def _explained(message: str, path: Path, text: str) -> InputError:
     cause, _, place = message.partition(" - at `$")
     keys = re.findall(r"\.(\w+)", place)
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        tables: dict[str, type[Struct]] = {"worker": WorkerConfig, "jobs": JobSettings}
+        tables: dict[str, type[Struct]] = {"worker": WorkerConfig, "jobs": JobSettings, "budget": TaskBudget}
         known = (tables.get(keys[0], Settings) if keys else Settings).__struct_encode_fields__
         hint = "; it belongs above the first table" if keys and unknown[1] in Settings.__struct_fields__ else ""
         keys.append(unknown[1])

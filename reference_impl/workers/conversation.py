@@ -22,6 +22,7 @@ class Budget:
     rounds: int | None = None
     seconds: float | None = None
     tokens: int | None = None
+    usd: float | None = None
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Outcome:
     tokens: int = 0
     cost_usd: float | None = None  # None if neither the worker nor the settings gave a price.
     exit_code: int = 0  # Negative for a signal.
-    stopped_by: str | None = None  # "rounds", "time", "tokens", or "output" for a flood of reports.
+    stopped_by: str | None = None  # "rounds", "time", "tokens", "money", or "output" for a flood of reports.
     errors: str = ""  # The end of stderr.
 
 
@@ -147,7 +148,11 @@ class Conversation:
     def _spent(self) -> str | None:
         if self.budget.rounds is not None and self.outcome.rounds >= self.budget.rounds:
             return "rounds"
-        return "tokens" if self.budget.tokens is not None and self.outcome.tokens >= self.budget.tokens else None
+        if self.budget.tokens is not None and self.outcome.tokens >= self.budget.tokens:
+            return "tokens"
+        if self.budget.usd is not None and (self.outcome.cost_usd or 0) >= self.budget.usd:
+            return "money"
+        return None
 
     def _answer(self, event: Report, *, is_dry: bool) -> Report:
         reason = None

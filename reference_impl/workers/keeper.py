@@ -69,6 +69,14 @@ def _watch(child: int, lifeline: int, signals: int) -> int:
             return os.waitpid(child, 0)[1]
 
 
+def _note_the_end() -> None:
+    """After a crash, the file's time tells the tree's last writes from the user's later ones."""
+    try:
+        os.utime(os.environ["SKILLRUN_ACTIVITY_FILE"])
+    except (KeyError, OSError):
+        return
+
+
 def main(lifeline: int, scratch: str, argv: list[str]) -> None:
     lifeline, given = os.dup(lifeline), lifeline  # The copy is not inherited, and is low enough for `select`.
     os.close(given)
@@ -84,6 +92,7 @@ def main(lifeline: int, scratch: str, argv: list[str]) -> None:
     while killed := [pid for pid in _children() if _kill(pid)]:  # Each death hands us the next generation.
         for pid in killed:
             os.waitpid(pid, 0)
+    _note_the_end()
     if scratch:
         import shutil
 

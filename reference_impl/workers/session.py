@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final, Protocol
 
@@ -33,6 +33,7 @@ class Assignment:
     iteration: int | None = None
     direction: str | None = None
     protected: Sequence[str] = ()  # Globs, as in a .gitignore in `folder`.
+    variables: dict[str, str] = field(default_factory=dict)  # For the worker's environment.
 
 
 class Host(Protocol):
@@ -86,9 +87,11 @@ def _start(
             "MAX_SECONDS": budget.seconds,
             "MAX_TOKENS": budget.tokens,
             "DEADLINE": None if budget.seconds is None else round(time.time() + deadline - time.monotonic(), 3),
+            "MAX_USD": budget.usd,
         }
         env = {f"SKILLRUN_{name}": "" if value is None else _variable(value) for name, value in values.items()}
-        env = {"SKILLRUN_PROTECTED": json.dumps(list(assignment.protected)), **config.environment(), **env}
+        env["SKILLRUN_PROTECTED"] = json.dumps(list(assignment.protected))
+        env = {**assignment.variables, **config.environment(), **env}
         tree = Tree(
             config.argv(), assignment.folder, env=env, stdin=stdin, pass_fds=[far_end.fileno()], scratch=scratch
         )

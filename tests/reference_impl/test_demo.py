@@ -9,7 +9,10 @@ from skillspec.reference_impl.cli import main
 from skillspec.reference_impl.demo.worker import merit
 from skillspec.reference_impl.state.journal import read_trace
 
-EXERCISED = ("forced-pivot", "human-flag", "file-lines", "citation-check", "escalation", "restart-dead-loop")
+EXERCISED = (
+    *("forced-pivot", "human-flag", "file-lines", "citation-check", "escalation", "restart-dead-loop"),
+    *("keep-best", "protected-files"),
+)
 
 
 def test_the_demo_meets_every_trouble_and_conforms(tmp_path, cli):
@@ -18,6 +21,9 @@ def test_the_demo_meets_every_trouble_and_conforms(tmp_path, cli):
     done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "write refused: samples.csv would have 400 lines" in done.stdout
+    assert "write refused: score.sh is protected" in done.stdout
+    assert "the worker changed score.sh anyway, and it is put back" in done.stdout
+    assert done.stdout.count("  reverted: ") == 4
     assert "restarts the orchestrator" in done.stdout
 
     checked = cli(folder, "--format", "json")
@@ -28,8 +34,9 @@ def test_the_demo_meets_every_trouble_and_conforms(tmp_path, cli):
 
     events = list(read_trace(folder))
     assert len({key for each in events for key in each.get("verified", ())}) == 24
-    assert [each["stale_count"] for each in events if each["event"] == "iteration_end"] == [0, 0, 1, 2, 3, 4, 0]
-    story = ("refused", "external_failure", "recovered", "human_input", "failure_resolved", "human_flag", "task_end")
+    assert [each["stale_count"] for each in events if each["event"] == "iteration_end"] == [0, 0, 0, 1, 2, 3, 4, 0]
+    story = ("refused", "external_failure", "recovered", "human_input", "failure_resolved")
+    story += ("refused", "human_flag", "task_end")
     assert tuple(each["event"] for each in events if each["event"] in story) == story
     assert [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(folder)] == []
 

@@ -71,9 +71,9 @@ def test_repeated_findings_stall_then_pivot_then_flag(tmp_path):
 def test_work_that_fails_validation_is_no_progress(tmp_path):
     worker = 'Path("code").write_text(direction); report("finding", text="it is faster")'
     validate = python("assert open('code').read() == 'b', 'the tests fail'")
-    make_task(tmp_path, worker, directions=["a", "b"], validate=validate, metric=python("print('nan')"))
+    make_task(tmp_path, worker, directions=["a", "b"], validate=validate)
     assert skillrun(tmp_path) == 0
-    assert events(tmp_path, "iteration_end", "new_findings", "valid", "metric") == [(0, False, None), (1, True, None)]
+    assert events(tmp_path, "iteration_end", "new_findings", "valid") == [(0, False), (1, True)]
     assert "the tests fail" in prompt_of(tmp_path, "s2")
     assert_conforms(tmp_path, "validate-between-iterations")
 
@@ -83,7 +83,7 @@ def test_a_model_proposes_until_it_only_repeats_itself(tmp_path):
     make_task(tmp_path, worker, propose=True, metric=python("print(1)"), target=2)
     assert skillrun(tmp_path) == 1
     assert events(tmp_path, "iteration_start", "direction") == ["a", "b"]
-    detail = "no new direction is left, and the target of 2.0 is not met"
+    detail = "no new direction is left, and the target of 2.0 is not met; nothing beat the baseline of 1"
     assert events(tmp_path, "task_end", "status", "detail") == [("abandoned", detail)]
     assert_conforms(tmp_path, "escalation", "direction-diversity")
 

@@ -14,6 +14,7 @@ from skillspec.reference_impl.state.journal import Journal, read_trace
 from skillspec.reference_impl.state.task import load_task
 from skillspec.reference_impl.workers.session import Outcome
 from tests.reference_impl.scripted_tasks import (
+    FINDER,
     assert_conforms,
     breaches,
     events,
@@ -69,8 +70,10 @@ def test_a_second_orchestrator_is_refused_and_a_crash_hides_no_breach(tmp_path, 
 
 
 def test_a_full_disk_ends_the_run_cleanly_and_loses_nothing(tmp_path):
-    make_task(tmp_path, directions=[*"abcd"], interval_s=60)
-    with started(tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4500, 4500))) as process:
+    worker = FINDER + "; report('message', text='x' * 9000)"
+    make_task(tmp_path, worker, directions=[*"abcd"], interval_s=60)
+    room = (tmp_path / "spec.json").stat().st_size + 1000  # The spec is protected, and so is copied.
+    with started(tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))) as process:
         assert process.wait(60) == 2
         assert process.stderr.read().endswith("trace.jsonl: can't be written: File too large\n")
     written = (tmp_path / "logs/trace.jsonl").read_bytes()
@@ -103,7 +106,7 @@ def test_the_run_recovers_from_a_failure_of_each_write_in_turn(tmp_path, monkeyp
         writes, task = itertools.count(), load_task(folder)
         try:
             Orchestrator(Run(task, runner=runner)).run_to_end()
-        except InputError:
+        except (InputError, OSError):
             assert Orchestrator(Run(task, runner=runner)).run_to_end() == "completed"
         else:
             break

@@ -89,7 +89,7 @@ def test_a_task_with_nothing_to_try_is_refused_and_can_still_be_run(tmp_path, ca
 
 
 def test_a_metric_that_cannot_run_is_shown(tmp_path, capsys):
-    assert skillrun(make_task(tmp_path, metric=["./nope"])) == 0
+    assert skillrun(make_task(tmp_path, metric=["./nope"])) == 1
     assert skillrun("status", tmp_path) == 0
     assert ["`./nope` can't be started" in stream for stream in capsys.readouterr()] == [True, True]
 

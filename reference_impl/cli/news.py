@@ -1,0 +1,49 @@
+"""What `skillrun start` tells of the events as they happen."""
+
+from typing import Final
+
+from skillspec.core.wording import listed
+from skillspec.reference_impl.state.journal import Record
+
+_NEWS: Final = {
+    "recovered": "going on from the trace",
+    "state_set_aside": "the state files that were there are moved to {path}",
+    "changes_set_aside": "no attempt changed {detail}, so that is undone, and kept in the branch {branch}",
+    "iteration_start": "iteration {iteration}: {direction}",
+    "pivot": "pivot: {constraint}",
+    "human_flag": "flagged for a person",
+    "worker_retry": "a session failed, and a fresh one starts in {after_s:g} s: {detail}",
+    "awaiting_reply": "waiting up to {detail} for `skillrun reply`",
+    "failure_resolved": "failure `{id}` is resolved",
+    "job_submit": "job {job} is submitted",
+    "job_end": "job {job}: {detail}",
+    "interrupted": "interrupted; `skillrun start` goes on from here",
+    "task_end": "{status}: {detail}",
+}
+
+
+def tell(record: Record) -> str | None:
+    detail = f"; {record['detail']}" if "detail" in record else ""
+    match record:
+        case {"event": "task_start", "reopens": True}:
+            return "the task had ended, and is extended"
+        case {"event": "files_protected", "paths": globs}:
+            return f"protected: {listed(glob.removeprefix('/') for glob in globs if not glob.startswith('!'))}"
+        case {"event": "file_restored", "path": path} if path != ".":
+            saved = f"; the changed file is {record['saved']}" if "saved" in record else ""
+            return f"{path} is protected, and a change to it is undone{saved}"
+        case {"event": "files_adopted", "detail": paths}:
+            return f"you changed {paths}, so the baseline is measured again"
+        case {"event": "decision", "decision": "baseline", "metric": metric}:
+            return f"baseline: {metric:g}"
+        case {"event": "decision", "decision": "baseline", "reason": reason}:
+            return f"the baseline has no score: {reason}"
+        case {"event": "decision", "attempt": attempt, "decision": decision, "reason": reason}:
+            return f"attempt {attempt} is {decision}: {reason}"
+        case {"event": "iteration_end", "iteration": number, "new_findings": new, "stale_count": count}:
+            metric = f", metric {record['metric']:g}" if "metric" in record else ""
+            return f"iteration {number}: {new} new, stale count {count}{metric}{detail}"
+        case {"event": "external_failure", "id": name}:
+            return f"failure `{name}`{detail}"
+    template = _NEWS.get(record["event"])
+    return template.format_map({"detail": "", **record}) if template else None
