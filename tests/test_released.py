@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -43,3 +44,20 @@ def test_a_task_conforms_and_shows_its_status(cli, stored, capsys):
     assert cli("task").status == 0
     assert skillrun(["status", "task"]) == 0
     assert "completed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("last_event", ["iteration_start", "work_done", "iteration_end", "escalation"])
+def test_a_task_that_was_cut_short_resumes(cli, stored, last_event):
+    trace = Path("task/logs/trace.jsonl")
+    lines = trace.read_text().splitlines(keepends=True)
+    later = (at for at, line in enumerate(lines) if json.loads(line).get("iteration", 0) >= 4)
+    end = next(at for at in range(next(later), len(lines)) if json.loads(lines[at])["event"] == last_event)
+    trace.write_text("".join(lines[: end + 1]))
+    Path("task/best.json").write_text(json.dumps({"signs": "-+---++-+-+++-+++++-+--++++-+--+"}))
+    settings = Path("task/task.toml")
+    settings.write_text(settings.read_text().replace('"python3"', json.dumps(sys.executable)))
+    assert skillrun(["reply", "task", "go on"]) == 0
+    settings.write_text(settings.read_text().replace("reply_wait_s = 300", "reply_wait_s = 0"))
+    assert skillrun(["start", "task"]) == 0
+    assert json.loads(Path("task/state/progress.json").read_text())["metric"] == 5.82
+    assert cli("task").status == 0

@@ -42,7 +42,8 @@ def tell(record: Record) -> str | None:
             return f"attempt {attempt} is {decision}: {reason}"
         case {"event": "iteration_end", "iteration": number, "new_findings": new, "stale_count": count}:
             metric = f", metric {record['metric']:g}" if "metric" in record else ""
-            return f"iteration {number}: {new} new, stale count {count}{metric}{detail}"
+            fault = "" if detail.startswith("; reverted") else detail  # Its decision has been told.
+            return f"iteration {number}: {new} new, stale count {count}{metric}{fault}"
         case {"event": "external_failure", "id": name}:
             return f"failure `{name}`{detail}"
     template = _NEWS.get(record["event"])

@@ -111,8 +111,8 @@ def _tabu(best: int) -> list[int]:
 
 DIRECTIONS: Final[dict[str, Callable[[int], list[int]]]] = {
     "sample at random": _sample,
-    "flip one sign at a time, while it helps": _climb,
     "read the literature": _read,
+    "flip one sign at a time, while it helps": _climb,
     "look in an archive of known sequences": _fetch,
     "reverse and negate the best sequence": _mirror,
     "rotate the best sequence": _rotate,

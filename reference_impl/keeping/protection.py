@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from skillspec.core.errors import InputError
+from skillspec.core.events import count_lines
 from skillspec.core.files import read_versioned, replace_file
 from skillspec.reference_impl.keeping.authorship import is_the_users, note_activity
 from skillspec.reference_impl.keeping.bytecode import forget_bytecode
@@ -22,6 +23,7 @@ from skillspec.reference_impl.state.files import OWN_FILES
 from skillspec.reference_impl.state.journal import Journal, Record
 from skillspec.reference_impl.state.protected import glob_matcher
 from skillspec.reference_impl.state.undone import move_aside, new_place
+from skillspec.reference_impl.workers.reports import text_of
 
 COPIES: Final = "logs/protected"
 _MANIFEST: Final = f"{COPIES}/manifest.json"
@@ -32,6 +34,7 @@ Emit = Callable[..., object]
 class Original(Struct):
     digest: str
     mode: int
+    lines: int
     link: str | None = None  # Where it points, if it is a symbolic link.
 
 
@@ -73,7 +76,8 @@ class Protection:
         """What stood there is kept. The write is recorded first, so that a crash can't hide it."""
         path, original = place / name, self.manifest.files.get(name)
         is_deleted = not os.path.lexists(path)
-        emit("file_write", source="worker", path=name, observed=True, deleted=is_deleted or None)
+        sizes = {"lines": _lines_in(path), "lines_before": original.lines if original else 0}
+        emit("file_write", source="worker", path=name, observed=True, deleted=is_deleted or None, **sizes)
         saved = None if is_deleted else self._save(path, name, original)
         if original:
             self._put_back(path, original)
@@ -115,7 +119,8 @@ class Protection:
                 target.writelines(self._blocks(source.read))
                 target.flush()
                 os.fsync(target.fileno())
-        return Original(digest, path.stat().st_mode & 0o777, os.readlink(path) if path.is_symlink() else None)
+        link = os.readlink(path) if path.is_symlink() else None
+        return Original(digest, path.stat().st_mode & 0o777, _lines_in(path), link)
 
     def _digest_of(self, path: Path) -> str | None:
         if not os.path.isfile(path) or not os.access(path, os.R_OK):
@@ -145,6 +150,12 @@ class Protection:
             names.update(os.path.relpath(os.path.join(folder, name), place) for name in files if name != ".git")
         ours = {name for name in names if name in OWN_FILES or name.startswith("logs/")}
         return sorted(name for name in names - ours if self._covers(name) and os.path.isfile(place / name))
+
+
+def _lines_in(path: Path) -> int:
+    """Data that is huge or binary has none."""
+    text = text_of(path)
+    return 0 if text is None or "\0" in text else count_lines(text)
 
 
 def release(folder: Path) -> None:

@@ -40,7 +40,7 @@ class Guarded:
     def __init__(self, base, interval_s=0.3, params=(), **settings):
         self.base, self.folder = base, base / "a task's 100%"
         self.folder.mkdir(parents=True)
-        self.site, self.started = LocalSite(self.folder), []
+        self.site, self.started, self.variables = LocalSite(self.folder), [], {}
         spec = msgspec.to_builtins(bundled_skill().spec)
         # A busy machine must not pass for a hung orchestrator.
         params = {"restart-dead-loop": {"missed_intervals": 200}, **dict(params)}
@@ -65,7 +65,7 @@ class Guarded:
 
     def run(self, *args):
         argv = [sys.executable, "-m", "skillspec.reference_impl", *map(str, args), str(self.folder)]
-        env = {**os.environ, "GUARDED_TEST": str(self.base)}
+        env = {**os.environ, **self.variables, "GUARDED_TEST": str(self.base)}
         with (self.base / "output").open("ab") as output:
             self.started.append(subprocess.Popen(argv, env=env, stdout=output, stderr=output))
         return self.started[-1]

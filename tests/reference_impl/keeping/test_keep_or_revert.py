@@ -242,4 +242,4 @@ def test_a_revert_takes_back_the_attempts_citations(tmp_path):
     scored_task(tmp_path, worker, cite=["--offline", "--no-cache"])
     assert skillrun(tmp_path) == 0
     assert events(tmp_path, "citations_added", "keys") == events(tmp_path, "citations_removed", "keys") == [["new"]]
-    assert_conforms(tmp_path, "citations-settled")
+    assert_conforms(tmp_path)

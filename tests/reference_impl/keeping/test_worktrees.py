@@ -50,7 +50,9 @@ def test_parallel_workers_are_each_scored_on_their_own_files(tmp_path):
 
 
 def test_each_parallel_workers_job_runs_in_its_worktree(tmp_path):
-    worker = 'report("job", command=["sh", "-c", f"echo SCORE = {direction} > model.py; echo FINDING: ran {direction}"])'
+    worker = (
+        'report("job", command=["sh", "-c", f"echo SCORE = {direction} > model.py; echo FINDING: ran {direction}"])'
+    )
     scored_task(tmp_path, worker, directions=["0.9", "0.7"], parallel=2)
     assert skillrun(tmp_path) == 0
     assert ledger(tmp_path, "decision", "metric")[1:] == [("reverted", 0.7), ("kept", 0.9)]
