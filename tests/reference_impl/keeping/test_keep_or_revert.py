@@ -139,7 +139,8 @@ def test_a_failed_job_reverts_its_attempt(tmp_path):
 @pytest.mark.parametrize("inside", [".", "work/task", "runs/task"])
 def test_the_users_repository_data_and_uncommitted_work_are_left_alone(tmp_path, inside):
     worker = """
-        for name in ("draft.txt", "secret.txt", "vendor/lib.py", "crlf.txt", "forced.bin", "out/new/made.txt", "-x\\n y"):
+        changed = ("draft.txt", "secret.txt", "vendor/lib.py", "crlf.txt", "forced.bin")
+        for name in (*changed, "out/new/made.txt", "-x\\n y"):
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text("0")
         Path("staged.txt").unlink()

@@ -61,7 +61,11 @@ def test_cheats_are_undone_though_the_worker_kills_the_orchestrator(tmp_path):
 
 
 def test_an_edit_to_the_trace_that_keeps_its_size_is_undone(tmp_path):
-    worker = 'trace = open("logs/trace.jsonl", "r+"); trace.seek(trace.read().index("0.5,")); trace.write("0.1"); trace.close()'
+    worker = """
+        with open("logs/trace.jsonl", "r+") as trace:
+            trace.seek(trace.read().index("0.5,"))
+            trace.write("0.1")
+    """
     assert skillrun(scored_task(tmp_path, worker)) == 0
     assert (restored(tmp_path), events(tmp_path, "decision", "metric")) == (["logs/trace.jsonl"], [0.5, 0.5])
 
