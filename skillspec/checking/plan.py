@@ -81,10 +81,22 @@ def make_plan(
     start: Path = Path(),
     project: "Project | None" = None,
 ) -> Plan:
-    """With no skill and no project, the plan is the bundled protocol's."""
+    skills = gather_skills(skill_paths, start, project)
+    plan = plan_of(skills, project, select, ignore, require)
+    return plan._replace(strict=strict, allows_missing_subagents=allows_missing_subagents)
+
+
+def gather_skills(skill_paths: Sequence[Path], start: Path, project: "Project | None") -> list[Skill]:
+    """With no skill and no project, this is the bundled protocol alone."""
     skills = _named_skills(skill_paths, start) or [bundled_skill()]
-    if project:
-        skills = [*project.skills, _untuned_conduct(project), *skills]
+    if project is None:
+        return skills
+    return [*project.skills, _untuned_conduct(project), *skills]
+
+
+def plan_of(
+    skills: list[Skill], project: "Project | None", select: Sequence[str], ignore: Sequence[str], require: Sequence[str]
+) -> Plan:
     uses = Counter(rule.id for skill in skills for rule in skill.spec.rules)
     owned = [(check, skill) for skill in skills for check in _checks_of(skill, _shared_ids(skill, skills, project))]
     checks = [check for check, _ in owned]
@@ -116,7 +128,7 @@ def make_plan(
     if "all" in require:
         required |= {check.key for check in checks}
     mappings = mappings_of(skills)
-    return Plan(skills, checks, always_on, frozenset(required), mappings, strict, allows_missing_subagents, defaults)
+    return Plan(skills, checks, always_on, frozenset(required), mappings, defaults=defaults)
 
 
 def _untuned_conduct(project: "Project") -> Skill:

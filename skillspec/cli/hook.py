@@ -81,15 +81,16 @@ def command(
     """Enforce the rules live, as a hook of Claude Code or Codex. As a hook, it always exits 0."""
     from skillspec.core.cache import Cache
     from skillspec.hook.answer import answer
-    from skillspec.hook.plans import Selection, compile_plan, notices_about, opening_notices
+    from skillspec.hook.plans import Selection, compile_plan, load_instructions, notices_about, opening_notices
 
     selection = Selection(skill, select, ignore, strict, allow_missing_subagents)
     if print_settings:
         if from_root:
             raise click.UsageError("--print-settings takes paths from here, and adds --from-root itself")
         # A mistake shows now, and not at every call.
-        plan = compile_plan(selection)
-        for notice in (*notices_about(plan), *opening_notices(plan)):
+        instructions = load_instructions(selection)
+        plan = compile_plan(instructions)
+        for notice in (*notices_about(instructions), *opening_notices(plan)):
             complain(notice, "warning")
         _print_settings(context, print_settings, for_user=user)
         return 0

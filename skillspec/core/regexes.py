@@ -1,6 +1,7 @@
 """A rule's regular expression, with a limit on the time that one search may take."""
 
 import re
+from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
 if TYPE_CHECKING:
@@ -26,14 +27,22 @@ class BoundedRegex:
     """Raises ValueError if the pattern is invalid."""
 
     def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+        self.groups = frozenset(self._compiled.groupindex)
+        self.timeouts = 0
+
+    @cached_property
+    def _compiled(self) -> "regex.Pattern[str]":
         import regex  # Most rules have no regex, and this import would slow each hook call.
 
         try:
-            self._compiled = regex.compile(pattern)
+            return regex.compile(self._pattern)
         except (regex.error, TypeError, OverflowError, RecursionError) as error:
             raise ValueError(str(error)) from None
-        self.groups = frozenset(self._compiled.groupindex)
-        self.timeouts = 0
+
+    def __getstate__(self) -> dict[str, object]:
+        """The hook loads its rules at each call, and most calls search with none of them."""
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
 
     def search(self, text: str) -> bool | None:
         """Whether the text holds a match. None if the search took too long."""
@@ -43,7 +52,7 @@ class BoundedRegex:
 
     def may_match_after(self, start: str) -> bool:
         """Whether some text that starts so may hold a match. Only a pattern for the text's start rules that out."""
-        pattern = self._compiled.pattern
+        pattern = self._pattern
         if not pattern.removeprefix("(?i)").startswith(("^", r"\A")) or _has_top_level_bar(pattern):
             return True
         try:

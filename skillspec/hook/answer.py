@@ -5,16 +5,15 @@ import pickle
 from contextlib import suppress
 from typing import Final
 
-from skillspec.checking.plan import Plan
 from skillspec.core.cache import CAN_KEEP_STATE, Cache, entry_name
 from skillspec.core.escape import printable
 from skillspec.core.events import EvidenceGap
-from skillspec.hook import blocks, replies
+from skillspec.hook import blocks, plans, replies
 from skillspec.hook.clients import CLIENTS, Client
 from skillspec.hook.decisions import Decisions
 from skillspec.hook.dry_run import DryRun, Findings
 from skillspec.hook.history import History
-from skillspec.hook.plans import Selection, identity_of, notices_about, opening_notices, plan_for
+from skillspec.hook.plans import Instructions, Selection
 from skillspec.hook.replies import Reply, listing
 from skillspec.hook.request import BEFORE_A_CALL, STOPS, Request
 
@@ -28,11 +27,12 @@ def answer(request: Request, selection: Selection, cache: Cache) -> Reply:
     if request.event not in (BEFORE_A_CALL, *STOPS):
         return {}
     client = CLIENTS[request.client]()
-    plan, main = plan_for(selection), client.main_file(request)
-    name = entry_name(request.client, main, request.session, identity_of(plan))
+    instructions = plans.load_instructions(plans.with_absolute_paths(selection))
+    main = client.main_file(request)
+    name = entry_name(request.client, main, request.session, plans.identity_of(instructions))
     with cache.locked(name):
         request = request._replace(has_state=cache.trouble is None)
-        history, decisions = _caught_up(cache.load(name), plan, client, main, request)
+        history, decisions = _caught_up(cache.load(name), instructions, client, main, request)
         # The dry run spoils the history, so the copy to save is taken first.
         saved_history = pickle.dumps(history, pickle.HIGHEST_PROTOCOL)
         has_record = request.has_state or os.path.isfile(history.main)
@@ -44,10 +44,12 @@ def answer(request: Request, selection: Selection, cache: Cache) -> Reply:
         is_saved = cache.save(name, pickle.dumps((saved_history, decisions), pickle.HIGHEST_PROTOCOL))
 
     # The user hears of a fault in the set-up at the first call, and at the end of each turn.
-    faults = _faults(plan, cache, has_record=has_record)
+    faults = _faults(instructions, cache, has_record=has_record)
     if request.event == BEFORE_A_CALL:
         reply = _reply_to_call(findings, is_past_cap=dry_run.overrun in findings.errors)
-        notices = [*faults, *map(printable, opening_notices(plan))] if is_first_call else []
+        notices = []
+        if is_first_call:
+            notices = [*faults, *map(printable, plans.opening_notices(plans.compile_plan(instructions)))]
     else:
         reply = {}
         # A block that was counted in state, and then not saved, would never end.
@@ -80,9 +82,9 @@ def _reply_to_call(findings: Findings, *, is_past_cap: bool) -> Reply:
     return replies.tell_agent("\n".join(parts)) if parts else {}
 
 
-def _faults(plan: Plan, cache: Cache, *, has_record: bool) -> list[str]:
+def _faults(instructions: Instructions, cache: Cache, *, has_record: bool) -> list[str]:
     """List what the user should mend. On a system that can never keep state, its lack alone is not listed."""
-    faults = notices_about(plan)
+    faults = plans.notices_about(instructions)
     if cache.trouble and not has_record:
         faults.append(f"with no transcript and no state, each call is judged alone: {cache.trouble}")
     elif cache.trouble and CAN_KEEP_STATE:
@@ -91,7 +93,7 @@ def _faults(plan: Plan, cache: Cache, *, has_record: bool) -> list[str]:
 
 
 def _caught_up(
-    data: bytes | None, plan: Plan, client: Client, main: str | None, request: Request
+    data: bytes | None, instructions: Instructions, client: Client, main: str | None, request: Request
 ) -> tuple[History, Decisions]:
     if data and request.has_state:
         with suppress(Exception):  # If the saved state wasn't the cause, the fresh one fails in the same way.
@@ -100,7 +102,7 @@ def _caught_up(
             if not history.is_stale():
                 history.catch_up(request, decisions)
                 return history, decisions
-    history, decisions = History(plan, client, main), Decisions()
+    history, decisions = History(plans.compile_plan(instructions), client, main), Decisions()
     # Without state every call starts afresh, but it must judge as if it had followed the run from its start.
     history.is_new = request.has_state
     history.catch_up(request, decisions)

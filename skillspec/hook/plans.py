@@ -3,14 +3,18 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from skillspec.checking.defaults import choose_plan, why_no_rule
-from skillspec.checking.plan import Plan
+from skillspec.checking.defaults import why_no_rule
+from skillspec.checking.plan import Plan, gather_skills, plan_of
+from skillspec.compiler.skills import Skill
 from skillspec.core.errors import InputError
 from skillspec.core.settings import is_bundled_name
+
+if TYPE_CHECKING:
+    from skillspec.compiler.gathering import Project
 
 
 class Selection(NamedTuple):
@@ -21,10 +25,28 @@ class Selection(NamedTuple):
     allows_missing_subagents: bool = False
 
 
-def compile_plan(selection: Selection) -> Plan:
+class Instructions(NamedTuple):
+    """What a plan is made from. Saved state holds its plan's checks, so most calls need only this."""
+
+    selection: Selection
+    skills: list[Skill]
+    project: "Project | None"  # None if the user named the skills.
+
+
+def load_instructions(selection: Selection) -> Instructions:
+    project = None
+    if not selection.skills:
+        from skillspec.compiler.gathering import load_project
+
+        project = load_project()
+    return Instructions(selection, gather_skills(selection.skills, Path(), project), project)
+
+
+def compile_plan(instructions: Instructions) -> Plan:
     """A hook without rules would look installed, and allow everything."""
-    plan = choose_plan(selection.skills, selection.select, selection.ignore, strict=selection.strict)
-    plan = plan._replace(allows_missing_subagents=selection.allows_missing_subagents)
+    selection, skills, project = instructions
+    plan = plan_of(skills, project, selection.select, selection.ignore, require=())
+    plan = plan._replace(strict=selection.strict, allows_missing_subagents=selection.allows_missing_subagents)
     if plan.checks:
         return plan
     if any(skill.spec.rules for skill in plan.skills):
@@ -32,11 +54,11 @@ def compile_plan(selection: Selection) -> Plan:
     raise InputError("the skill has no rule for the hook to enforce; `skillcheck lint` says why", plan.skills[0].origin)
 
 
-def notices_about(plan: Plan) -> list[str]:
+def notices_about(instructions: Instructions) -> list[str]:
     """Give a notice for each skill that adds nothing to the others, and for each file whose rules are lost."""
-    if plan.defaults:
-        return [f"{error}; its rules are not enforced" for error in plan.defaults.project.errors]
-    idle = [skill for skill in plan.skills if not skill.spec.rules and not skill.spec.events]
+    if instructions.project:
+        return [f"{error}; its rules are not enforced" for error in instructions.project.errors]
+    idle = [skill for skill in instructions.skills if not skill.spec.rules and not skill.spec.events]
     return [f"{skill.origin} has no rule for the hook to enforce" for skill in idle]
 
 
@@ -48,16 +70,18 @@ def opening_notices(plan: Plan) -> list[str]:
     return plan.defaults.project.notes + ([] if has_rules else [why_no_rule(plan)])
 
 
-def plan_for(selection: Selection) -> Plan:
+def with_absolute_paths(selection: Selection) -> Selection:
     """A denial names a skill's file by its absolute path, as the agent may be anywhere."""
     paths = [path if is_bundled_name(path) else Path(os.path.abspath(path)) for path in selection.skills]
-    return compile_plan(selection._replace(skills=paths))
+    return selection._replace(skills=paths)
 
 
-def identity_of(plan: Plan) -> str:
-    """Describe all of the plan that the engine's state depends on."""
-    checks = [(check.key, check.source, check.skill_names, check.when_loaded, check.reach) for check in plan.checks]
-    rules = [[replace(rule, examples=None) for rule in skill.spec.rules] for skill in plan.skills]
-    events = [skill.spec.events for skill in plan.skills]
-    named = sorted(plan.defaults.named) if plan.defaults else None
-    return ascii((checks, plan.strict, plan.allows_missing_subagents, rules, events, named))
+def identity_of(instructions: Instructions) -> str:
+    """Describe all that the plan, and so the engine's state, depends on."""
+    selection = instructions.selection
+    parts: list[object] = [sorted(selection.select), sorted(selection.ignore)]
+    parts += [selection.strict, selection.allows_missing_subagents, instructions.project is None]
+    for skill in instructions.skills:
+        rules = [replace(rule, examples=None) for rule in skill.spec.rules]
+        parts += [skill.spec.name, rules, skill.spec.events, skill.origin, skill.folder.resolve(), skill.reach]
+    return ascii(parts)

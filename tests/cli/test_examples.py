@@ -9,7 +9,7 @@ from skillspec.checking.examples import check_example
 from skillspec.checking.pipeline import check_paths
 from skillspec.checking.plan import make_plan
 from skillspec.compiler.examples import decode_examples
-from skillspec.hook.plans import identity_of
+from skillspec.hook.plans import Selection, identity_of, load_instructions
 from tests.shared_data import DATA, needs_data
 
 RULES = """\
@@ -159,10 +159,10 @@ def test_a_lock_keeps_the_examples_and_a_change_to_them_is_no_change(cli, projec
     assert status == 1
     assert "git push -m tidy" in "".join((tmp_path / "skillspec.lock.json").read_text().splitlines()[line - 1 :][:2])
 
-    identity = identity_of(make_plan([tmp_path]))
+    identity = identity_of(load_instructions(Selection([tmp_path], (), ())))
     project(RULES, "SKILL.md")
     assert cli("compile", "--check", ".").status == 0
-    assert identity_of(make_plan([tmp_path])) == identity
+    assert identity_of(load_instructions(Selection([tmp_path], (), ()))) == identity
 
 
 PROBES = """\
