@@ -18,10 +18,11 @@ def compile_glob(glob: str) -> re.Pattern[str]:
     ends in a slash matches all below it. A relative glob is anchored at the start of a relative path; in an absolute
     path, whose base is not known, it may start at any folder.
     """
+    is_a_name = "/" not in glob.rstrip("/")
     glob = glob.removeprefix("./")
     if glob.startswith("~/"):
         glob = "**" + glob[1:]
-    if "/" not in glob.rstrip("/"):
+    if is_a_name:
         start = _ANY_FOLDER
     elif glob.startswith(("/", "**/")):
         start = ""
