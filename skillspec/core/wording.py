@@ -1,8 +1,13 @@
 """Small helpers for messages and options."""
 
+import shlex
 from collections.abc import Iterable
+from itertools import islice
+from typing import Final
 
 from skillspec.core.masking import mask, mask_start, mask_words
+
+_NEED_QUOTES: Final = frozenset(" |&;<>()'\"")
 
 
 def shorten(text: str, width: int = 80) -> str:
@@ -11,12 +16,24 @@ def shorten(text: str, width: int = 80) -> str:
     return mask(text) if len(text) <= width else mask_start(text, width - 3) + "..."
 
 
-def shorten_command(words: Iterable[str], width: int = 80) -> str:
+def shorten_command(words: Iterable[str], width: int = 80, *, with_quotes: bool = True) -> str:
     """Shorten parsed words, which show where a secret with a space in it ends."""
     kept = list(filter(None, (_one_line(word, width) for word in words)))[:width]
-    if len(" ".join(kept)) <= width:
-        return mask_words(kept, width)
-    return mask_words(kept, width - 3) + "..."
+    fits = len(" ".join(kept)) <= width
+    text = mask_words(kept, width) if fits else mask_words(kept, width - 3) + "..."
+    if not with_quotes:
+        return text
+    # Masking keeps each space, so the spaces show where the words were.
+    pieces = iter(text.split(" "))
+    masked = [" ".join(islice(pieces, word.count(" ") + 1)) for word in kept]
+    return " ".join(_quoted(word) for word in masked if word)
+
+
+def _quoted(word: str) -> str:
+    """The word as a person would type it. A wildcard or a variable may have had no quotes, so it gets none."""
+    if _NEED_QUOTES.isdisjoint(word):
+        return word
+    return shlex.quote(word) if '"' in word else f'"{word}"'
 
 
 def _one_line(text: str, width: int) -> str:

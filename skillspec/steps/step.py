@@ -53,7 +53,7 @@ class Step(Struct, gc=False):
 
     facts: dict[str, Any] | None = None  # What `steps/facts` has worked out. It outranks the event's own fields.
 
-    def describe(self, by_command: bool) -> str:
+    def describe(self, by_command: bool, *, with_quotes: bool = True) -> str:
         """For messages. A call is shown as its whole line, unless the rule looks at single commands."""
         event = self.event
         if by_command and self.command and self.command.forms_anywhere:
@@ -61,7 +61,7 @@ class Step(Struct, gc=False):
             if words[0] in ("echo", "printf") and isinstance(event, ev.ToolCall):
                 # Only the rest of the line shows that `echo X | docker login` prints a password.
                 words = mask_as_in(event.command or "", words)
-            return f"`{shorten_command(map(shown, words))}`"
+            return f"`{shorten_command(map(shown, words), with_quotes=with_quotes)}`"
         if isinstance(event, ev.ToolCall):
             return f"`{shorten(event.command)}`" if event.command else f"a call of {event.tool}"
         if isinstance(event, ev.FileRead | ev.FileWrite):

@@ -206,4 +206,4 @@ def test_masking_again_changes_nothing():
 @pytest.mark.parametrize("words", ["--password 'a b c'", "KEY='a b c'", """-u 'me:a"b c'"""])
 def test_a_quoted_password_is_masked_to_its_end_in_parsed_words(tmp_path, words):
     message = message_for(f"curl {words} x", save_spec(tmp_path / "spec.json", FORBID_CURL))
-    assert message.endswith("*** *** x` is forbidden")
+    assert message.endswith('*** ***" x` is forbidden')

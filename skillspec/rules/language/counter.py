@@ -213,7 +213,8 @@ class Counter(StepMonitor):
         full, short = dict(parts), dict(parts)
         for name, part in parts.items():
             if isinstance(part, Step):
-                full[name], short[name] = wording.name_in_full(part, self.matchers, self._by_command), self.name(part)
+                full[name] = wording.name_in_full(part, self.matchers, self._by_command)
+                short[name] = part.describe(self._by_command, with_quotes=False)
             elif isinstance(part, Matcher):
                 full[name] = wording.matcher_in_full(part)
         message, fingerprint = template.format_map(full), template.format_map(short)

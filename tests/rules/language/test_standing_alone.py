@@ -75,3 +75,18 @@ def test_a_step_that_needs_another_names_both(tmp_path):
     spec = save_spec(tmp_path / "spec.json", {"id": "r", "kind": "count", "params": params, "unless": unless})
     [finding] = check([e("file_write", path="a.go")], skill=spec).findings
     assert finding.message == "there is a write of a.go, and no write of NEWS.md"
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "short"),
+    [
+        ("git commit -m 'did stuff'", 'git commit -m "did stuff"', "git commit -m did stuff"),
+        ("grep -E 'a|b' *.py", 'grep -E "a|b" *.py', "grep -E a|b *.py"),
+        ("""grep 'say "hi"' a""", """grep 'say "hi"' a""", 'grep say "hi" a'),
+        ("mysql --password 'two words' 'a b'", 'mysql --password "*** ***" "a b"', "mysql --password *** *** a b"),
+        (f"grep 'a {'b' * 80}' c", f'grep "a {"b" * 70}..."', f"grep a {'b' * 70}..."),
+    ],
+)
+def test_a_word_keeps_its_quotes_but_not_in_the_short_form(tmp_path, line, name, short):
+    finding = only_finding(tmp_path, sh(line), "forbid", match={"command": ["git", "grep", "mysql"]})
+    assert (finding.message, finding.fingerprint) == (f"`{name}` is forbidden", f"`{short}` is forbidden")
