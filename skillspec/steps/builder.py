@@ -61,7 +61,7 @@ class StepBuilder:
         step = Step(event, event.event, scopes, now)
         if isinstance(event, ev.FileRead | ev.FileWrite):
             step.path = self._path_of(event.path)
-            if event.derived and "*" in event.path:
+            if event.derived and ("*" in event.path or step.path.shows_a_variable):
                 step.path = step.path._replace(is_exact=False)
         elif isinstance(event, ev.ToolCall) and self._file_kinds:
             self._note_folders(event)

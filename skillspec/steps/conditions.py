@@ -85,9 +85,11 @@ class Searches(Struct, frozen=True):
         if isinstance(value, str):
             return self.regex.search(value)
         found = any_of(self.regex.search(str(each)) for each in _items(value) if each is not None)
-        if found is False and isinstance(value, StepPath) and value.is_folder and value.project is None:
-            return None  # Nothing shows where the working directory is.
-        return found
+        if found is not False or not isinstance(value, StepPath):
+            return found
+        if value.is_folder:
+            return None if value.project is None else False  # Then nothing shows where the working directory is.
+        return None if value.shows_a_variable else False
 
     def _holds_whatever_is_hidden(self, text: str) -> Truth:
         if all(self.regex.search(text.replace(UNKNOWN, filling)) for filling in _FILLINGS):

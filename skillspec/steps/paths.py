@@ -52,6 +52,10 @@ class StepPath(NamedTuple):
     def __str__(self) -> str:
         return self.located
 
+    @property
+    def shows_a_variable(self) -> bool:
+        return shown(UNKNOWN) in self.recorded
+
     def identity(self) -> str:
         """All spellings of one file have the same identity."""
         return folded(self.located) if _ignores_case(self) else self.located
@@ -115,7 +119,7 @@ def _name_matches(name: str, glob: str, path: StepPath) -> Truth:
         inside = matches_inside(name, glob, path.suffixes)
         if inside is not False:
             return inside
-    if not path.is_exact and may_expand_to(name, glob):
+    if not path.is_exact and may_expand_to(name.replace(shown(UNKNOWN), UNKNOWN), glob):
         return None
     return False
 

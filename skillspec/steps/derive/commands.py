@@ -154,7 +154,9 @@ def _written(touch: Touch, *folders: str | None) -> Iterator[Event]:
         else:
             event.content = touch.text
     yield event
-    if UNKNOWN in path and "state/" not in path:
+    # In a known folder, the write's own path shows each rule whether it may be meant.
+    has_unknown_folder = path.startswith(UNKNOWN) or UNKNOWN in posixpath.dirname(path)
+    if has_unknown_folder and "state/" not in path:
         yield EvidenceGap(events=["file_write"], reason=f"a command writes to {shown(path)}")
 
 

@@ -228,3 +228,22 @@ def test_a_rule_of_a_loaded_skill_still_needs_its_own_events(tmp_path):
 def test_the_project_is_where_the_session_starts_and_not_where_its_first_call_does(tmp_path):
     events = [e("session_start", session="s", cwd="/p"), call_in("/p/lib", "touch a"), e("tool_result", ok=True)]
     assert result_of(tmp_path, "forbid: {event: file_write, path: 'lib/**'}", *events).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [
+        *((glob, "pass") for glob in ("vendor/**", "./src/", "*.py", "out/**/*.md", "{src,lib}/*.txt")),
+        *((glob, "unknown") for glob in ("a.txt", "out/old/*", "**/keys/**", "{out,lib}/a.txt", {"regex": "old"})),
+        *((glob, "fail") for glob in ("out/**", "*.txt")),
+    ],
+)
+def test_a_variable_in_a_known_folder_matters_only_to_a_glob_that_may_match(check, path, verdict):
+    rule = f"forbid: {{event: file_write, path: {json.dumps(path)}}}"
+    assert check(rule, 'date > "out/$NAME.txt"', cwd="/home/ada/src/shop").rules["r"].verdict == verdict
+
+
+@pytest.mark.parametrize(("path", "verdict"), [("out/a.js", "fail"), ("web/out/a.js", "pass")])
+def test_a_folder_after_a_dot_is_the_one_at_the_root(check, path, verdict):
+    report = check("forbid: {event: file_write, path: ./out/}", f"date > {path}", cwd="/home/ada/src/shop")
+    assert report.rules["r"].verdict == verdict
