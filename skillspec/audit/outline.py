@@ -64,7 +64,7 @@ class Outline:
 
 def _mark_of(call: ev.ToolCall) -> int:
     """A resumed or forked session repeats the ids and the times of its parent's calls, under any session's name."""
-    parts = [call.id, call.ts, call.tool, call.command]
+    parts = [call.id, call.ts and to_seconds(call.ts), call.tool, call.command]
     if len(call.id or "") < _SHORTEST_UNIQUE_ID:
         parts += [call.session] if call.ts is not None else [call.file, str(call.line)]
     digest = blake2b(ascii(parts).encode(), digest_size=8).digest()

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
-from skillspec.core.errors import InputError
 from skillspec.core.times import seconds_or_none
 from skillspec.readers.codex.rows import fields, header_of, payload_of
 from skillspec.readers.common.subagents import Neighbours, cached_by_file, is_transcript
@@ -60,22 +59,26 @@ def sessions_folder(rollout: Path) -> Path | None:
 
 def _candidates(path: Path, thread: str) -> list[Path]:
     """The files that are named after a child, and the neighbours, since not every child is named."""
-    named: set[str] = set()
-    starts_a_child = False
-    try:
-        for _, line in Source.open(path).lines():
-            if any(sign in line for sign in _SIGNS_OF_A_CHILD):
-                named.update(each.decode() for each in _NAMES_A_CHILD.findall(line))
-                starts_a_child |= _STARTS_A_CHILD.search(line) is not None
-    except InputError:
-        return []  # Reading the file reports it.
-    if not (named or starts_a_child):
+    named = _children_named_in(path)
+    if named is None:
         return []
     files, sessions = _NEIGHBOURS.children_of(thread, path.parent), sessions_folder(path)
     if named and sessions:
         others = sessions.glob("*/*/*/rollout-*")
         files += [each for each in others if each.name.partition(".jsonl")[0][-_ID_LENGTH:] in named]
     return list(filter(is_transcript, files))
+
+
+@cached_by_file
+def _children_named_in(path: Path) -> set[str] | None:
+    """None if the thread shows no sign of a child."""
+    named: set[str] = set()
+    starts_a_child = False
+    for _, line in Source.open(path).lines():
+        if any(sign in line for sign in _SIGNS_OF_A_CHILD):
+            named.update(each.decode() for each in _NAMES_A_CHILD.findall(line))
+            starts_a_child |= _STARTS_A_CHILD.search(line) is not None
+    return named if named or starts_a_child else None
 
 
 @cached_by_file

@@ -10,7 +10,7 @@ MAX_DEPTH: Final = 128
 SHALLOW_BYTES: Final = 2 * MAX_DEPTH  # A whole record of this size has no room to nest too deeply.
 
 _TO_STEPS: Final = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")
-_NO_SIGN_OF_AN_OPENING: Final = bytes(set(range(256)) - set(b'[{"\\'))
+_OBJECT_WITH_A_KEY: Final = re.compile(rb'\{\s*+"')
 _NEITHER_BRACKET_NOR_QUOTE: Final = bytes(set(range(256)) - set(b'[{]}"'))
 _ESCAPED_QUOTE_OR_BACKSLASH: Final = re.compile(rb'\\[\\"]')
 _PIECE_BYTES: Final = 1 << 20  # Splitting at millions of quotes at once takes gigabytes.
@@ -23,8 +23,9 @@ def too_deep(file: str, line: int) -> InputError:
 def check_depth(record: bytes, file: str, line: int) -> None:
     # Finding the strings is slow, so first rule out the usual record by its opening brackets, in strings or not.
     # A brace in quoted code is mostly followed by an escape, and only the innermost object can lack a key.
-    signs = record.translate(None, _NO_SIGN_OF_AN_OPENING)
-    if signs.count(b"[") + signs.count(b'{"') >= MAX_DEPTH and _is_deep(record):
+    arrays = len(record) - len(record.replace(b"[", b""))  # This takes half as long as `count`.
+    objects = len(_OBJECT_WITH_A_KEY.split(record, MAX_DEPTH)) - 1
+    if arrays + objects >= MAX_DEPTH and _is_deep(record):
         raise too_deep(file, line)
 
 
