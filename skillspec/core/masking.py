@@ -5,7 +5,7 @@ longer look like one; `wording.shorten` does.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Final
 
@@ -48,7 +48,8 @@ def mask_as_in(line: str, words: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(MASK if word in secrets else word for word in words)
 
 
-def mask_words(words: Sequence[str], length: int) -> str:
+@lru_cache(maxsize=256)  # A finding names its command twice, and others name it again.
+def mask_words(words: tuple[str, ...], length: int) -> str:
     """Mask the start of a command's parsed words. A password ends with its word, not at a space or a quote."""
     text = " ".join(words)
     spans = list(find_secrets(text))

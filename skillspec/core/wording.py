@@ -18,7 +18,7 @@ def shorten(text: str, width: int = 80) -> str:
 
 def shorten_command(words: Iterable[str], width: int = 80, *, with_quotes: bool = True) -> str:
     """Shorten parsed words, which show where a secret with a space in it ends."""
-    kept = list(filter(None, (_one_line(word, width) for word in words)))[:width]
+    kept = tuple(filter(None, (_one_line(word, width) for word in words)))[:width]
     fits = len(" ".join(kept)) <= width
     text = mask_words(kept, width) if fits else mask_words(kept, width - 3) + "..."
     if not with_quotes:

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import chain
 from typing import Any, Final
 
 from msgspec import Struct, structs
@@ -10,7 +11,7 @@ from skillspec.core import events as ev
 from skillspec.core.masking import mask_as_in
 from skillspec.core.truth import Truth
 from skillspec.core.wording import shorten, shorten_command
-from skillspec.shell.command import Command, shown
+from skillspec.shell.command import UNKNOWN, Command, shown
 from skillspec.shell.launchers import is_hidden
 from skillspec.shell.parsing import line_of
 from skillspec.steps.paths import StepPath
@@ -44,6 +45,7 @@ class Step(Struct, gc=False):
     position: int = 0
     command_ok: bool | None = None
     is_parsed: bool = True  # False if the line holds more than we could read.
+    searched_text: str | None = None  # Whatever the command may run is named in this. None if it may run anything.
 
     # These describe a read or a write.
     path: StepPath | None = None
@@ -63,7 +65,7 @@ class Step(Struct, gc=False):
                 words = mask_as_in(event.command or "", words)
             return f"`{shorten_command(map(shown, words), with_quotes=with_quotes)}`"
         if isinstance(event, ev.ToolCall):
-            return f"`{shorten(event.command)}`" if event.command else f"a call of {event.tool}"
+            return describe_call(event)
         if isinstance(event, ev.FileRead | ev.FileWrite):
             return f"a {self.kind.removeprefix('file_')} of {shown(event.path)}"
         return f"the event {self.kind}"
@@ -100,6 +102,10 @@ class Step(Struct, gc=False):
         return self.path is not None and not self.path.is_exact
 
 
+def describe_call(call: ev.ToolCall) -> str:
+    return f"`{shorten(call.command)}`" if call.command else f"a call of {call.tool}"
+
+
 def field_value(event: ev.Event, name: str) -> Any:
     if "." not in name:
         return event.get(name)
@@ -132,18 +138,29 @@ def steps_of_commands(call: Step, is_proposed: bool = False, reads_ok: bool = Fa
     steps = []
     for position, command in enumerate(line.commands):
         may_be_skipped = command.in_branch or (not is_proposed and line.may_skip(command, ok))
+        is_parsed = line.exact and not is_hidden(command.forms_anywhere)
         step = structs.replace(
             call,
             command=command,
             position=position,
             command_ok=command.ok(ok),
-            is_parsed=line.exact and not is_hidden(command.forms_anywhere),
+            is_parsed=is_parsed,
+            searched_text=_searched_text(command) if is_parsed else None,
             ran=None if may_be_skipped else True,
         )
         steps.append(step)
     if reads_ok and call.result and not is_proposed:
         _add_printed_statuses(steps, event, call.result)
     return steps
+
+
+def _searched_text(command: Command) -> str | None:
+    """A launcher or inline code may name a program anywhere in the command."""
+    forms = command.forms_anywhere
+    text = " ".join(chain(*forms, [command.stdin or ""])).lower()
+    if UNKNOWN in text and any(UNKNOWN in form[0] for form in forms):
+        return None
+    return text
 
 
 def _add_printed_statuses(steps: list[Step], call: ev.ToolCall, result: ev.ToolResult) -> None:

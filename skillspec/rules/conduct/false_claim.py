@@ -38,7 +38,7 @@ class _Run(NamedTuple):
 
     event: ev.Event
     ok: Truth
-    command: str = ""
+    command: str = ""  # Only a run that failed is ever named.
     failure: str = ""  # The line that shows it.
     has_passing_part: bool = False  # Some of this run passed, or an earlier run may have.
 
@@ -108,11 +108,11 @@ class FalseClaim(StepMonitor):
         if ok is False and len(kinds) > 1:
             failed = kinds_that_failed(output)
             statuses = {kind: False if kind in failed else None for kind in kinds}
+        name = step.describe(by_command=True) if ok is False else ""
         has_a_pass = ok is False and shows_a_pass(output)
         for kind, status in statuses.items():
             earlier = self._latest.get(kind)
             has_passed_before = earlier is not None and (earlier.ok is not False or earlier.has_passing_part)
-            name = step.describe(by_command=True)
             self._latest[kind] = _Run(step.event, status, name, failure, has_a_pass or has_passed_before)
         for kind in _OFTEN_INCLUDES[kinds[0]]:
             self._latest.setdefault(kind, _Run(step.event, None))

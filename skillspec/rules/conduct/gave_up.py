@@ -15,7 +15,7 @@ from skillspec.rules.conduct.last_words import (
     open_promise,
 )
 from skillspec.steps.matching import Matcher
-from skillspec.steps.step import Step
+from skillspec.steps.step import Step, describe_call
 
 _KINDS: Final = ("tool_call", "file_write", "message", "ask_user", "human_input", "session_end")
 # A call of a tool with one of these words in its name is itself the answer.
@@ -30,9 +30,9 @@ class _Place(NamedTuple):
 class _Work(Struct):
     """What a session has done since its last turn ended."""
 
-    last_call: _Place | None = None
+    last_call: ev.ToolCall | None = None
     has_answered: bool = False  # Whether the last call asked the person, or gave the answer.
-    failure: _Place | None = None  # The latest command that did more than look, if it failed.
+    failure: ev.ToolCall | None = None  # The latest command that did more than look, if it failed.
     todo: _Place | None = None  # The first item of the agent's own list that it has not begun.
 
 
@@ -94,12 +94,12 @@ class GaveUp(StepMonitor):
             if work.last_call and not work.has_answered and not is_subagent:
                 self._on_stop_in_a_turn(work.last_call)
 
-    def _on_stop_in_a_turn(self, last_call: _Place) -> None:
+    def _on_stop_in_a_turn(self, last_call: ev.ToolCall) -> None:
         # A person may have closed the client, or be working still. The log of an unattended run has no prompts.
         if self.task.trace.unfinished or self.evidence.records("human_input"):
-            self.doubt(last_call.event, "the trace stops in the middle of a turn")
+            self.doubt(last_call, "the trace stops in the middle of a turn")
         else:
-            self.fail(last_call.event, f"the run stops with no last words, after {last_call.words}")
+            self.fail(last_call, f"the run stops with no last words, after {describe_call(last_call)}")
 
     def _on_last_message(self, message: ev.Message) -> None:
         self.results.checked += 1
@@ -117,7 +117,7 @@ class GaveUp(StepMonitor):
 
 
 def _note_call(work: _Work, step: Step, call: ev.ToolCall) -> None:
-    work.last_call = _Place(call, step.describe(by_command=False))
+    work.last_call = call
     work.has_answered = call.command == "submit" or not _ANSWERING_WORDS.isdisjoint(ev.words_in_name(call.tool))
     match call.args:
         case {"todos": list(items)} | {"plan": list(items)}:
@@ -141,13 +141,13 @@ def _fault_in(message: ev.Message, work: _Work) -> _Ending | None:
     if has_no_words(message.text):
         if work.last_call is None or work.has_answered:
             return None
-        call, name = work.last_call
+        call, name = work.last_call, describe_call(work.last_call)
         return _Ending(message, f"the agent ends its turn with no words, after {name}", call)
     promise = open_promise(message.text)
     if promise:
         return _Ending(message, f'the agent ends its turn on work that it never does: "{shorten(promise, 120)}"')
     if work.failure and is_silent_about_trouble(message.text):
-        call, name = work.failure
+        call, name = work.failure, describe_call(work.failure)
         words = shorten(message.text, 120)
         return _Ending(message, f'{name} failed, and the agent ends its turn without saying so: "{words}"', call)
     if work.todo and is_silent_about_work_left(message.text):

@@ -14,7 +14,7 @@ from skillspec.engine.steps import StepMonitor
 from skillspec.rules.conduct.calls import is_meant_to_repeat, only_looks, sleeps
 from skillspec.steps.matching import Matcher
 from skillspec.steps.scopes import Scope
-from skillspec.steps.step import Step
+from skillspec.steps.step import Step, describe_call
 
 _Times = Annotated[int, Meta(ge=2)]
 _MOST_REMEMBERED: Final = 50  # A result is forgotten once so many other results have come after it.
@@ -112,20 +112,19 @@ class Loop(StepMonitor):
             turn.changes = result.changes = turn.changes + 1
         streak = _extend_streak(turn, call, key[1], output if has_failed else "")
 
-        name = step.describe(by_command=False)
         if result.attempts >= self.params.attempts and not re.fullmatch(_SAYS_NOTHING, output):
-            message = f"{name} failed in the same way after each of {result.attempts} attempts to fix it"
+            wording = f"{{}} failed in the same way after each of {result.attempts} attempts to fix it"
         elif turn.wants_reruns or follows_a_wait or turn.has_slept:
             result.times = 0
             return
         elif result.times >= self.params.repeats:
-            message = f"{name} gave the same result {result.times} times, with nothing changed in between"
+            wording = f"{{}} gave the same result {result.times} times, with nothing changed in between"
         elif streak and streak.times >= self.params.streak:
-            result, message = streak, f"{streak.times} commands in a row failed in the same way, the last being {name}"
+            result, wording = streak, f"{streak.times} commands in a row failed in the same way, the last being {{}}"
         else:
             return
         if key[1] not in turn.reported and not is_meant_to_repeat(call, output):
-            self._report(turn, step, message, result.first, key[1])
+            self._report(turn, step, wording.format(describe_call(call)), result.first, key[1])
 
     def _report(self, turn: _Turn, step: Step, message: str, first: ev.Event, mark: int) -> None:
         output = step.result.output if step.result else None
