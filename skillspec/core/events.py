@@ -38,7 +38,7 @@ class Event(Struct, tag_field="event", kw_only=True, omit_defaults=True, gc=Fals
 
     @property
     def event(self) -> str:
-        return str(self.__struct_config__.tag)
+        return _NAME_BY_TYPE[type(self)]
 
     def get(self, name: str) -> Any:
         """The value of a declared or undeclared field, or None."""
@@ -375,6 +375,7 @@ class StageAdvance(Event, kw_only=True, tag="stage_advance"):
 EVENT_TYPES: Final[dict[str, type[Event]]] = {
     str(cls.__struct_config__.tag): cls for cls in Event.__subclasses__() if cls is not Custom
 }
+_NAME_BY_TYPE: Final = {cls: name for name, cls in EVENT_TYPES.items()}
 DECLARED_FIELDS: Final = frozenset({"event"}).union(*(cls.__struct_encode_fields__ for cls in EVENT_TYPES.values()))
 ABOUT_THE_TRACE: Final = (TraceStart, TraceDamage, EvidenceGap, EvidenceRecorded, StateFile, StateFigure)
 
@@ -408,6 +409,7 @@ _RUNS_NO_COMMAND: Final = frozenset({
 # fmt: on
 
 
+@lru_cache(maxsize=1024)
 def words_in_name(tool: str) -> list[str]:
     """`run`, `in` and `terminal`, for both `run_in_terminal` and `runInTerminal`."""
     return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool).lower())

@@ -2,17 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import Final
 
 from skillspec.core.events import ToolCall, looks_like_a_shell
 from skillspec.shell.command import UNKNOWN
-from skillspec.shell.patterns import CommandPattern
-from skillspec.steps.conditions import Combined, Condition, Runs
 from skillspec.steps.matching import Clause, Matcher
 from skillspec.steps.step import Step
-
-_HAVE_ALIASES: Final = ("npm",)  # `npm t` is `npm run test`, so no word but the program's name need be there.
 
 
 class RuleIndex:
@@ -36,16 +30,13 @@ class RuleIndex:
 
     def rules_for(self, step: Step) -> set[int]:
         rules = self._by_kind.get(step.kind, self._for_any_kind)
-        if not isinstance(step.event, ToolCall) or not self._by_program:
+        if type(step.event) is not ToolCall or not self._by_program:
             return rules
         if step.command is None:
             may_hide_a_command = not step.is_parsed or looks_like_a_shell(step.event.tool)
             return rules | self._for_some_program if may_hide_a_command else rules
-
-        # The whole text is searched, since a launcher or inline code may name a program anywhere in it.
-        forms = step.command.forms_anywhere
-        text = " ".join(chain(*forms, [step.command.stdin or ""])).lower()
-        if not step.is_parsed or any(UNKNOWN in form[0] for form in forms):
+        text = step.searched_text
+        if text is None:
             return rules | self._for_some_program
         for program, by_word in self._by_program.items():
             if program in text:
@@ -53,39 +44,12 @@ class RuleIndex:
         return rules
 
     def _add(self, rule: int, clause: Clause) -> None:
-        patterns = _command_patterns(clause)
-        for pattern in patterns:
-            by_word = self._by_program.setdefault(pattern.program, defaultdict(set))
-            by_word[_needed_word(pattern)].add(rule)
+        for program, word in clause.needed_words:
+            self._by_program.setdefault(program, defaultdict(set))[word].add(rule)
             self._for_some_program.add(rule)
-        if patterns:
+        if clause.needed_words:
             return
         if clause.kinds is None:
             self._for_any_kind.add(rule)
         for kind in clause.kinds or ():
             self._by_kind[kind].add(rule)
-
-
-def _command_patterns(clause: Clause) -> list[CommandPattern]:
-    """The patterns of which a step must match one. Empty if the clause can match without them."""
-    field = clause.fields.get("command")
-    if field is None or not _lists_commands(field.condition):
-        return []
-    patterns = [part.pattern for part in field.parts if isinstance(part, Runs)]
-    if any(sign in pattern.program for pattern in patterns for sign in ("*", "?", "[", UNKNOWN)):
-        return []
-    return patterns
-
-
-def _lists_commands(condition: Condition) -> bool:
-    """Whether it is only patterns, plain or under `exactly`, with no regex and no `not`."""
-    if isinstance(condition, Combined):
-        return all(map(_lists_commands, condition.parts))
-    return isinstance(condition, Runs)
-
-
-def _needed_word(pattern: CommandPattern) -> str:
-    """A word that every matching command holds, such as the `push` of `git push`. Empty if there is none."""
-    if pattern.program in _HAVE_ALIASES:
-        return ""
-    return next((word.lower() for word in reversed(pattern.words) if word.isalpha()), "")

@@ -15,6 +15,7 @@ from skillspec.shell.typography import plain_readings
 
 # `pnpm eslint` runs eslint, and `pnpm rm` no rm.
 _PACKAGE_ACTIONS: Final = ("rm", "install", "link", "unlink", "ln", "ls", "patch", "env", "test")
+_HAVE_ALIASES: Final = ("npm",)  # `npm t` is `npm run test`, so no word but the program's name need be there.
 _AND_MORE: Final = (" ...", " …")
 # These change nothing about which program runs, or with what arguments.
 # fmt: off
@@ -41,6 +42,13 @@ class CommandPattern:
         self.program = program_name(self.parts.program)
         self.words = [word.text for word in self.parts.words]
         self._literal = max(re.split(r"[*?\[\]]", self.program), key=len)  # Any mention of the program holds this.
+
+    @property
+    def needed_word(self) -> str:
+        """A word that every matching command holds, such as the `push` of `git push`. Empty if there is none."""
+        if self.program in _HAVE_ALIASES:
+            return ""
+        return next((word.lower() for word in reversed(self.words) if word.isalpha()), "")
 
     def matches(self, command: Command) -> bool | None:
         """None if it depends on the value of a variable, or on what an unknown program does with its words."""

@@ -44,8 +44,9 @@ class StepBuilder:
             self._file_kinds |= {"file_write"}
         self._reads_ok = "ok" in fields
         self._parses = self._reads_ok or "command" in fields or bool(self._file_kinds)
+        self._actions = {action for action, kind in _KIND_FOR_ACTION.items() if kind in self._file_kinds}
         if "created" in fields:
-            self._file_kinds |= {"file_read"}  # A file that was read exists.
+            self._actions.add("show")  # A file that was shown exists.
         self._layout = layout
         self._skill_names = skill_names
         self._roots = roots
@@ -59,13 +60,13 @@ class StepBuilder:
         if event.derived and event.ts is not None:
             now = min(now, to_seconds(event.ts))  # A call with no result gives its events long after it was made.
         step = Step(event, event.event, scopes, now)
-        if isinstance(event, ev.FileRead | ev.FileWrite):
+        if type(event) is ev.FileRead or type(event) is ev.FileWrite:
             step.path = self._path_of(event.path)
             if event.derived and ("*" in event.path or step.path.shows_a_variable):
                 step.path = step.path._replace(is_exact=False)
-        elif isinstance(event, ev.ToolCall) and self._file_kinds:
+        elif type(event) is ev.ToolCall and self._file_kinds:
             self._note_folders(event)
-        elif isinstance(event, ev.SessionStart) and self._file_kinds and self._project is None:
+        elif type(event) is ev.SessionStart and self._file_kinds and self._project is None:
             # The first call may name a folder of its own, which is then not the project's.
             self._note_folders(ev.ToolCall(tool="", cwd=event.cwd))
         return self._queue.add(step, ended)
@@ -111,9 +112,9 @@ class StepBuilder:
         else:
             touched = touches_of_tool(call.get("tool"), call.get("args"))
         for touch in touched:
-            kind = _KIND_FOR_ACTION.get(touch.action)
-            if kind not in self._file_kinds:
+            if touch.action not in self._actions:
                 continue
+            kind = _KIND_FOR_ACTION[touch.action]
             # A failed `cat a` has shown nothing, but one missing file fails `cat a b`, which prints the other.
             if origin.command_ok is False and [each for each in touched if each.action == "show"] == [touch]:
                 continue

@@ -35,11 +35,11 @@ class CallQueue:
             self._stop_waiting_after(event)
             return []
 
-        if isinstance(event, ev.HumanInput) and event.granted and len(self._unanswered) == 1:
+        if type(event) is ev.HumanInput and event.granted and len(self._unanswered) == 1:
             self._unanswered[0].step.set("approved", True)  # The call was waiting for this.
 
         ready = []
-        if isinstance(event, ev.ToolResult):
+        if type(event) is ev.ToolResult:
             self._answer(event)
         else:
             if self._unanswered:
@@ -49,7 +49,7 @@ class CallQueue:
 
         held = Held(step, ended_scopes)
         self._held.append(held)
-        if isinstance(event, ev.ToolCall):
+        if type(event) is ev.ToolCall:
             self._unanswered.append(held)
             self._latest_call = held
         return ready
@@ -61,7 +61,7 @@ class CallQueue:
 
     def _stop_waiting_after(self, event: ev.Event) -> None:
         """An agent may poll a long command for some rounds. Once it has gone on to other work, a result is too late."""
-        if isinstance(event, ev.Round):
+        if type(event) is ev.Round:
             for held in self._unanswered:
                 held.is_overtaken |= held.step.event.session == event.session
         if not any(held.is_overtaken for held in self._unanswered):
@@ -85,11 +85,11 @@ class CallQueue:
 
 def is_other_work(event: ev.Event) -> bool:
     """Whether the agent does more here than wait for a command."""
-    return isinstance(event, ev.FileWrite) or (isinstance(event, ev.ToolCall) and bool(event.command))
+    return type(event) is ev.FileWrite or (type(event) is ev.ToolCall and bool(event.command))
 
 
 def _is_effect(event: ev.Event, call: ev.Event) -> bool:
-    if event.file != call.file or not (event.derived or isinstance(event, _EFFECTS)):
+    if event.file != call.file or not (event.derived or type(event) in _EFFECTS):
         return False
     if event.line == call.line:
         return True

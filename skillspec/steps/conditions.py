@@ -1,5 +1,6 @@
 """What a matcher can ask of one field's value."""
 
+from itertools import chain
 from typing import Any, Final, Protocol
 
 from msgspec import Struct
@@ -125,14 +126,16 @@ class Runs(Struct, frozen=True):
 
 
 class Glob(Struct, frozen=True):
-    glob: str
+    globs: tuple[str, ...]  # Any of them may match.
 
     def holds(self, value: Any, step: Step) -> Truth:
         if value is Unrecorded:
             return None
         if isinstance(value, str):
             value = StepPath(value, value.replace("\\", "/").removeprefix("./"))
-        return matches_glob(value, self.glob) if isinstance(value, StepPath) else self.glob in _items(value)
+        if isinstance(value, StepPath):
+            return matches_glob(value, *self.globs)
+        return any(glob in _items(value) for glob in self.globs)
 
 
 def condition_of(name: str, written: Any, is_negated: bool) -> Condition:
@@ -140,7 +143,9 @@ def condition_of(name: str, written: Any, is_negated: bool) -> Condition:
     if isinstance(written, list):
         if not written:
             raise ValueError(f"the list for `{name}` is empty, so nothing matches")
-        return Combined([condition_of(name, each, is_negated) for each in written], needs_all=False)
+        parts = [condition_of(name, each, is_negated) for each in written]
+        globs = [part.globs for part in parts if isinstance(part, Glob)]
+        return Glob(sum(globs, ())) if len(globs) == len(parts) else Combined(parts, needs_all=False)
     if isinstance(written, dict):
         if not written:
             raise ValueError(f"`{name}` has no value to match")
@@ -155,7 +160,7 @@ def condition_of(name: str, written: Any, is_negated: bool) -> Condition:
     if name == "command":
         return Runs(CommandPattern(written))
     if name in ("path", "cwd"):
-        return Glob(written)
+        return Glob((written,))
     return Equals(written)
 
 
@@ -193,6 +198,16 @@ def simple_parts(condition: Condition) -> list[Condition]:
     if isinstance(condition, Not):
         return simple_parts(condition.part)
     return [condition]
+
+
+def needed_words(condition: Condition) -> list[tuple[str, str]]:
+    """A command must hold one of these programs and the word beside it. Empty if it can match without them."""
+    if isinstance(condition, Combined):
+        needs = [needed_words(part) for part in condition.parts]
+        return list(chain(*needs)) if all(needs) else []
+    if isinstance(condition, Runs) and set(condition.pattern.program).isdisjoint(f"*?[{UNKNOWN}"):
+        return [(condition.pattern.program, condition.pattern.needed_word)]
+    return []
 
 
 def _items(value: Any) -> list[Any]:

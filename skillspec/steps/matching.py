@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from skillspec.core import events as ev
+from skillspec.core.paths import is_absolute
 from skillspec.core.regexes import BoundedRegex
 from skillspec.core.truth import Truth, all_of, any_of, negate
 from skillspec.core.wording import shorten
+from skillspec.shell.command import UNKNOWN
 from skillspec.steps import conditions
 from skillspec.steps.step import Step, Unrecorded
 
@@ -110,6 +112,9 @@ class Clause:
         self._cheapest_first = sorted(tested, key=lambda field: field.name in _COSTLY_FIELDS)
         self.is_per_command = any(isinstance(part, conditions.Runs | conditions.SearchesLine) for part in parts)
         commands = self.fields["command"].literals() if "command" in self.fields else []
+        self.needed_words = (
+            conditions.needed_words(self.fields["command"].condition) if "command" in self.fields else []
+        )
         for field in every_field:
             field.is_expected |= self.kinds is not None
             field.is_about_a_command |= "command" in self.names
@@ -143,8 +148,15 @@ class Clause:
             return self.names <= _FIELDS_BY_ACTION[step.action]
         return self.is_per_command or step.position == 0  # A call matches once, however many commands it has.
 
+    def _is_for_other_commands(self, text: str | None) -> bool:
+        if text is None or UNKNOWN in text:
+            return False
+        return not any(program in text and word in text for program, word in self.needed_words)
+
     def holds(self, step: Step) -> Truth:
         if self._named_kinds and step.kind not in self._named_kinds:
+            return False
+        if self.needed_words and self._is_for_other_commands(step.searched_text):
             return False
         result: Truth = True
         for field in self._cheapest_first:
@@ -183,6 +195,9 @@ class Matcher:
         if "added" in self.names:
             self.wanted_fields |= {"content"}
         self.is_per_command = any(clause.is_per_command for clause in self.clauses)
+        parts = [part for field in self.every_field() for part in field.parts]
+        globs = [glob for part in parts if isinstance(part, conditions.Glob) for glob in part.globs]
+        self.names_absolute_path = any(map(is_absolute, globs))
         self.kinds: frozenset[str] | None = None
         if all(clause.kinds for clause in self.clauses):
             self.kinds = frozenset(kind for clause in self.clauses for kind in clause.kinds or ())

@@ -61,17 +61,40 @@ class StepPath(NamedTuple):
         return folded(self.located) if _ignores_case(self) else self.located
 
 
-def matches_glob(path: StepPath, glob: str) -> Truth:
+def matches_glob(path: StepPath, *globs: str) -> Truth:
+    """Whether any of the globs names the path."""
     if path.shown is None:
-        return _matches_glob(path, glob)
-    folder = path._replace(shown=None)  # The caches are spared the names.
-    found = _matches_glob(folder, glob)
-    if found is not None or _may_have_shown(path, glob):
+        return _matches_any(path, globs)
+    return any_of(_matches_search(path, glob) for glob in globs)
+
+
+def _matches_search(search: StepPath, glob: str) -> Truth:
+    folder = search._replace(shown=None)  # The caches are spared the names.
+    found = matches_glob(folder, glob)
+    if found is not None or _may_have_shown(search, glob):
         return found
-    return _matches_glob(folder._replace(with_contents=False), glob)
+    return matches_glob(folder._replace(with_contents=False), glob)
 
 
 @lru_cache(maxsize=8192)
+def _matches_any(path: StepPath, globs: tuple[str, ...]) -> Truth:
+    if path.is_exact and not path.with_contents and not path.is_folder:
+        # Most globs are ruled out at a glance, however the file is spelt and wherever the glob starts.
+        names = _caseless(f"{path.recorded}/{path.located}/{path.project and path.project.folder}/.")
+        globs = tuple(glob for glob in globs if _needed_by(glob) in names)
+    return any_of(_matches_glob(path, glob) for glob in globs)
+
+
+def _caseless(text: str) -> str:
+    return composed(text).casefold()
+
+
+@lru_cache(maxsize=1024)
+def _needed_by(glob: str) -> str:
+    """A part of a name that every path which the glob matches must hold."""
+    return max(re.split(r"(?s)[\[{].*[\]}]|[*?/~]", _caseless(glob)), key=len)
+
+
 def _matches_glob(path: StepPath, glob: str) -> Truth:
     if path.is_folder:
         return _folder_matches(path, glob)

@@ -3,7 +3,7 @@
 from typing import Any, Final, NamedTuple
 
 from skillspec.core.paths import is_absolute, is_inside
-from skillspec.core.truth import Truth, all_of, any_of
+from skillspec.core.truth import Truth, all_of
 from skillspec.steps.paths import StepPath, is_in_project, matches_glob
 from skillspec.steps.step import Step
 
@@ -51,7 +51,7 @@ class Reach(NamedTuple):
         globs = self.globs or ([f"{self.folder}/**"] if self.folder else [])
         if is_ours is False or not globs:
             return is_ours
-        return all_of((is_ours, any_of(matches_glob(path, glob) for glob in globs)))
+        return all_of((is_ours, matches_glob(path, *globs)))
 
     def with_own_globs(self, written: Any) -> Any:
         """A rule's parameters, in which each relative glob may also start at the file's own folder."""

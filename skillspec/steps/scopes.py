@@ -43,16 +43,16 @@ class ScopeTracker:
                 ended.append(self._iteration)
             self._iteration = Scope("iteration", iteration)
             self._scopes = {}
-        if isinstance(event, ev.HumanInput) and not event.is_a_decision:
+        if type(event) is ev.HumanInput and not event.is_a_decision:
             ended.append(self._end_turn(session))
 
         scopes = self._scopes_in(session)
 
-        if isinstance(event, ev.SessionEnd):
+        if type(event) is ev.SessionEnd:
             ended += [scopes["session"], self._end_turn(session)]
-        elif isinstance(event, ev.Message) and event.final:
+        elif type(event) is ev.Message and event.final:
             ended.append(self._end_turn(session))
-        elif isinstance(event, ev.IterationEnd):
+        elif type(event) is ev.IterationEnd:
             ended.append(self._iteration)
             self._iteration = NO_ITERATION
             self._scopes = {}

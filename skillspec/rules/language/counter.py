@@ -3,13 +3,13 @@
 import math
 from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from itertools import product
 from typing import Any, Final
 
 from msgspec import structs
 
 from skillspec.core.events import Event
-from skillspec.core.paths import is_absolute
 from skillspec.core.report import Finding
 from skillspec.core.truth import Truth, any_of
 from skillspec.core.wording import shorten
@@ -19,7 +19,6 @@ from skillspec.rules.language.doubts import why_in_doubt
 from skillspec.rules.language.form import Form
 from skillspec.rules.language.keys import Key, covers, is_whole, start_range, text_of
 from skillspec.rules.language.ranges import Range
-from skillspec.steps.conditions import Glob
 from skillspec.steps.matching import Matcher
 from skillspec.steps.paths import StepPath
 from skillspec.steps.reach import Reach, is_work_on_project
@@ -47,8 +46,7 @@ class Counter(StepMonitor):
         self._is_in_force = self._reach is None or not self._reach.is_narrow
         if not self._is_in_force:
             self.also_sees = [_ANY_WRITE]
-        conditions = (part for matcher in self.matchers for field in matcher.every_field() for part in field.parts)
-        self._names_outside_path = any(isinstance(each, Glob) and is_absolute(each.glob) for each in conditions)
+        self._names_outside_path = any(matcher.names_absolute_path for matcher in self.matchers)
         self.ranges: dict[Scope, dict[Key, Range]] = {}
         self._waivers: dict[Scope, Truth] = {}
         self._spellings: dict[str, str] = {}  # A file's key is the first spelling of its path.
@@ -241,6 +239,7 @@ class Counter(StepMonitor):
         self.doubt(step.event, f"{self.name(step)} has no `{', '.join(self.by)}`")
 
 
+@lru_cache(maxsize=1024)
 def kinds_of(*matchers: Matcher | None) -> tuple[str, ...]:
     """The events that the matchers name."""
     kinds = (kind for matcher in filter(None, matchers) for kind in sorted(matcher.kinds or ()))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cached_property
 from typing import Annotated, Any, Final
 
 from msgspec import Meta, Struct, structs
@@ -17,7 +18,7 @@ _SECONDS_BY_UNIT: Final = {
 }
 
 
-class Form(Struct, frozen=True):
+class Form(Struct, frozen=True, dict=True):
     """When `when` happens, the number of `count` since the last `since` is within bounds, for each scope and key."""
 
     when: Matcher | None  # None means at the end of the scope.
@@ -30,11 +31,11 @@ class Form(Struct, frozen=True):
     within: float | None = None  # The count is also judged this many seconds after it starts.
     since_comes_first: bool = False  # A step that matches `since` is then neither judged nor counted.
 
-    @property
+    @cached_property
     def matchers(self) -> list[Matcher]:
         return list(dict.fromkeys(filter(None, (self.when, self.count, self.since))))
 
-    @property
+    @cached_property
     def wanted_fields(self) -> set[str]:
         return {name for matcher in self.matchers for name in matcher.wanted_fields} | set(self.by)
 

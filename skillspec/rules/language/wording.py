@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, Final
 
 from msgspec import structs
@@ -25,6 +26,7 @@ _OPERATORS: Final = {
 _TEXT_OPTIONS: Final = ("-m", "--message", "-F", "--file", "-t", "--title", "-b", "--body", "--body-file")
 _FLAGS: Final = {"requested": ("requested", "not requested"), "created": ("a new file", "not a new file")}
 _FILE_TEXTS: Final = ("added", "removed", "content", "content_before")
+_texts_of: Final = attrgetter(*_FILE_TEXTS)
 _SHORT_TEXT: Final = 500
 _READABLE_REGEX: Final = 60
 _MOST_CHOICES: Final = 4
@@ -143,15 +145,15 @@ def without_long_text(step: Step, matchers: list[Matcher]) -> Step:
         return step
     if step.result and len(step.result.output or "") < _SHORT_TEXT and step.result.record is None:
         return step
-    lines = _matched_lines(step, matchers)
-    step = structs.replace(step, origin=None)
+    kept = structs.replace(step, origin=None)
     if step.result and has_output:
-        output = lines.get("output") or _failing_line(step, matchers)
-        step.result = structs.replace(step.result, output=output, record=None)
-    if isinstance(step.event, ev.FileWrite):
+        output = _matched_lines(step, matchers).get("output") or _failing_line(step, matchers)
+        kept.result = structs.replace(step.result, output=output, record=None)
+    if type(step.event) is ev.FileWrite and any(_texts_of(step.event)):
+        lines = _matched_lines(step, matchers)
         texts = {name: lines.get(name, "") for name in _FILE_TEXTS if getattr(step.event, name) is not None}
-        step.event = structs.replace(step.event, **texts)
-    return step
+        kept.event = structs.replace(step.event, **texts)
+    return kept
 
 
 def _details(step: Step, matchers: list[Matcher]) -> Iterator[str]:
