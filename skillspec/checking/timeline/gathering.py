@@ -36,7 +36,7 @@ class TimelineObserver:
         self.task_names.add(task.name)
         if len(self.lanes) < _MAX_TASKS_FOLLOWED:
             self.lanes.setdefault(task.name, Lanes())
-        stalls = StallCounter(self.params.get(StaleCount, StallParams()))
+        stalls = StallCounter(task, self.params.get(StaleCount, StallParams()))
         return _TaskLanes(task, self.lanes.get(task.name, Lanes()), self.stretches, stalls)
 
     def on_finding(self, finding: Finding, events: list[ev.Event]) -> None:
