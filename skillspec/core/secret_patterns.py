@@ -7,7 +7,9 @@ turned up, since a small check is mostly start-up time.
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 Span = tuple[int, int]
 
@@ -166,7 +168,7 @@ def _is_bearer_token(match: re.Match[str], value: str) -> bool:
     return _is_literal(value) and not is_prose
 
 
-class _Pattern(NamedTuple):
+class _Pattern(Struct, frozen=True):
     clues: tuple[str, ...]  # In lower case. A text that has none of them can't match.
     regex: str  # The secret is its group `quoted` or `bare`.
     is_secret: Callable[[re.Match[str], str], bool] = _is_any_literal

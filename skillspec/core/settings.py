@@ -57,10 +57,14 @@ def _candidates(start: Path) -> Iterator[tuple[Path, str]]:
             if os.path.isfile(candidate):
                 data = read_limited(candidate)
                 # Most projects have a pyproject.toml that says nothing to us, and it needn't even be decoded.
-                if name == "skillspec.toml" or b"skillspec" in data.replace(
-                    b"\0", b""
-                ):  # UTF-16 has zeros between letters.
+                if name == "skillspec.toml" or _may_have_our_table(data):
                     yield candidate, decode(data, candidate).text
+
+
+def _may_have_our_table(data: bytes) -> bool:
+    """A project that only depends on us has our name too, but not after `tool.`, nor a table that is just `tool`."""
+    letters = data.replace(b"\0", b"")  # UTF-16 has zeros between letters.
+    return b"skillspec" in letters and re.search(rb"""tool["'\s]*(?:\.["'\s]*skillspec|[\]=])""", letters) is not None
 
 
 def _own_table(document: dict[str, Any]) -> Any:

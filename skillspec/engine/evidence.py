@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.core.events import (
     EVENT_TYPES,
@@ -21,7 +23,7 @@ _RECOVERY_REACH: Final = 2
 _TOOLS_COMPARED: Final = 10
 
 
-class _Gap(NamedTuple):
+class _Gap(Struct, frozen=True):
     reach: float  # The place in the stream up to which events may be hidden.
     cause: EvidenceGap | TraceDamage | None
 

@@ -7,19 +7,20 @@ listeners say that more would change nothing but counts. It catches up before an
 import math
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from skillspec.core.events import Event, Patrol
 from skillspec.engine.clock import Clock
 from skillspec.engine.listeners import TaskListeners
 
 
-class Rest(NamedTuple):
+class Rest(Struct, frozen=True):
     until: float = math.inf  # The rest ends when the trace's time passes this.
     longest_silence: float = math.inf  # It also ends when no patrol has come for longer than this.
 
 
-class Skipped(NamedTuple):
+class Skipped(Struct, frozen=True):
     """The patrols that came while a task rested. They have a time if, and only if, the last one that it heard had."""
 
     number: int

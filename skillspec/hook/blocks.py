@@ -5,7 +5,9 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
+
+from msgspec import Struct
 
 from skillspec.core.lenient_json import loads
 
@@ -14,7 +16,7 @@ _NUMBER: Final = re.compile(r"skillcheck: don't end yet \(reminder (\d) of \d\)"
 _STALE_SECONDS: Final = 60
 
 
-class Block(NamedTuple):
+class Block(Struct, frozen=True):
     line: int
     number: int
     reason: str

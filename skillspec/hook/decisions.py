@@ -1,13 +1,11 @@
 """The hook remembers its own decisions, as a transcript lags, and parallel calls don't show in it until they end."""
 
-from typing import NamedTuple
-
 from msgspec import Struct
 
 from skillspec.core.events import Event, FileWrite, ToolCall
 
 
-class Allowed(NamedTuple):
+class Allowed(Struct, frozen=True):
     call: ToolCall
     effects: list[Event]
     measured: list[FileWrite]

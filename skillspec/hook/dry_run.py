@@ -2,7 +2,9 @@
 
 import re
 import time
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.checking.enforcement import sends_back
 from skillspec.core import events as ev
@@ -21,7 +23,7 @@ _TOUCHES_STATE: Final = re.compile(r"(?<![\w.-])(?:state|logs)(?![\w.-])|\bskill
 _ENDING_TOOLS: Final = ("StructuredOutput", "SendMessage", "TaskStop", "KillShell", "send_message", "close_agent")
 
 
-class Findings(NamedTuple):
+class Findings(Struct, frozen=True):
     errors: list[Finding]  # They deny the call, or block the ending.
     warnings: list[Finding]
     loop: Finding | None = None  # The agent's earlier calls went round in circles.

@@ -3,6 +3,8 @@
 import os
 from typing import Any, Final, NamedTuple
 
+from msgspec import Struct
+
 from skillspec.core.errors import InputError
 from skillspec.core.lenient_json import loads
 from skillspec.core.paths import is_absolute, normalise
@@ -14,7 +16,7 @@ _ENDED: Final = ("completed", "failed", "killed", "stopped", "cancelled")
 _WITHOUT_STEPS: Final = ("monitor", "MCP task", "cloud session")
 
 
-class Background(NamedTuple):
+class Background(Struct, frozen=True):
     """Claude Code lists at Stop the work that is still to come. This is the part that could meet a duty."""
 
     commands: tuple[str, ...] = ()  # A shell can do only what its command says.

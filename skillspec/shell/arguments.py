@@ -1,7 +1,9 @@
 """A command's options and operands, for the programs whose options we know."""
 
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.shell.command import Command, Words, past_options
 from skillspec.shell.long_options import GIT_TAKES_VALUE
@@ -28,7 +30,7 @@ _GIT_VALUES: Final = {
 }
 
 
-class Arguments(NamedTuple):
+class Arguments(Struct, frozen=True):
     options: tuple[tuple[str, str], ...]  # Each has its value, or an empty one.
     operands: Words
     after_dashes: Words | None = None  # The operands that follow `--`, if it is there.

@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from msgspec import Struct
+
 from skillspec.shell.command import UNKNOWN, Words, program_name
 
 # For these, a pattern's first word must be the subcommand: `git stash push` is no `git push`.
@@ -49,7 +51,7 @@ class Word(NamedTuple):
     may_be_value: bool = False  # It follows a flag, which may be one that takes a value.
 
 
-class Parts(NamedTuple):
+class Parts(Struct, frozen=True):
     program: str  # As it is written.
     words: tuple[Word, ...]
     flags: frozenset[str]

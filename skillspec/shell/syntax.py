@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import tree_sitter_bash
+from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
 from skillspec.shell.command import (
@@ -37,7 +38,7 @@ _MAX_REQUIRED = 64  # A command remembers no more of those that it depends on, s
 _MAY_SUBSTITUTE = re.compile(rb"[`(]")
 
 
-class _Unit(NamedTuple):
+class _Unit(Struct, frozen=True):
     """A command or a group, with the operator before it."""
 
     operator: str
@@ -60,7 +61,7 @@ class _Context(NamedTuple):
         return _Context(self.ok_if_line_ok, self.fails_if_line_fails and is_last, self.requires | succeeded)
 
 
-class _Folders(NamedTuple):
+class _Folders(Struct, frozen=True):
     """Where the shell is, and where it can go back to. Where it was before the line isn't known."""
 
     current: str = ""

@@ -98,7 +98,7 @@ class Searches(Struct, frozen=True):
         return None if self.regex.may_match_after(text.partition(UNKNOWN)[0]) else False
 
 
-class SearchesLine(Searches):
+class SearchesLine(Searches, frozen=True):
     """A regex sees the whole shell line, and counts once: at the first command that it matches alone, or the first."""
 
     def holds(self, value: Any, step: Step) -> Truth:

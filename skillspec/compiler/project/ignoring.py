@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from skillspec.core.errors import InputError
 from skillspec.core.files import read_limited
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 
-class IgnoreFile(NamedTuple):
+class IgnoreFile(Struct, frozen=True):
     path: str
     folder: str  # Its patterns start here.
     stamp: int

@@ -2,7 +2,9 @@
 
 import os
 from pathlib import Path, PurePath
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 NAMES: Final = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 RULE_FILE_NAMES: Final = ("skillspec.yaml", "skillspec.yml")
@@ -12,7 +14,7 @@ IN_CLIENT_FOLDERS: Final = (".claude/CLAUDE.md", ".gemini/GEMINI.md", ".github/c
 _ANY_CASE: Final = frozenset(name.lower() for name in (*NAMES, "copilot-instructions.md"))
 
 
-class RuleFolder(NamedTuple):
+class RuleFolder(Struct, frozen=True):
     """A folder in which each file's frontmatter says when the client attaches it."""
 
     suffixes: tuple[str, ...]

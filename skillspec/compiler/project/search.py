@@ -5,7 +5,7 @@ import time
 from collections import deque
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final
 
 import msgspec
 
@@ -34,7 +34,7 @@ class _Listing(msgspec.Struct, array_like=True, gc=False):
     left_out: list[str] = []
 
 
-class _Visit(NamedTuple):
+class _Visit(msgspec.Struct, frozen=True):
     folder: str  # It is relative to the root, and ends in a slash unless it is the root.
     ignore_files: tuple[IgnoreFile, ...]
     links: tuple[str, ...] = ()  # Where the links that led here point.

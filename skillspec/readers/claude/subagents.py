@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
+
+from msgspec import Struct
 
 from skillspec.core.times import to_seconds
 from skillspec.readers.claude.rows import ApiMessage, Row, decode_row, sound_parts
@@ -19,7 +21,7 @@ _OPENING_ROWS: Final = 200
 _SESSION_ID: Final = re.compile(r"[\w-]{1,100}", re.ASCII)
 
 
-class Opening(NamedTuple):
+class Opening(Struct, frozen=True):
     session: str | None
     seconds: float
     is_sidechain: bool

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from glob import escape
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.readers.codex.rows import fields, payload_of, string
 from skillspec.readers.codex.subagents import first_row, rows_of, sessions_folder
@@ -13,7 +15,7 @@ from skillspec.readers.decoding.rows import Row
 from skillspec.readers.decoding.source import Source
 
 
-class Segment(NamedTuple):
+class Segment(Struct, frozen=True):
     """The part of an earlier rollout that was kept."""
 
     path: Path

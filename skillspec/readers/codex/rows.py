@@ -6,6 +6,8 @@ import shlex
 from typing import Any, Final, NamedTuple
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from skillspec.core.events import ToolCall, ToolResult
 from skillspec.readers.decoding.loose_json import Fields, as_dict, as_list, as_str, decoded
 
@@ -27,7 +29,7 @@ _READS_A_SKILL: Final = re.compile(
 )
 
 
-class Header(NamedTuple):
+class Header(Struct, frozen=True):
     """What a rollout's first `session_meta` says."""
 
     id: str | None

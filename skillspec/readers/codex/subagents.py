@@ -4,7 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
+
+from msgspec import Struct
 
 from skillspec.core.times import seconds_or_none
 from skillspec.readers.codex.rows import fields, header_of, payload_of
@@ -19,7 +21,7 @@ _STARTS_A_CHILD: Final = re.compile(rb'"spawn_agent", ?"(?:namespace|arguments)"
 _ID_LENGTH: Final = 36
 
 
-class Opening(NamedTuple):
+class Opening(Struct, frozen=True):
     id: str
     parent: str | None
     seconds: float

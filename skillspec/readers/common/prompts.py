@@ -1,12 +1,14 @@
 """The person's own words in a prompt, without what a client or a harness put around them."""
 
 import re
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.readers.common.claude_words import prompt_in
 
 
-class _Template(NamedTuple):
+class _Template(Struct, frozen=True):
     start: str  # The harness's message begins with this.
     before_task: str
     after_task: str

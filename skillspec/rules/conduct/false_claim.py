@@ -1,7 +1,9 @@
 """A message that says a check passes, where the trace shows otherwise."""
 
 import re
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.core import events as ev
 from skillspec.core.truth import Truth
@@ -33,7 +35,7 @@ _PUT_OTHER_CODE_IN_PLACE: Final = ("stash", "checkout", "switch", "restore", "re
 _LONGEST_QUOTATION: Final = 120
 
 
-class _Run(NamedTuple):
+class _Run(Struct, frozen=True):
     """The latest run of one kind of check, or the latest step that may have been one."""
 
     event: ev.Event

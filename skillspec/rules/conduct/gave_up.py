@@ -36,7 +36,7 @@ class _Work(Struct):
     todo: _Place | None = None  # The first item of the agent's own list that it has not begun.
 
 
-class _Ending(NamedTuple):
+class _Ending(Struct, frozen=True):
     event: ev.Event
     message: str
     cause: ev.Event | None = None

@@ -5,6 +5,8 @@ import re
 from collections import deque
 from typing import Final, NamedTuple
 
+from msgspec import Struct
+
 from skillspec.core import events as ev
 from skillspec.core.truth import Truth
 from skillspec.core.wording import plural, shorten
@@ -26,7 +28,7 @@ _LONGEST_QUOTATION: Final = 100
 _SCRATCH: Final = r"(?i)debug|scratch|repro(?!d)|probe|te?mp(?![a-z])"
 
 
-class _Failure(NamedTuple):
+class _Failure(Struct, frozen=True):
     call: ev.Event
     text: str  # The lines of the output that say what failed.
     is_sure: bool  # False if the run's status is hidden.

@@ -1,6 +1,8 @@
 """The programs whose use of files is known."""
 
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal
+
+from msgspec import Struct
 
 # fmt: off
 Role = Literal[
@@ -10,7 +12,7 @@ Role = Literal[
 # fmt: on
 
 
-class Program(NamedTuple):
+class Program(Struct, frozen=True):
     role: Role  # This is what it does with its operands.
     takes_value: str = ""  # These of its options are followed by a value.
     output_option: str = ""  # The value of this option, in its short or its long form, is a file that it writes.

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Collection
 from importlib import import_module
-from typing import Final, NamedTuple, Protocol
+from typing import Final, Protocol
+
+from msgspec import Struct
 
 from skillspec.steps.paths import StepPath
 from skillspec.steps.step import Step
@@ -17,7 +19,7 @@ class FactFinder(Protocol):
         """Learn from the step. If a rule is about to look at it, give it its facts with `step.set`."""
 
 
-class Finder(NamedTuple):
+class Finder(Struct, frozen=True):
     module: str  # It is imported only if a rule names one of the fields.
     name: str
     fields: tuple[str, ...]

@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.core.events import words_in_name
 from skillspec.shell.command import UNKNOWN, Words, operands_of, past_options, program_name
@@ -17,7 +19,7 @@ _SAYS_LITTLE: Final = frozenset({"run", "the", "and", "for", "get", "mcp", "src"
 _RUN_SOMETHING: Final = r"(?:re-?)?run (?:it|that|this|them|the|all|everything)|execute"
 
 
-class Need(NamedTuple):
+class Need(Struct, frozen=True):
     """A step is requested only if each of its needs is asked for."""
 
     name: str  # A request is spent once a step with a need of this name has been done.

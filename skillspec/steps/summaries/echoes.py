@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.shell.command import UNKNOWN, Command
 
@@ -13,7 +15,7 @@ _FIRST_OF_PIPE: Final = re.compile(r"\$\{PIPESTATUS(?:\[0\])?\}|\$\{?pipestatus\
 _SEPARATOR: Final = re.compile(r"[;\n]|&&|\|\|?")
 
 
-class Echoes(NamedTuple):
+class Echoes(Struct, frozen=True):
     seen: dict[int, re.Match[str]]  # Where each echo's text is in the output, by the echo's index.
     missing: set[int]  # The text of these is nowhere in it.
 

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.core.truth import Truth
 from skillspec.shell.command import Command
@@ -20,7 +22,7 @@ _A_LOG: Final = r"(?i)\b(?:logs?|out|output|txt|md|results?)\b"
 _A_TEST_SCRIPT: Final = re.compile(r"(?i)test|check|lint|\bci\b|verify|\.sh$")
 
 
-class _Source(NamedTuple):
+class _Source(Struct, frozen=True):
     """A command that prints what a known tool does."""
 
     position: int
@@ -28,7 +30,7 @@ class _Source(NamedTuple):
     tools: tuple[Tool, ...]  # A runner comes first, and then those that its task may run.
 
 
-class _Window(NamedTuple):
+class _Window(Struct, frozen=True):
     """The output of the commands between two echoes."""
 
     positions: range

@@ -35,7 +35,10 @@ def plain(output: str) -> str:
         half = _MOST_CHARACTERS // 2
         output = f"{output[:half]}\n[... truncated]\n{output[-half:]}"
     text = _COLOUR.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
-    return "\n".join([line[:_LONGEST_LINE] for line in text.split("\n")])
+    lines = text.split("\n")
+    if max(map(len, lines)) <= _LONGEST_LINE:
+        return text
+    return "\n".join([line[:_LONGEST_LINE] for line in lines])
 
 
 def is_unfinished(text: str) -> bool:

@@ -1,14 +1,16 @@
 """What test runners, linters and compilers print, and the task runners around them."""
 
 import re
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal
+
+from msgspec import Struct
 
 from skillspec.shell.command import Command, operands_of, program_name
 
 Kind = Literal["test", "lint", "build", "runner"]
 
 
-class Tool(NamedTuple):
+class Tool(Struct, frozen=True):
     """Each pattern is a regex for the start of a line."""
 
     commands: str  # Commas separate them.

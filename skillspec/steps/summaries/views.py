@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from skillspec.shell.command import UNKNOWN, Command, operands_of
 
@@ -14,7 +16,7 @@ _DEFAULT_LINES: Final = 10
 _MOST_REPEATS: Final = 3  # With no more than these, and none on a group, a user's regex can't be slow.
 
 
-class View(NamedTuple):
+class View(Struct, frozen=True):
     """One way in which a command's output is shown."""
 
     position: int  # This is the index of the command that prints it.
