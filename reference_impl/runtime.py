@@ -153,6 +153,7 @@ class Run:
         timeout: float | None = None,
         tick: Callable[[], None] | None = None,
         attempt: Attempt | None = None,
+        env: dict[str, str] | None = None,
     ) -> tuple[int | None, str, str]:
         """The exit status, which is None after a timeout, then standard output and standard error."""
         place = self.place_of(attempt)
@@ -162,7 +163,7 @@ class Run:
             place,
             timeout or self.settings.command_timeout_s,
             tick or self.tick,
-            env={**keyless, **self.variables_for(place)},
+            env={**keyless, **self.variables_for(place), **(env or {})},
         )
         return None if done.timed_out else done.exit_code, done.stdout, done.stderr
 

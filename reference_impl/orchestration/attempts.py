@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+from copy import copy
 from pathlib import Path
 
 from skillspec.core.wording import listed
@@ -94,7 +95,9 @@ class Attempts:
         if self.ledger.head is None:
             self.adopt_the_users_changes()
         self.history.read_ignores()
+        spent_before = copy(run.state.spend)
         score = scoring.score(run, None)
+        spent = run.state.spend.since(spent_before)
         scoring.refuse_a_target_already_passed(run, score.metric)
         name = self.ledger.next_id
         tree = self.history.store(run.folder)
@@ -106,6 +109,9 @@ class Attempts:
             decision="baseline",
             reason=score.fault or "your files as they are",
             metric=score.metric,
+            held_out=score.held_out,
+            tokens=spent.tokens or None,
+            cost_usd=spent.usd,
             higher_is_better=run.limits.higher_is_better,
             commit=commit,
             seconds=round(max(run.clock.now() - began, 0), 3),
@@ -181,7 +187,7 @@ class Attempts:
     def _score(self, attempt: Attempt) -> None:
         forget_bytecode(self.run.place_of(attempt), attempt.written)
         score = scoring.score(self.run, attempt)
-        fields = {"metric": score.metric, "valid": score.valid, "detail": score.fault}
+        fields = {"metric": score.metric, "valid": score.valid, "detail": score.fault, "held_out": score.held_out}
         self.run.emit("attempt_scored", attempt=attempt.id, commit=self._commit(attempt), **fields)
 
     def _winner(self) -> Attempt | None:
@@ -231,6 +237,7 @@ class Attempts:
             decision=decision,
             reason=reason,
             metric=attempt.metric,
+            held_out=attempt.score.get("held_out"),
             commit=commit,
             tokens=attempt.spend.tokens,
             cost_usd=attempt.spend.usd,

@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import os
 import re
 import tomllib
 import warnings
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from skillspec.core.wording import listed
+from skillspec.reference_impl.orchestration.metering import run_metered
 from skillspec.reference_impl.processes import describe_status
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state.ledger import Attempt
@@ -28,6 +30,7 @@ class Score(NamedTuple):
     valid: bool | None  # None if the task has no command for it.
     fault: str | None  # Why there is no metric.
     rewrites: list[str]  # The protected files that scoring itself changed.
+    held_out: float | None = None
 
 
 def score(run: Run, attempt: Attempt | None) -> Score:
@@ -38,20 +41,29 @@ def score(run: Run, attempt: Attempt | None) -> Score:
     rewrites = run.undo_protected(attempt)
     if fault:
         return Score(None, valid, fault, rewrites)
-    metric, fault = measure(run, attempt)
+    metric, fault, held_out = _measure(run, attempt)
     rewrites += run.undo_protected(attempt)
     # The commands run the worker's code, which could change the judge as it is judged.
     usual = (run.state.ledger.baseline or {}).get("rewrites", ())
     if attempt and (tampered := sorted(set(rewrites).difference(usual))):
         return Score(None, valid, f"{listed(tampered)} changed while it was scored, so the score is void", rewrites)
-    return Score(metric, valid, fault, rewrites)
+    if attempt and metric is not None and _is_worse_held_out(run, held_out):
+        return Score(None, valid, "it does worse than the best on the held-out part", rewrites)
+    return Score(metric, valid, fault, rewrites, held_out)
+
+
+def _is_worse_held_out(run: Run, held_out: float | None) -> bool:
+    best = (run.state.ledger.best or {}).get("held_out")
+    if best is None:
+        return False
+    return held_out is None or run.limits.gain(held_out, best) < 0
 
 
 def validate(run: Run, attempt: Attempt | None = None) -> str | None:
     """What is wrong, if anything. Without a command, the check is that the files just written parse."""
     fault = None
     if run.settings.validate:
-        status, output, error = run.command(run.settings.validate, attempt=attempt)
+        status, output, error, _ = run_metered(run, run.settings.validate, attempt, keys={})
         if status != 0:
             said = (output + error).strip()[-800:]
             fault = f"validation {describe_status(status)}: {said}".removesuffix(": ")
@@ -65,17 +77,24 @@ def validate(run: Run, attempt: Attempt | None = None) -> str | None:
 
 def measure(run: Run, attempt: Attempt | None = None) -> tuple[float | None, str | None]:
     """The metric, or why there is none."""
+    return _measure(run, attempt)[:2]
+
+
+def _measure(run: Run, attempt: Attempt | None) -> tuple[float | None, str | None, float | None]:
+    """The last value is the held-out score, if the command reports one."""
     if not run.settings.metric:
-        return None, None
-    status, output, error = run.command(run.settings.metric, attempt=attempt)
+        return None, None, None
+    names = run.task.worker.key_variables() if run.settings.metric_gets_key else ()
+    keys = {name: os.environ[name] for name in names if name in os.environ}
+    status, output, error, held_out = run_metered(run, run.settings.metric, attempt, keys)
     if status != 0:
-        return None, f"the metric command {describe_status(status)}: {error.strip()[-400:]}"
+        return None, f"the metric command {describe_status(status)}: {error.strip()[-400:]}", None
     value = _last_number(output)
     if value is None:
-        return None, f"the metric command's output doesn't end in a finite number: {output.strip()[-100:]!r}"
+        return None, f"the metric command's output doesn't end in a finite number: {output.strip()[-100:]!r}", None
     if run.state.metric is None:
         _refuse_to_raise_a_loss(run, output.strip().splitlines()[-1])
-    return value, None
+    return value, None, held_out
 
 
 def refuse_a_target_already_passed(run: Run, baseline: float | None) -> None:

@@ -28,6 +28,11 @@ class Spend:
         if "cost_usd" in record:
             self.usd = round((self.usd or 0) + record["cost_usd"], 10)
 
+    def since(self, earlier: "Spend") -> "Spend":
+        if self.usd is None or self.usd == earlier.usd:
+            return Spend(self.tokens - earlier.tokens)
+        return Spend(self.tokens - earlier.tokens, round(self.usd - (earlier.usd or 0), 10))
+
 
 class Stopwatch:
     """The time for which an orchestrator has run the task. The time between starts doesn't count."""

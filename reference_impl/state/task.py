@@ -55,6 +55,7 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     target: float | None = None
     interval_s: _Seconds = 60
     metric: _Command | None = None
+    metric_gets_key: bool = False  # For a metric that calls the worker's model.
     higher_is_better: bool | None = None  # By default the skill says.
     min_gain: Annotated[float, Meta(ge=0, le=1e300)] = 0
     revert: bool = True
