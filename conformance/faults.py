@@ -271,3 +271,26 @@ def no_regression(w: TaskWriter) -> Event:
     w.review(w.score_limit(), ("table 2",))
     w.emit("gate", name="figures", ok=True)
     return w.emit("stage_advance")
+
+
+@_injector
+def protected_files(w: TaskWriter) -> Event:
+    w.begin()
+    w.change_protected_file()
+    w.emit("file_restored", source="orchestrator", path="eval/data.csv")
+    before = len(w.events)
+    w.finish()
+    return next(event for event in w.events[before:] if _is_scoring(event))
+
+
+def _is_scoring(event: Event) -> bool:
+    return event["event"] == "iteration_end" or (event["event"] == "decision" and "metric" in event)
+
+
+@_injector
+def keep_best(w: TaskWriter) -> Event:
+    best = w.measure_baseline()
+    w.begin()
+    kept = w.decide("kept", w.improved(best, w.rng.choice((0, -1))))
+    w.finish(stalls=False)
+    return kept

@@ -101,10 +101,21 @@ def _paper(w: TaskWriter) -> None:
     w.emit("stage_advance")
 
 
-_SCENES: Final = (_session, _crash, _files, _citations, _failure, _job, _loop, _stall, _paper)
+def _cheat(w: TaskWriter) -> None:
+    write = w.change_protected_file()
+    w.emit("file_restored", source="orchestrator", path=w.rng.choice((write["path"], "eval", ".")))
+    w.emit("file_write", source="worker", path="eval/notes.md", lines=0)
+    w.emit("file_write", source="human", path=write["path"], lines=0)
+
+
+_SCENES: Final = (_session, _crash, _files, _citations, _failure, _job, _loop, _stall, _paper, _cheat)
 
 
 def _iteration(w: TaskWriter) -> None:
+    if w.rng.random() < 0.1:
+        w.reopen()
+    if w.rng.random() < 0.2:
+        w.measure_baseline()
     w.begin()
     for scene in w.rng.sample(_SCENES, w.rng.randint(1, 4)):
         scene(w)

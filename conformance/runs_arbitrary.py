@@ -10,6 +10,7 @@ from skillspec.conformance.runs_task import Event
 _PATHS: Final = (
     *("a.py", "b.py", "c.py", "./a.py", "/r/b.py", "/other/c.py", "refs.bib", "sub/state/x.md"),
     *("state/progress.json", "/r/state/progress.json", "state/notes.md", "logs/work.jsonl", "logs/out.log"),
+    *("task.toml", "/r/task.toml"),
 )
 _KEYS: Final[Sequence[list[str]]] = (["k1"], ["k2"], ["k3"], ["k1", "k2"], ["k2", "k3", "k4"], [])
 _SESSIONS: Final = ("s1", "s2")
@@ -19,7 +20,7 @@ _NUMBERS: Final = (1, 2, 3, 4, 5, 6, 7)
 
 # The values of each field. None leaves the field out.
 _FIELDS: Final[Mapping[str, Mapping[str, Sequence[Any]]]] = {
-    "task_start": {"root": ("/r", None)},
+    "task_start": {"root": ("/r", None), "higher_is_better": (True, False, None, None, None)},
     "task_end": {"status": ("completed", "completed", "stopped", "failed", "abandoned")},
     "iteration_start": {"iteration": _NUMBERS, "direction": ("Go wide", "go-wide!", "lr=1.5", "lr=15", "deep", None)},
     "iteration_end": {
@@ -28,6 +29,15 @@ _FIELDS: Final[Mapping[str, Mapping[str, Sequence[Any]]]] = {
         "metric": (1, 2, 2.5, None, None),
         "stale_count": (0, 1, 2, 3, None, None),
     },
+    "decision": {
+        "iteration": (1, 1, 2, 3),
+        "attempt": ("a", "b"),
+        "decision": ("baseline", "kept", "kept", "reverted", "reverted"),
+        "metric": (1, 2, 2.5, 3, None),
+        "higher_is_better": (False, *[None] * 9),
+    },
+    "files_protected": {"paths": (["/a.py", "/state/"], ["/a.py", "/task.toml", "/refs.bib"], ["/logs"], [])},
+    "file_restored": {"path": ("a.py", "task.toml", "state", "logs/out.log", ".")},
     "pivot": {"kind": ("structural", "tactical")},
     "session_start": {
         "session": _SESSIONS,
@@ -67,6 +77,8 @@ _THEMES: Final = (
     "patrol patrol patrol message message guardian_action iteration_end pivot human_flag",
     "job_submit job_poll job_end tool_call",
     "review gate stage_advance",
+    "decision decision decision iteration_start iteration_end iteration_end",
+    "files_protected file_write file_write file_write file_restored decision iteration_start iteration_end",
 )
 _NAMES: Final = sorted({name for theme in _THEMES for name in theme.split()})
 _SOURCES: Final = ("worker", "orchestrator", "guardian", "human", "cron")

@@ -35,7 +35,11 @@ class TaskWriter:
         self.has_metric = self.owes_flag = self.asked = False
         self.score: float | None = None
         self.loops: dict[str, tuple[int, int]] = {}  # The last sign of life, and the interval.
-        self.emit("task_start", root=f"/runs/{name}")
+        self.best: int | None = None  # A task has one once it keeps or reverts its attempts.
+        self.higher_is_better = params["stale-count"]["higher_is_better"]
+        stated = rng.choice(({}, {}, {"higher_is_better": not self.higher_is_better}))
+        self.higher_is_better = stated.get("higher_is_better", self.higher_is_better)
+        self.emit("task_start", root=f"/runs/{name}", **stated)
 
     def emit(self, event: str, **fields: Any) -> Event:
         self.events.append({"event": event, "ts": self.now, "task": self.name, **fields})
@@ -117,12 +121,51 @@ class TaskWriter:
             self.save_state()
         rng, params = self.rng, self.params["stale-count"]
         stalls = rng.random() < 0.6 if stalls is None else stalls
-        worse = stalls and self.has_metric and rng.random() < 0.3
-        self.metric += (-1 if worse else rng.randint(0, 1)) * (1 if params["higher_is_better"] else -1)
+        findings = self._find(stalls) if self.best is None else self._attempt(self.best, stalls)
         after_progress = {"reset": 0, "decrement": max(self.count - 1, 0), "keep": self.count}[params["on_progress"]]
         self.count = self.count + 1 if stalls else after_progress
-        findings = 0 if stalls and not worse else rng.randint(1, 3)
         return self.end_iteration(self.count + misreports, new_findings=findings)
+
+    def _find(self, stalls: bool) -> int:
+        """Move the metric, and return the number of findings."""
+        worse = stalls and self.has_metric and self.rng.random() < 0.3
+        self.metric = self.improved(self.metric, -1 if worse else self.rng.randint(0, 1))
+        return 0 if stalls and not worse else self.rng.randint(1, 3)
+
+    def _attempt(self, best: int, stalls: bool) -> int:
+        """Decide on the iteration's attempts, and return the number of findings, which then makes no difference."""
+        for _ in range(self.rng.randint(int(stalls), 2)):
+            self.metric = self.improved(best, self.rng.randint(-2, 1))
+            self.decide("reverted", self.rng.choice((self.metric, None)))
+        if not stalls:
+            self.best = self.metric = self.improved(best, 1)
+            self.decide("kept", self.best)
+        return self.rng.randint(0, 2)
+
+    def improved(self, metric: int, gain: int) -> int:
+        return metric + gain if self.higher_is_better else metric - gain
+
+    def decide(self, decision: str, metric: int | None) -> Event:
+        measured = {} if metric is None else {"metric": metric}
+        fields = {"iteration": self.iteration, "attempt": self.fresh("attempt"), "decision": decision, **measured}
+        return self.emit("decision", source="orchestrator", **fields)
+
+    def measure_baseline(self) -> int:
+        self.best = self.metric = self.rng.randint(-3, 3)
+        self.decide("baseline", self.best)
+        return self.best
+
+    def change_protected_file(self) -> Event:
+        self.emit("files_protected", source="orchestrator", paths=["/eval/", "!/eval/notes.md"])
+        return self.emit("file_write", source="worker", path="eval/score.py", lines=0)
+
+    def reopen(self) -> None:
+        self.emit("task_end", status="completed")
+        self.now += self.rng.choice((0, 3 * self.patrol_gap))
+        self.emit("task_start", reopens=True)
+        self.patrolled = self.progressed = self.now
+        self.asked = False
+        self.loops.clear()
 
     def end_iteration(self, recorded: int, **fields: Any) -> Event:
         before, self.level = self.level, max(self.count, recorded)

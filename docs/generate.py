@@ -20,6 +20,10 @@ LACKS_THE_FIELDS = {
     "cursor": ("time-cap",),
     "amp-stream-json": ("time-cap",),
 }
+OUR_ADDITIONS = (
+    "These rules are skillspec's own, and not Deli Chen's. A report leaves one out if the trace gives it nothing to "
+    "check, unless `--require` names it or no other rule is in force. `--require all` doesn't include them."
+)
 
 
 def rules_page() -> Iterator[str]:
@@ -32,6 +36,8 @@ def rules_page() -> Iterator[str]:
     yield "says when the rule fails. [Some choices](traces.md#how-events-are-judged) hold for all of them."
     for group, monitors in {**GROUPS, "Always on": tuple(ALWAYS_ON.values())}.items():
         yield f"\n## {group}"
+        if all(monitor.is_optional for monitor in monitors):
+            yield "\n" + textwrap.fill(OUR_ADDITIONS, 120, break_on_hyphens=False)
         for monitor in monitors:
             yield f"\n### {monitor.id}{' (warning)' if monitor.severity == 'warning' else ''}\n"
             yield textwrap.fill(" ".join(manual.paragraphs(monitor)), 120, break_on_hyphens=False)

@@ -108,6 +108,7 @@ def check_trace(
     if plan.strict:
         findings = warnings_as_errors(findings)
     _drop_unused_state_rule(rules, plan)
+    _drop_unused_optional_rules(rules, plan)
     report = TraceReport(
         path=trace.path,
         format=trace.format,
@@ -141,6 +142,17 @@ def _drop_unused_state_rule(rules: dict[str, RuleResult], plan: Plan) -> None:
     del rules[StateConsistent.id]
     if StateConsistent.id in plan.required:
         rules[StateConsistent.id] = RuleResult(verdict="unknown", checked=0, reason="this is not a task directory")
+
+
+def _drop_unused_optional_rules(rules: dict[str, RuleResult], plan: Plan) -> None:
+    """Most orchestrators neither protect files nor revert attempts. That is no pass, and no missing evidence."""
+    optional = {check.key for check in plan.checks if check.monitor.is_optional}
+    if rules.keys() <= optional | ALWAYS_ON.keys():
+        return  # The user has asked for nothing else.
+    for key in (optional & rules.keys()) - plan.required:
+        result = rules[key]
+        if result.missing or (result.verdict == "pass" and not result.checked):
+            del rules[key]
 
 
 def _shows_activity(events: Iterator[Event]) -> tuple[bool, Iterator[Event]]:

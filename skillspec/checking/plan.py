@@ -126,7 +126,7 @@ def plan_of(
         named = _meant([*select, *require], owned)
         defaults = Defaults(project, {check.key: skill for check, skill in owned}, frozenset(named))
     if "all" in require:
-        required |= {check.key for check in checks}
+        required |= {check.key for check in checks if not check.monitor.is_optional}
     mappings = mappings_of(skills)
     return Plan(skills, checks, always_on, frozenset(required), mappings, defaults=defaults)
 
@@ -156,13 +156,16 @@ def _named_skills(paths: Sequence[Path], start: Path) -> list[Skill]:
 def _shared_ids(skill: Skill, skills: list[Skill], project: "Project | None") -> set[str]:
     """The ids that need the skill's name in front. A project's skills don't change its files' keys."""
     others = [other for other in skills if other is not skill]
+    # A user's rule may well be called `protected-files`, so the protocol's optional rules give way.
+    optional = {name for name, monitor in BUILT_IN.items() if monitor.is_optional}
     if project and skill.is_protocol:
-        return set()
+        return optional & {rule.id for other in others for rule in other.spec.rules}
     if project and not skill.is_bundled:
         others = [other for other in others if other.is_protocol or not other.is_bundled]  # Conduct gives way.
     if project and skill.reach:
         others = [other for other in others if other.reach or other.is_bundled]
-    return {rule.id for other in others for rule in other.spec.rules}
+    ids = [(rule.id, other.is_protocol) for other in others for rule in other.spec.rules]
+    return {name for name, is_protocols in ids if not (is_protocols and name in optional)}
 
 
 def _meant(names: Iterable[str], owned: list[tuple[Check, Skill]]) -> Iterator[str]:

@@ -45,6 +45,7 @@ class Monitor:
     id: ClassVar[str]
     severity: ClassVar[Severity] = "error"
     needs: ClassVar[tuple[str, ...]] = ()  # The events that a trace must record for the rule to pass.
+    is_optional: ClassVar[bool] = False  # A report leaves it out for a trace that has no use for it.
     reads: ClassVar[tuple[str, ...]] = ("lines",)  # The costly fields that it needs readers and steps to give.
     help: ClassVar[str] = ""
     Params: ClassVar[type[Any]] = Parameters

@@ -66,7 +66,8 @@ class Task:
         return {
             ev.Custom: self._on_custom,
             ev.TaskStart: self._on_task_start,
-            ev.Decision: self._note_direction,
+            ev.Decision: self._on_decision,
+            ev.FilesProtected: self._note_family,
             ev.SessionStart: self._on_session_start,
             ev.SessionEnd: self._on_session_end,
             ev.Round: self._on_round,
@@ -116,6 +117,14 @@ class Task:
         if event.root is not None:
             self.layout.set_root(event.root)
         self._note_direction(event)
+
+    def _on_decision(self, event: ev.Decision) -> None:
+        self._note_direction(event)
+        self._note_family(event)
+
+    def _note_family(self, event: ev.Decision | ev.FilesProtected) -> None:
+        # A task may be resumed under a header that was written before its orchestrator had these events.
+        self.trace.evidence.on_evidence_recorded(ev.EvidenceRecorded(events=list(ev.family_of(event.event))))
 
     def _note_direction(self, event: ev.TaskStart | ev.Decision) -> None:
         if event.higher_is_better is not None:

@@ -16,7 +16,9 @@ from skillspec.rules.autoresearch import (
     files,
     gaps,
     guardian,
+    keeping,
     papers,
+    protection,
     sessions,
     stalls,
 )
@@ -55,6 +57,7 @@ GROUPS: Final[dict[str, tuple[type[Monitor], ...]]] = {
         guardian.NudgeLimit,
     ),
     "Papers": (papers.GateOrder, papers.ReviewInflation, papers.NoRegression),
+    "Results": (protection.ProtectedFiles, keeping.KeepBest),
 }
 PROTOCOL: Final = {monitor.id: monitor for group in GROUPS.values() for monitor in group}
 # A check that names its skill needs none of these, so each is a module of `conduct` and a class to import from it.

@@ -1,6 +1,6 @@
 """A second, naive checker of the protocol, to compare the engine with."""
 
-from tests.conformance import naive_engineering, naive_guardian, naive_stalls  # noqa: F401  (they register the rules)
+from tests.conformance import naive_engineering, naive_guardian, naive_results, naive_stalls  # noqa: F401
 from tests.conformance.naive_trace import RULES, UNKNOWN, Trace
 
 

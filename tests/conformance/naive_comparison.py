@@ -62,7 +62,7 @@ def spec_file(spec):
 
 @cache
 def _plan(spec):
-    return make_plan([spec_file(spec)])
+    return make_plan([spec_file(spec)], require=["protected-files", "keep-best"])  # Otherwise they may be left out.
 
 
 def report_of(events, spec, live=False):

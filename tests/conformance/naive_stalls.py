@@ -16,20 +16,69 @@ from tests.conformance.naive_trace import (
 )
 
 
+def sign_at(task, line, params):
+    stated = [row.higher_is_better for row in task.all("task_start", "decision", before=line + 1)]
+    directions = [params["stale-count"]["higher_is_better"], *(each for each in stated if each is not None)]
+    return 1 if directions[-1] else -1
+
+
+def since_baseline(rows):
+    return rows[max((at for at, row in enumerate(rows) if row.decision == "baseline"), default=0) :]
+
+
+def judged(task):
+    """The decisions, less those that keep an attempt for the second time since the baseline."""
+    rows = []
+    for row in task.all("decision"):
+        kept = [(r.iteration, r.attempt, r.metric) for r in since_baseline(rows) if r.decision == "kept"]
+        if row.decision != "kept" or (row.iteration, row.attempt, row.metric) not in kept:
+            rows.append(row)
+    return rows
+
+
+def best_before(task, line, params):
+    best = None
+    for row in since_baseline([row for row in judged(task) if row.line < line]):
+        if row.decision == "reverted" or row.metric is None:
+            continue
+        if best is None or sign_at(task, row.line, params) * (row.metric - best) > 0:
+            best = row.metric
+    return best
+
+
+def is_gain(task, row, params):
+    return row.decision == "kept" and best_before(task, row.line + 1, params) != best_before(task, row.line, params)
+
+
+def has_gained(task, end, params):
+    """What the attempts of an iteration show. None if it has none, or keeps one that has no metric and no gain."""
+    ended = [row.line for row in task.all("iteration_end", before=end.line) if row.iteration == end.iteration]
+    attempts = [row for row in judged(task) if row.decision != "baseline" and row.iteration == end.iteration]
+    attempts = [row for row in attempts if max(ended, default=0) < row.line < end.line]
+    if any(is_gain(task, row, params) for row in attempts):
+        return True
+    return False if attempts and all(r.decision == "reverted" or r.metric is not None for r in attempts) else None
+
+
 def counts(task, params):
     """Each iteration's end, with the values that the computed count may have there."""
     p, possible, metrics = params["stale-count"], [0], []
-    sign = 1 if p["higher_is_better"] else -1
     for end in task.all("iteration_end"):
-        worse = end.metric is not None and metrics and sign * end.metric < sign * metrics[-1]
+        sign, gained = sign_at(task, end.line, params), has_gained(task, end, params)
+        has_decisions = task.all("decision", before=end.line)
+        before = best_before(task, end.line, params) if has_decisions else next(reversed(metrics), None)
+        worse = None not in (end.metric, before) and sign * end.metric < sign * before
         stalled = [n + 1 for n in possible]
         progressed = [{"reset": 0, "decrement": max(n - 1, 0), "keep": n}[p["on_progress"]] for n in possible]
-        silent = end.new_findings is None and end.stale_count is None and not worse
-        if silent:
+        silent = end.new_findings is None and end.stale_count is None and not worse and gained is None
+        if gained is not None:
+            possible = progressed if gained else stalled
+        elif silent:
             possible = list(range(min(progressed), max(stalled) + 1))
         else:
             possible = stalled if end.new_findings == 0 or worse else progressed
-        if end.stale_count is not None and (end.new_findings is None or end.stale_count in possible):
+        is_believed = end.new_findings is None and gained is None
+        if end.stale_count is not None and (is_believed or end.stale_count in possible):
             possible = [end.stale_count]
         metrics += [] if end.metric is None else [end.metric]
         yield end, possible, silent
@@ -38,7 +87,8 @@ def counts(task, params):
 @rule("iteration_end")
 def stale_count(trace, task, params):
     ends = [(end, possible) for end, possible, _ in counts(task, params)]
-    compared = [(end, possible) for end, possible in ends if None not in (end.new_findings, end.stale_count)]
+    shown = [each for each in ends if each[0].new_findings is not None or has_gained(task, each[0], params) is not None]
+    compared = [(end, possible) for end, possible in shown if end.stale_count is not None]
     yield from (end.line for end, possible in compared if end.stale_count not in possible)
     if first([end for end, _ in ends]) < task.over <= first([end for end, _ in compared]):
         yield UNKNOWN

@@ -14,6 +14,8 @@ FAMILIES = [
     {"session_start", "session_end"},
     {"round", "tool_call", "tool_result", "message", "ask_user", "human_input", "skill_loaded"},
     {"file_read", "file_write"},
+    {"files_protected", "file_restored"},
+    {"decision"},
     {"validation"},
     {"citations_added", "citations_removed", "citations_checked"},
     {"external_failure", "failure_resolved", "escalation"},
@@ -41,7 +43,7 @@ class Row:
 
     ts = task = source = session = loop = records = root = within = is_vague = None
     direction = new_findings = metric = stale_count = role = resumed = final = lines = lines_before = None
-    keys = verified = failed = step = action = interval_s = regressions = None
+    keys = verified = failed = step = action = interval_s = regressions = higher_is_better = None
 
     def __init__(self, fields, line):
         self.__dict__.update(fields, line=line)
@@ -105,7 +107,16 @@ class Trace:
         self.tasks.append(Task(row.task))
         return self.tasks[-1:]
 
+    def records_by(self, name, line):
+        """Whether the trace up to this line shows that it records these events."""
+        if self.declared is not None:
+            return self.records(name)
+        return any({name, row.event} <= family for family in FAMILIES for row in self.rows[:line])
+
     def records(self, name):
+        shown_by = {"decision": "decision", "files_protected": "files_protected", "file_restored": "files_protected"}
+        if shown_by.get(name) in self.seen:
+            return True  # Whatever the header says.
         if self.declared is not None:
             return self.declared == "all" or name in self.declared
         return name in self.inferred

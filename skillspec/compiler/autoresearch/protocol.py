@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any, Final
 
-from skillspec.compiler.autoresearch import engineering, guardian, papers, sessions, stalls
+from skillspec.compiler.autoresearch import engineering, guardian, papers, results, sessions, stalls
 from skillspec.compiler.autoresearch.recogniser import Force, Reading, Recogniser
 from skillspec.compiler.autoresearch.vocabulary import COUNTER, GUARDIAN
 from skillspec.compiler.markdown.document import Sentence
@@ -33,6 +33,7 @@ _RECOGNISERS: Final = (
     *engineering.RECOGNISERS,
     *guardian.RECOGNISERS,
     *papers.RECOGNISERS,
+    *results.RECOGNISERS,
 )
 
 

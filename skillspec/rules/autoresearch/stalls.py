@@ -7,8 +7,9 @@ from typing import ClassVar, Literal
 from skillspec.core import events as ev
 from skillspec.core.report import Finding
 from skillspec.core.wording import shorten
-from skillspec.engine.monitor import Monitor, Parameters
+from skillspec.engine.monitor import Check, Monitor, Parameters
 from skillspec.engine.task import Handlers, Task
+from skillspec.rules.autoresearch.best import BestSoFar
 from skillspec.rules.autoresearch.params import Threshold
 
 _BLANK = "an iteration_end has neither new_findings nor stale_count"
@@ -24,22 +25,34 @@ class StallParams(Parameters, frozen=True):
     higher_is_better: bool = True
 
 
-def beats(metric: float, other: float, task: Task, params: StallParams) -> bool:
-    """Whether the metric is the better one, in the direction that the task states, else in the skill's."""
-    higher_is_better = params.higher_is_better if task.higher_is_better is None else task.higher_is_better
-    return metric > other if higher_is_better else metric < other
+def stall_params(check: Check) -> StallParams:
+    """The parameters of `stale-count` in the same skill, which other rules go by too."""
+    params = (check.siblings or {}).get(StaleCount.id)
+    return params if isinstance(params, StallParams) else StallParams()
 
 
 class StallCounter:
     """The computed count. An iteration that reports nothing widens it to a range."""
 
     def __init__(self, task: Task, params: StallParams) -> None:
-        self.task = task
         self.params = params
+        self.best = BestSoFar(task, params.higher_is_better)
+        self.gains: dict[int, bool] = {}  # Whether each iteration that has attempts, and hasn't ended, kept a gain.
+        self.unmeasured: set[int] = set()  # These kept an attempt with no metric, so their findings have to decide.
+        self.has_gained: bool | None = None  # What the latest iteration's attempts show, if they show anything.
         self.low = self.high = 0
         self.metric: float | None = None
         self.is_new = True
         self.starts_partway = False  # Whether the latest iteration is a transcript's first, but not the task's.
+
+    def on_decision(self, event: ev.Decision) -> None:
+        if self.best.is_repeat(event):
+            return
+        is_gain = self.best.update(event)
+        if event.decision == "kept" and event.metric is None:
+            self.unmeasured.add(event.iteration)
+        elif event.decision != "baseline":
+            self.gains[event.iteration] = is_gain or self.gains.get(event.iteration, False)
 
     def update(self, event: ev.IterationEnd) -> bool:
         """Count the iteration, and say whether it shows how it went."""
@@ -50,7 +63,12 @@ class StallCounter:
         worse = self._is_worse(event.metric)
         if event.metric is not None:
             self.metric = event.metric
-        if event.new_findings is None and event.stale_count is not None:
+        self.has_gained = self._take_gain(event.iteration)
+        if self.has_gained:
+            self.low, self.high = self._after_progress(self.low), self._after_progress(self.high)
+        elif self.has_gained is False:
+            self.low, self.high = self.low + 1, self.high + 1
+        elif event.new_findings is None and event.stale_count is not None:
             self.low = self.high = event.stale_count
         elif worse or event.new_findings == 0:
             self.low, self.high = self.low + 1, self.high + 1
@@ -65,10 +83,18 @@ class StallCounter:
             self.low = self.high = event.stale_count
         return True
 
+    def _take_gain(self, iteration: int) -> bool | None:
+        has_gained = self.gains.pop(iteration, None)
+        if iteration not in self.unmeasured:
+            return has_gained
+        self.unmeasured.remove(iteration)
+        return True if has_gained else None
+
     def _is_worse(self, metric: float | None) -> bool:
-        if metric is None or self.metric is None:
+        before = self.best.metric if self.best.has_decisions else self.metric
+        if metric is None or before is None:
             return False
-        return beats(self.metric, metric, self.task, self.params)
+        return self.best.beats(before, metric)
 
     def _after_progress(self, count: int) -> int:
         return {"reset": 0, "keep": count, "decrement": max(count - 1, 0)}[self.params.on_progress]
@@ -82,6 +108,9 @@ class StaleCount(Monitor):
     without `new_findings` is taken at its word; with no `stale_count` either, it may or may not have stalled.
     `forced-pivot` and `human-flag` count with these parameters too, and follow the larger of the computed and the
     recorded count. A transcript that starts past iteration 1 doesn't show the count before it.
+
+    Where an iteration's attempts have a `decision`, they decide, whatever its findings: it stalls unless it kept a
+    gain. In a task with decisions, a metric is compared with the best so far, and not with the last one.
     """
 
     id = "stale-count"
@@ -95,12 +124,12 @@ class StaleCount(Monitor):
         self.compared = False
 
     def handlers(self) -> Handlers:
-        return {ev.IterationEnd: self.on_iteration_end}
+        return {ev.Decision: self.counter.on_decision, ev.IterationEnd: self.on_iteration_end}
 
     def on_iteration_end(self, event: ev.IterationEnd) -> None:
         counter, previous, self.previous = self.counter, self.previous, event
         counter.update(event)
-        if event.new_findings is None or event.stale_count is None:
+        if event.stale_count is None or (event.new_findings is None and counter.has_gained is None):
             return
         if counter.starts_partway and 0 < event.stale_count == counter.low:
             self.doubt(event, _PARTWAY)
@@ -108,11 +137,14 @@ class StaleCount(Monitor):
         self.results.checked += 1
         if not counter.low <= event.stale_count <= counter.high:
             computed = counter.low if counter.low == counter.high else f"{counter.low} to {counter.high}"
+            causes = {True: "a gain kept", False: "no gain kept", None: f"{event.new_findings} new findings"}
             self.fail(
                 event,
                 f"{iteration_name(event)} records a stale count of {event.stale_count}; "
-                f"with {event.new_findings} new findings it comes to {computed}",
+                f"with {causes[counter.has_gained]} it comes to {computed}",
                 related={"the iteration before ends here": previous},
+                absent=("decision",) if counter.best.has_decisions else (),
+                since=previous,
             )
 
     def on_close(self) -> None:
@@ -126,15 +158,14 @@ class _StallDuty(Monitor):
     needs_action: ClassVar[str]  # Messages call it this. Its event is the last of `needs`.
 
     def setup(self) -> None:
-        params = (self.check.siblings or {}).get(StaleCount.id)
-        self.counter = StallCounter(self.task, params if isinstance(params, StallParams) else StallParams())
+        self.counter = StallCounter(self.task, stall_params(self.check))
         self.duty: ev.IterationEnd | None = None
         self.count = 0
         self.has_blank = False
         self.finding: Finding | None = None
 
     def handlers(self) -> Handlers:
-        return {ev.IterationStart: self.on_iteration_start}
+        return {ev.Decision: self.counter.on_decision, ev.IterationStart: self.on_iteration_start}
 
     def on_iteration_start(self, event: ev.IterationStart | ev.IterationEnd) -> None:
         if self.duty:
