@@ -15,7 +15,7 @@ from skillspec.core.files import relative_path
 from skillspec.core.spec import CONDUCT_NAME, Rule, Source
 from skillspec.core.wording import suggestion
 from skillspec.engine.monitor import Check, Monitor
-from skillspec.rules import ALWAYS_ON, BUILT_IN, built_in, protocol_params
+from skillspec.rules import ALWAYS_ON, BUILT_IN, PROTOCOL, built_in, protocol_params
 from skillspec.steps.facts import with_prerequisites
 from skillspec.steps.matching import Matcher
 from skillspec.steps.reach import Reach
@@ -157,7 +157,7 @@ def _shared_ids(skill: Skill, skills: list[Skill], project: "Project | None") ->
     """The ids that need the skill's name in front. A project's skills don't change its files' keys."""
     others = [other for other in skills if other is not skill]
     # A user's rule may well be called `protected-files`, so the protocol's optional rules give way.
-    optional = {name for name, monitor in BUILT_IN.items() if monitor.is_optional}
+    optional = {name for name, monitor in PROTOCOL.items() if monitor.is_optional}
     if project and skill.is_protocol:
         return optional & {rule.id for other in others for rule in other.spec.rules}
     if project and not skill.is_bundled:

@@ -89,6 +89,7 @@ class _TaskLanes:
             ev.Event: self.on_event,
             ev.IterationStart: self.on_iteration_start,
             ev.IterationEnd: self.on_iteration_end,
+            ev.Decision: self.on_decision,
             ev.Pivot: self.on_pivot,
             ev.HumanFlag: self.on_human_flag,
             ev.HumanInput: self.on_human_input,
@@ -136,12 +137,15 @@ class _TaskLanes:
         before = self.stalls.low
         if self.stalls.update(event):
             self.note("stale", event, iteration_name(event), max(self.stalls.low, event.stale_count or 0))
-        self.iteration.alert = self.stalls.low > before or event.new_findings == 0
+        self.iteration.alert = self.stalls.low > before or (event.new_findings == 0 and not self.stalls.has_gained)
         if event.new_findings is not None:
             self.iteration.label += f" ({plural(event.new_findings, 'new finding')})"
         if event.metric is not None:
             self.note("metric", event, iteration_name(event), event.metric)
         self._close_iteration()
+
+    def on_decision(self, event: ev.Decision) -> None:
+        self.stalls.on_decision(event)
 
     def on_pivot(self, event: ev.Pivot) -> None:
         self.note("pivots", event, f"{event.kind} pivot" + (f": {event.constraint}" if event.constraint else ""))
