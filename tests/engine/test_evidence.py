@@ -5,15 +5,16 @@ from skillspec.rules import PROTOCOL
 from tests.traces import IDLE, PASS, UNKNOWN, e, end, outcome, run, start, write
 
 NO_PIVOT = [start(1), end(1, 0), start(2), end(2, 0), start(3)]
+ALWAYS_LISTED = [rule for rule, monitor in PROTOCOL.items() if not monitor.is_optional]
 
 
-@pytest.mark.parametrize(("rule", "event"), [(rule, name) for rule, each in PROTOCOL.items() for name in each.needs])
+@pytest.mark.parametrize(("rule", "event"), [(rule, name) for rule in ALWAYS_LISTED for name in PROTOCOL[rule].needs])
 def test_no_rule_passes_without_an_event_that_it_needs(rule, event):
     result = run([], records=[name for name in EVENT_TYPES if name != event]).rules[rule]
     assert (result.verdict, result.missing) == ("unknown", (event,))
 
 
-@pytest.mark.parametrize("rule", PROTOCOL)
+@pytest.mark.parametrize("rule", ALWAYS_LISTED)
 def test_every_rule_needs_evidence_and_is_idle_with_all_of_it(rule):
     assert (outcome(rule, [], records=[]), outcome(rule, [])) == (UNKNOWN, IDLE)
 

@@ -9,7 +9,7 @@ from skillspec.compiler.sentences.patterns import either, near, then, words
 from skillspec.compiler.sentences.vocabulary import ONLY
 
 PROTECTED: Final = then(words("protected", "受保护"), words("files?", "文件"), gap=2)
-RESTORE: Final = words("restores?|restored|undo|undone|reverts?|reverted", "恢复|还原|撤销")
+RESTORE: Final = words("restores?|restored|undo|undone|reverts?|reverted", "恢复")
 SCORING: Final = then(words("before", "在"), words("scor(?:e|es|ed|ing)|measur(?:e|es|ed|ing)", "评分|打分"), gap=24)
 ATTEMPT: Final = words("attempts?|iterations?|experiments?|changes?", "尝试|迭代|实验|改动")
 KEEP: Final = words("keeps?|kept", "保留")

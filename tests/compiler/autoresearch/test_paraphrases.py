@@ -114,7 +114,8 @@ def paraphrase(style):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_paraphrase_gives_its_own_numbers(compile_text, style):
-    expected = {rule: NUMBERS[rule][STYLES.index(style)] if rule in NUMBERS else [] for rule in PROTOCOL}
+    original = [rule for rule, monitor in PROTOCOL.items() if not monitor.is_optional]
+    expected = {rule: NUMBERS[rule][STYLES.index(style)] if rule in NUMBERS else [] for rule in original}
     assert numbers(compile_text(paraphrase(style))) == {k: v for k, v in expected.items() if k not in ABSENT[style]}
 
 

@@ -160,6 +160,23 @@ SHOWN = [
         ],
     ),
     (
+        "protected-files",
+        [e("files_protected", paths=["a"]), e("file_write", path="a", deleted=True), e("task_end", status="completed")],
+        [
+            "fail, 1 checked",
+            "t:2 error: the task is completed after a worker deleted a, which is protected and was not restored"
+            " [t:1 it is protected here] [t:3 the task is completed here]",
+        ],
+    ),
+    (
+        "keep-best",
+        [e("decision", iteration=number, attempt="a", decision="kept", metric=0.5) for number in (1, 2)],
+        [
+            "fail, 2 checked",
+            "t:2 error: attempt a is kept at 0.5; the best so far is 0.5, and higher is better [t:1 the best is here]",
+        ],
+    ),
+    (
         "no-regression",
         [e("review", score=5, regressions=["typo", "x" * 41]), ADVANCE],
         [
