@@ -4,10 +4,7 @@ import gc
 import sys
 from collections.abc import Sequence
 
-import click
-
 from skillspec import __version__
-from skillspec.cli.program import Program
 
 _COMMANDS = (
     "audit",
@@ -26,19 +23,23 @@ _COMMANDS = (
 )
 
 
-@click.version_option(__version__, prog_name="skillcheck (skillspec)")
-@click.group("skillcheck", cls=Program, package=__name__, modules=_COMMANDS, default="check")
-def _skillcheck() -> None:
-    """Check an agent's trace against the rules in its AGENTS.md, CLAUDE.md or SKILL.md.
-
-    `skillcheck PATH...` is short for `skillcheck check PATH...`.
-
-    Exit status: 0 no error found, 1 a rule is broken, 2 unusable input, 3 undecided, 4 internal error.
-    """
-
-
 def main(argv: Sequence[str] | None = None) -> int:
-    return _skillcheck.run(sys.argv[1:] if argv is None else argv)
+    # These are imported here, so that `run` has slowed the collector by then.
+    import click
+
+    from skillspec.cli.program import Program
+
+    @click.version_option(__version__, prog_name="skillcheck (skillspec)")
+    @click.group("skillcheck", cls=Program, package=__name__, modules=_COMMANDS, default="check")
+    def skillcheck() -> None:
+        """Check an agent's trace against the rules in its AGENTS.md, CLAUDE.md or SKILL.md.
+
+        `skillcheck PATH...` is short for `skillcheck check PATH...`.
+
+        Exit status: 0 no error found, 1 a rule is broken, 2 unusable input, 3 undecided, 4 internal error.
+        """
+
+    return skillcheck.run(sys.argv[1:] if argv is None else argv)
 
 
 def run() -> int:

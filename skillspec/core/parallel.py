@@ -20,7 +20,8 @@ def count_cores() -> int:
 
 def map_on_all_cores(job: Callable[[_In], _Out], inputs: Sequence[_In], most_processes: int) -> Iterator[_Out]:
     """The results come in order. Starting a process has a cost, so the caller says how many the work is worth."""
-    job = partial(_do_and_tidy, job)
+    if len(inputs) > 1:
+        job = partial(_do_and_tidy, job)
     workers = min(count_cores(), most_processes, len(inputs), 61)  # Windows allows no more.
     if workers < 2:
         yield from map(job, inputs)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -124,3 +126,21 @@ def test_a_row_that_comes_again_long_after_counts_once(session):
     assert session.ask("Glob", {}) is None
     session.append(*search, *exchange("b", "WebSearch", {}))
     assert "number 3" in session.ask("WebSearch", {})
+
+
+def test_a_later_call_loads_only_what_it_uses(session):
+    session.rules("- {id: no-print, forbid: {event: file_write, added: {regex: 'print'}}}")
+    code = "import sys; from skillspec.cli import main; main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
+
+    def ask(tool, **args):
+        request = session.request("PreToolUse", tool_name=tool, tool_input=args)
+        command = [sys.executable, "-c", code, "hook", *session.options]
+        done = subprocess.run(command, input=request, cwd=session.folder, capture_output=True, text=True)
+        return done.stdout, set(done.stderr.split())
+
+    session.append(*exchange("a", "Glob", {}))
+    unused = {"regex", "yaml", "mistletoe", "dataclasses", "skillspec.rules.language.decoding"}
+    assert unused <= ask("Glob")[1]
+    reply, loaded = ask("Glob")
+    assert (reply, loaded & {*unused, "skillspec.rules.conduct.loop"}) == ("", set())
+    assert "no-print" in ask("Write", file_path="a.py", content="print(1)")[0]

@@ -11,21 +11,21 @@ from msgspec import Struct
 from skillspec.core.events import ToolCall, ToolResult
 from skillspec.readers.decoding.loose_json import Fields, as_dict, as_list, as_str, decoded
 
-_SHELL: Final = re.compile(r"(?:^|/)(?:ba|z|da|k)?sh$")
+_SHELL: Final = r"(?:^|/)(?:ba|z|da|k)?sh$"
 _EXIT_CODE: Final = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})\s*$", re.MULTILINE)
-_RUNNING: Final = re.compile(r"^Process running with session ID (\w+)", re.MULTILINE)
+_RUNNING: Final = r"(?m)^Process running with session ID (\w+)"
 _OUTPUT: Final = re.compile(r"^Output:\n?", re.MULTILINE)
-_REFUSED: Final = re.compile(
-    r"(?:(?:exec_command|write_stdin) failed|(?:exec command|patch|command) rejected|rejected by user"
+_REFUSED: Final = (
+    r"(?i)(?:(?:exec_command|write_stdin) failed|(?:exec command|patch|command) rejected|rejected by user"
     r"|(?:command|tool call) blocked by|failed to parse function arguments|unsupported (?:custom tool )?call"
-    r"|approval policy is|\w+ is unavailable in)",
-    re.IGNORECASE,
+    r"|approval policy is|\w+ is unavailable in)"
 )
 _FAILED: Final = ("apply_patch verification failed", "execution error", "failed in sandbox", "Script failed")
 _EDITOR_CONTEXT: Final = ("# Context from my IDE", "# Files mentioned by the user")
 _REQUEST: Final = "## My request for Codex:"
-_READS_A_SKILL: Final = re.compile(
-    r"(?:^|[\s;&|('\"])(?:cat|sed|head|nl|bat|less|type|Get-Content)\s[^;&|>\n]{0,500}?([^/\\\s'\"]{1,100})[/\\]SKILL\.md"
+_READS_A_SKILL: Final = (
+    r"(?:^|[\s;&|('\"])(?:cat|sed|head|nl|bat|less|type|Get-Content)\s[^;&|>\n]{0,500}?"
+    r"([^/\\\s'\"]{1,100})[/\\]SKILL\.md"
 )
 
 
@@ -85,7 +85,7 @@ def resolve(cwd: str | None, path: str) -> str:
 def command_line(command: Any) -> str | None:
     """The command as the model wrote it, without the shell that the client wraps it in."""
     match command:
-        case [str(shell), "-c" | "-lc", str(line)] if _SHELL.search(shell):
+        case [str(shell), "-c" | "-lc", str(line)] if re.search(_SHELL, shell):
             return line
         case ["apply_patch" | "applypatch", str(patch)]:
             return f"apply_patch <<'END_OF_PATCH'\n{patch}\nEND_OF_PATCH"
@@ -102,7 +102,7 @@ def file_opened_by(tool: str, args: Any) -> str | None:
 
 def skills_read_by(command: str) -> list[str]:
     """Codex has no tool for skills: the model reads the file through the shell."""
-    return _READS_A_SKILL.findall(command) if "SKILL.md" in command else []
+    return re.findall(_READS_A_SKILL, command) if "SKILL.md" in command else []
 
 
 def outcome_of_output(output: Any) -> Outcome:
@@ -111,13 +111,13 @@ def outcome_of_output(output: Any) -> Outcome:
     match fields(text):
         case {"metadata": {"exit_code": int(code)}} as whole if text.startswith("{"):
             return Outcome(code == 0, text_of(whole.get("output")))
-    if _REFUSED.match(text):
+    if re.match(_REFUSED, text):
         return Outcome(False, text, denied=not re.search(r"Sandbox\(?Denied|PostToolUse", text[:1000]))
     marker = _OUTPUT.search(text, 0, 1000)
     heading, body = (text[: marker.start()], text[marker.end() :]) if marker else (text[:200], text)
     if exited := _EXIT_CODE.search(heading):
         return Outcome(int(exited[1]) == 0, body)
-    if running := _RUNNING.search(heading):
+    if running := re.search(_RUNNING, heading):
         return Outcome(None, body, process=running[1])
     if text.startswith(_FAILED):
         return Outcome(False, body)

@@ -15,7 +15,7 @@ from skillspec.readers.common.file_lengths import FileLengths
 from skillspec.readers.common.holding import count_settled
 from skillspec.readers.decoding.loose_json import Fields, as_dict, invalid
 
-_SKILL: Final = re.compile(r"<skill>\s*<name>([^<]+)</name>")
+_SKILL: Final = r"<skill>\s*<name>([^<]+)</name>"
 _NAMED_CALLS: Final = ("function_call", "custom_tool_call")
 _SERVER_CALLS: Final = ("web_search_call", "image_generation_call")  # Each is its own result.
 _CALLS: Final = (*_NAMED_CALLS, *_SERVER_CALLS, "local_shell_call", "tool_search_call")
@@ -173,7 +173,7 @@ class Thread:
                 self._phase, self._turn_has_text = item.get("phase"), True
                 if self._phase == "commentary" and not self._in_turn:
                     self._last_text = None
-        elif skill := _SKILL.match(text):
+        elif skill := re.match(_SKILL, text):
             self.emit(ev.SkillLoaded(name=skill[1]))
 
     def _say(self, text: str) -> None:

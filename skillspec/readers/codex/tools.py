@@ -7,7 +7,7 @@ mode the model calls only `exec`, with a script, and the items are all there is 
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Final, Literal
+from typing import TYPE_CHECKING, Any, Final, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -15,25 +15,27 @@ from msgspec.structs import replace
 from skillspec.core import events as ev
 from skillspec.readers.codex import rows
 from skillspec.readers.codex.rows import Outcome, fields, resolve, string
-from skillspec.readers.codex.scripts import ScriptCall, script_calls
 from skillspec.readers.common.file_lengths import FileLengths
 from skillspec.readers.common.patches import unanswered_patch, unread_patch, writes_of_changes, writes_of_patch
 from skillspec.readers.common.questions import question_in
 from skillspec.readers.common.shell_tools import command_of, unread_command
 from skillspec.readers.decoding.loose_json import Fields, as_list
 
+if TYPE_CHECKING:
+    from skillspec.readers.codex.scripts import ScriptCall
+
 _SHELL_TOOLS: Final = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _COMMAND_TOOLS: Final = (*_SHELL_TOOLS, "write_stdin")
-_PATCH: Final = re.compile(r"\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)", re.DOTALL)
-_RUNS_A_PATCH: Final = re.compile(r"(?:^|[;&|(])[ \t]*apply_?patch\b", re.MULTILINE)
-_CD: Final = re.compile(r"""\s*cd\s+["']?([^"'\n&;]+?)["']?\s*(?:&&|;|\n)""")
+_PATCH: Final = r"(?s)\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)"
+_RUNS_A_PATCH: Final = r"(?m)(?:^|[;&|(])[ \t]*apply_?patch\b"
+_CD: Final = r"""\s*cd\s+["']?([^"'\n&;]+?)["']?\s*(?:&&|;|\n)"""
 
 
 class _Open(Struct):
     call: ev.ToolCall
     item: Fields = field(default_factory=dict)
     output: list[str] = field(default_factory=list)  # A running command has printed this so far.
-    script: list[ScriptCall] = field(default_factory=list)  # No item has accounted for these calls yet.
+    script: list["ScriptCall"] = field(default_factory=list)  # No item has accounted for these calls yet.
 
 
 class Tools:
@@ -53,6 +55,8 @@ class Tools:
             self._abandon(self._open.pop(id))
         self._open[id] = opened = self._start(tool, id, args)
         if tool == "exec" and isinstance(args, str):
+            from skillspec.readers.codex.scripts import script_calls
+
             opened.script = script_calls(args)
 
     def output(self, id: str | None, output: Any) -> ev.ToolCall | None:
@@ -135,7 +139,7 @@ class Tools:
         if result.denied:
             return
         if call.command:
-            self.files.ran(_PATCH.sub("", call.command) if _patch_of(call) else call.command)
+            self.files.ran(re.sub(_PATCH, "", call.command) if _patch_of(call) else call.command)
             if result.ok is not False:
                 for name in rows.skills_read_by(call.command):
                     self.emit(ev.SkillLoaded(name=name))
@@ -153,7 +157,7 @@ class Tools:
             return self._reads(opened.item, folder) if outcome.ok else []
         if not (outcome.ok or "Success. Updated the following files" in str(outcome.output)):
             return [] if outcome.ok is False else [unread_patch()]
-        if cd := _CD.match(call.command or ""):
+        if cd := re.match(_CD, call.command or ""):
             folder = resolve(folder, cd[1])
         in_folder = partial(resolve, folder)
         writes = writes_of_patch(self.files, _patch_of(call), in_folder, changes)
@@ -236,7 +240,7 @@ def _command_of(tool: str, args: Fields) -> str | None:
     return command_of(tool, args) if command is None else command
 
 
-def _is_same_call(scripted: ScriptCall, tool: str, command: str | None) -> bool:
+def _is_same_call(scripted: "ScriptCall", tool: str, command: str | None) -> bool:
     if scripted.tool not in _SHELL_TOOLS:
         return scripted.tool == tool
     if command:
@@ -262,4 +266,4 @@ def _patch_of(call: ev.ToolCall) -> str:
         texts = (call.args, fields(call.args).get("input"), fields(call.args).get("patch"))
         return next(filter(None, map(string, texts)), "")
     command = call.command or ""
-    return command if "*** Begin Patch" in command and _RUNS_A_PATCH.search(command) else ""
+    return command if "*** Begin Patch" in command and re.search(_RUNS_A_PATCH, command) else ""

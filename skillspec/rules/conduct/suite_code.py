@@ -34,9 +34,19 @@ _TELLS_OF_A_FAILURE: Final = (
     r"(?m)^.*?(?:FAIL|Failed |ERROR |[✕✗×✖●]|not ok ).*|^[ \t]*(?:\d+\) .*\n?.*|___+ .*|rspec .*|E  .*)"
     r"|^[ \t]+\w+_test\.go:\d+: .*|^\S+\.py:\d+: \w*Error"
 )
+# A search for each of these is quicker than one for all, since each starts with plain text.
 _NO_TEST_RAN: Final = (
-    r"(?m)\[(?:build|setup) failed\]|could not compile|COMPILATION ERROR|^go: (?!downloading)|command not found"
-    r"|No module named pytest|Missing script|no tests ran|No tests? (?:files )?found|ERROR: usage|Command timed out"
+    r"\[(?:build|setup) failed\]",
+    "could not compile",
+    "COMPILATION ERROR",
+    r"\ngo: (?!downloading)",
+    "command not found",
+    "No module named pytest",
+    "Missing script",
+    "no tests ran",
+    "No tests? (?:files )?found",
+    "ERROR: usage",
+    "Command timed out",
 )
 _SOME_TEST_FAILED: Final = r"--- FAIL|\b[1-9]\d* fail"
 _GO_ERROR_GUARD: Final = r'[tb]\.Fatalf?\((?:"([^"%]*)[^"]*", )?(?:\w+, )*err\b'
@@ -87,7 +97,8 @@ def names_declared_in(code: str) -> set[str]:
 def failures_in(output: str) -> list[str] | None:
     """The lines that say what failed. None if no test got to run."""
     text = plain(output[-_MOST_OUTPUT:])
-    if re.search(_NO_TEST_RAN, text) and not re.search(_SOME_TEST_FAILED, text):
+    has_not_run = any(re.search(sign, f"\n{text}") for sign in _NO_TEST_RAN)
+    if has_not_run and not re.search(_SOME_TEST_FAILED, text):
         return None
     lines = re.findall(_TELLS_OF_A_FAILURE, text)
     return [line.strip()[:_LONGEST_LINE] for line in lines[:_MOST_LINES]]
