@@ -18,6 +18,20 @@ def test_where_the_settings_stand(tmp_path, name, text, settings):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        '[ tool . "skillspec" ]\nlive = true',
+        "[tool]\nskillspec.live = true",
+        "tool = {skillspec = {live = true}}",
+        "'tool'.skillspec.live = true",
+    ],
+)
+def test_the_table_is_found_however_it_is_spelt(tmp_path, text):
+    (tmp_path / "pyproject.toml").write_text(text)
+    assert load_settings(start=tmp_path) == {"live": True}
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ('require = "all"\n[tool.other]', "unknown setting `tool`"),

@@ -152,7 +152,16 @@ def _orders(text: str) -> str:
     return compiled(PAST_PIVOT).sub("", text)
 
 
+def _speaks_of_stalls(clause: Clause) -> bool:
+    """Each form of a threshold needs this. Most numbers are about something else, and reading them is slow."""
+    subject = either(COUNTER, STALL, NO_PROGRESS, words("stalls?|stalled iterations", "停滞"))
+    texts = {clause.text, clause.sentence, clause.lead_in, clause.columns}
+    return starts(REFERS_BACK, clause.text) or any(has(subject, text) for text in texts)
+
+
 def _thresholds(clause: Clause) -> Iterator[Reading]:
+    if not _speaks_of_stalls(clause):
+        return
     rungs = [each for each in clause.quantities[:1] if _is_a_rung(each, clause)]
     counts = [each for each in clause.quantities if each in rungs or _counts_stalls(each) or _continues(each, clause)]
     for quantity in counts:
