@@ -1,4 +1,4 @@
-"""Hypothesis strategies for native traces, as lists of plain dicts. docs/conformance.md shows how to use them."""
+"""Hypothesis strategies for native traces, as lists of plain dicts. See docs/development/conformance.md."""
 
 import os
 from pathlib import Path

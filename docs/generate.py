@@ -33,7 +33,7 @@ def rules_page() -> Iterator[str]:
     yield "```sh\nskillcheck rules --skill autoresearch            # all of them"
     yield "skillcheck rules --skill autoresearch time-cap   # one rule, with its sentence in the skill\n```\n"
     yield "This is our reading of Deli Chen's AutoResearch protocol and its companion skill for papers. Each entry"
-    yield "says when the rule fails. [Some choices](traces.md#how-events-are-judged) hold for all of them."
+    yield "says when the rule fails. [Some choices](../reference/traces.md#how-events-are-judged) hold for all of them."
     for group, monitors in {**GROUPS, "Always on": tuple(ALWAYS_ON.values())}.items():
         yield f"\n## {group}"
         if all(monitor.is_optional for monitor in monitors):
@@ -71,7 +71,10 @@ def with_table(name: str, table: Iterator[str]) -> str:
 
 
 def pages() -> dict[str, str]:
-    return {"rules.md": "\n".join(rules_page()) + "\n", "traces.md": with_table("traces.md", formats_table())}
+    return {
+        "autoresearch/rules.md": "\n".join(rules_page()) + "\n",
+        "reference/traces.md": with_table("reference/traces.md", formats_table()),
+    }
 
 
 if __name__ == "__main__":

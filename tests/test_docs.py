@@ -27,14 +27,16 @@ def exists(file, anchor):
     return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", [README, *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", re.sub(r"`[^`\n]*`", "", prose(page)))
     assert [(path, anchor) for path, anchor in links if not exists(page.parent / (path or page.name), anchor)] == []
 
 
 def test_the_readme_lists_every_page():
-    assert set(re.findall(r"\]\(docs/([\w-]+\.md)", prose(README))) == {page.name for page in DOCS.glob("*.md")}
+    assert set(re.findall(r"\]\(docs/([\w/-]+\.md)", prose(README))) == {
+        page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")
+    }
 
 
 def test_the_readme_shows_what_its_first_command_prints(cli, monkeypatch):
@@ -53,13 +55,13 @@ def test_the_readme_shows_a_real_finding(cli, monkeypatch):
 
 
 def test_the_architecture_page_names_real_files():
-    names = re.findall(r"`([\w/]+(?:\.py|/))`", prose(DOCS / "architecture.md"))
+    names = re.findall(r"`([\w/]+(?:\.py|/))`", prose(DOCS / "development/architecture.md"))
     tracked = subprocess.run(["git", "ls-files"], cwd=README.parent, capture_output=True, text=True, check=True).stdout
     assert [name for name in names if name not in tracked and "acme" not in name] == []
 
 
 def test_the_example_reader_works(cli, tmp_path, monkeypatch):
-    page = (DOCS / "architecture.md").read_text(encoding="utf-8")
+    page = (DOCS / "development/architecture.md").read_text(encoding="utf-8")
     reader = ModuleType("skillspec.readers.acme.reader")
     exec(re.search(r"(?s)```python\n(.*?)```", page)[1], vars(reader))
     monkeypatch.setitem(sys.modules, reader.__name__, reader)

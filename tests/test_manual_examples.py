@@ -17,7 +17,7 @@ from tests.installing import ROOT
 from tests.traces import e, save
 from tests.transcripts import START, bash, transcript
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CLEAN = files("skillspec") / "examples" / "clean.jsonl"
 PLACEHOLDERS = {"PATH": "run.jsonl", "DIR...": "sorting"}
 # These need a service, an agent, LaTeX or minutes of time, and have tests of their own. Here they must only parse.
@@ -89,31 +89,31 @@ def run_python(page):
 
 
 def test_the_python_example_prints_the_verdict_and_fails_on_a_breach(project, capsys):
-    run_python("ci-and-pytest.md")
+    run_python("reference/ci-and-pytest.md")
     assert capsys.readouterr().out == "pass\n"
     save(project / "run.jsonl", [e("round", session="s")] * 16)
     with pytest.raises(AssertionError, match="round-cap"):
-        run_python("ci-and-pytest.md")
+        run_python("reference/ci-and-pytest.md")
 
 
 def test_the_property_test_passes(project):
-    run_python("conformance.md")["test_the_extra_round_is_found"]()  # The page's own assertion decides.
+    run_python("development/conformance.md")["test_the_extra_round_is_found"]()  # The page's own assertion decides.
 
 
 def test_the_native_trace():
-    (text,) = blocks(ROOT / "docs" / "traces.md", "json")
+    (text,) = blocks(ROOT / "docs" / "reference/traces.md", "json")
     assert skillspec.check(map(json.loads, text.splitlines())).rules["file-lines"].verdict == "pass"
 
 
 def test_the_settings(project):
-    (text,) = blocks(ROOT / "docs" / "getting-started.md", "toml")
+    (text,) = blocks(ROOT / "docs" / "reference/checking.md", "toml")
     (project / "skillspec.toml").write_text(text)
     shutil.copy(files("skillspec") / "autoresearch" / "SKILL.md", "skills/research")
     assert skillcheck(["run.jsonl"]) == 0
 
 
 def test_the_event_mappings(project, capsys):
-    (text,) = blocks(ROOT / "docs" / "traces.md", "yaml")
+    (text,) = blocks(ROOT / "docs" / "reference/traces.md", "yaml")
     (project / "skillspec.yaml").write_text(text)
     assert skillcheck(["compile", "SKILL.md"]) == 0
     assert len(json.loads(capsys.readouterr().out)["events"]) == 3

@@ -7,7 +7,7 @@ import yaml
 from tests.installing import ROOT
 from tests.test_manual_examples import blocks
 
-RECIPES = "".join(blocks(ROOT / "docs" / "recipes.md", "yaml"))
+RECIPES = "".join(blocks(ROOT / "docs" / "reference/recipes.md", "yaml"))
 
 
 def test_each_recipe_has_help_and_examples_that_get_their_verdicts(cli, tmp_path):

@@ -1,4 +1,4 @@
-"""The events that readers produce and rules consume. docs/traces.md describes them for users."""
+"""The events that readers produce and rules consume. docs/reference/traces.md describes them for users."""
 
 import re
 from collections.abc import Mapping

@@ -1,7 +1,7 @@
 """A brute-force judge of the rule kinds, which shares no code with the package.
 
 A trace hides some values, such as a call's status. A completion chooses one value for each. The oracle reads a rule on
-every completion with plain true and false, as the table of kinds in docs/writing-rules.md states it.
+every completion with plain true and false, as the table of kinds in docs/reference/rule-language.md states it.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The least that meets docs/conformance.md: `toy_orchestrator.py FAULT DIR`, with `none` for no fault."""
+"""The least that meets docs/development/conformance.md: `toy_orchestrator.py FAULT DIR`, with `none` for no fault."""
 
 import json
 import os

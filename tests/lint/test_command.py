@@ -64,5 +64,5 @@ def test_unusable_arguments(cli, make, args):
 
 
 def test_the_manual_lists_every_code():
-    page = (Path(__file__).parents[2] / "docs" / "writing-rules.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "reference/rule-language.md").read_text(encoding="utf-8")
     assert dict(re.findall(r"(?m)^\| `([\w-]+)` \| (error|warning|info) \|", page)) == CODES

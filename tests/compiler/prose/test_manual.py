@@ -7,7 +7,7 @@ import pytest
 
 from skillspec.compiler.compiling import compile_skill
 
-PAGE = (Path(__file__).parents[3] / "docs" / "prose.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs" / "reference/prose.md").read_text(encoding="utf-8")
 ROWS = re.findall(r"^\| (.+) \| `([\w-]+)` \| (error|warning) \|$", PAGE, re.MULTILINE)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.transcripts import bash, judged, transcript, write
 
-MANUAL = Path(__file__).parents[3] / "docs" / "writing-rules.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "reference/rule-language.md"
 REVIEW = ("mcp__codex__codex", {"prompt": "Review it."}, "", True)
 GUIDE = ("Read", {"file_path": "/skills/s/references/grounding.md"}, "text", True)
 AGENT = ("Agent", {"prompt": "Look."}, "Unknown agent type", False)
