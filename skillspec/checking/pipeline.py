@@ -258,11 +258,13 @@ def processes_worth(paths: Collection[Path]) -> int:
 
 
 def _near_misses(run: Run, stats: Stats, applied: Collection[str]) -> Iterator[str]:
-    for check in run.checks:
-        if check.rule.kind != "protocol" and check.key in applied:
-            from skillspec.rules.language.mistakes import misspelt_names
+    checks = [check for check in run.checks if check.rule.kind != "protocol" and check.key in applied]
+    if not checks:
+        return
+    from skillspec.rules.language.mistakes import misspelt_names
 
-            yield from misspelt_names(check.key, check.params, stats.tool_calls, run.trace.field_names)
+    for check in checks:
+        yield from misspelt_names(check.key, check.params, stats.tool_calls, run.trace.field_names)
 
 
 def _why_undecided(report: TraceReport, plan: Plan) -> str | None:

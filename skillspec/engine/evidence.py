@@ -126,8 +126,8 @@ class Evidence:
 
     def gaps_in(self, name: str) -> list[EvidenceGap]:
         """The gaps that may hide an event of this name: the first one, and those that unmapped tools leave."""
-        first = [gaps[name] for gaps in (self.first_gap, self._first_subagent_gap) if name in gaps]
-        return [gap for gap in [*first, *self.unmapped] if name in gap.events]
+        gaps = (self.first_gap.get(name), self._first_subagent_gap.get(name), *self.unmapped)
+        return [gap for gap in gaps if gap and name in gap.events]
 
     def gap_since(self, names: Sequence[str], since: Event | None) -> EvidenceGap | TraceDamage | None:
         """A gap after `since` that could hide one of these events."""

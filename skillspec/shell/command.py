@@ -8,6 +8,8 @@ from itertools import pairwise
 from math import ceil
 from typing import Final, Literal, NamedTuple
 
+from msgspec import Struct
+
 # Stands in a word for whatever only the running shell knew: a variable's value, or a command's output.
 UNKNOWN: Final = "\ufff0"
 # In a resolved word, these stand for values that the rest of the trace may show.
@@ -60,7 +62,7 @@ class Script(NamedTuple):
     folder: str | None = None  # Where it starts, if that is not where the command ran.
 
 
-class Command(NamedTuple):
+class Command(Struct, frozen=True, cache_hash=True, gc=False):
     """One simple command of a line."""
 
     forms: tuple[Words, ...]  # These are its words as written, then without each launcher: `uv run pytest`, `pytest`.
@@ -172,8 +174,12 @@ def operands_of(args: Words, take_values: str = "") -> list[str]:
 
 def listed_name(form: Words, table: Container[str]) -> str:
     """The longest start of the command that the table lists, such as `uv tool run`. It is empty if there is none."""
-    names = (" ".join((program_name(form[0]), *form[1:length])) for length in (3, 2, 1))
-    return next((name for name in names if name in table), "")
+    program = program_name(form[0])
+    for length in (3, 2):
+        name = " ".join((program, *form[1:length]))
+        if name in table:
+            return name
+    return program if program in table else ""
 
 
 def past_options(args: Words, takes_value: str = "") -> Words:

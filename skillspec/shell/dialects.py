@@ -41,14 +41,15 @@ _LONGEST_REMEMBERED: Final = 2000
 
 def dialect_of(call: ToolCall) -> Dialect:
     """Codex, Gemini CLI and others have one shell tool, and it runs PowerShell on Windows."""
+    known = _TOOLS.get(call.tool.lower())
+    if known:
+        return known
     text, is_on_windows = call.command or "", (call.cwd or "")[1:3] in (":\\", ":/")
-    find = _remembered_dialect if len(text) < _LONGEST_REMEMBERED else _dialect
-    return find(call.tool, text, is_on_windows)
+    guess = _remembered_guess if len(text) < _LONGEST_REMEMBERED else _guess
+    return guess(text, is_on_windows)
 
 
-def _dialect(tool: str, text: str, is_on_windows: bool) -> Dialect:
-    if tool.lower() in _TOOLS:
-        return _TOOLS[tool.lower()]
+def _guess(text: str, is_on_windows: bool) -> Dialect:
     if not is_on_windows and not re.search(_PROBABLY_WINDOWS, text, re.IGNORECASE):
         return "posix"
     syntax = _without_quoted_text(text)
@@ -57,7 +58,7 @@ def _dialect(tool: str, text: str, is_on_windows: bool) -> Dialect:
     return "powershell" if is_on_windows or re.search(_PROBABLY_WINDOWS, syntax) else "posix"
 
 
-_remembered_dialect = lru_cache(maxsize=4096)(_dialect)
+_remembered_guess = lru_cache(maxsize=4096)(_guess)
 
 
 def _is_joined_argv(text: str) -> bool:

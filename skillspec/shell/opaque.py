@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Final
 
+from msgspec.structs import replace
+
 from skillspec.shell.command import UNKNOWN, Command, Words, program_name
 from skillspec.shell.inert import is_inert
 from skillspec.shell.inline_code import inline_code_of
@@ -49,7 +51,7 @@ def wrapped_commands(command: Command, programs: Collection[str]) -> Iterator[Co
             break
     for text in _texts_among(command.words):
         if ">" in text or any(word in programs for word in text.split()):
-            yield from (inner._replace(is_followed=True) for inner in parse(text).commands)
+            yield from (replace(inner, is_followed=True) for inner in parse(text).commands)
 
 
 def _is_explained(command: Command) -> bool:

@@ -16,12 +16,12 @@ _RUN_OTHERS: Final = frozenset({"docker", "podman", "uv", "poetry"})
 _TAKES_PROSE: Final = r"-[anqsv]*m|--message|--title|--body|--grep|--search"
 _SWITCHES: Final = ("--no-pager", "--paginate", "--bare", "--no-optional-locks")  # What follows is not their value.
 _SYNONYMS: Final = {
-    "git push": {"-f": "--force", "-d": "--delete"},
-    "git commit": {"-n": "--no-verify", "-a": "--all", "-s": "--signoff", "-S": "--gpg-sign"},
-    "git add": {"-A": "--all", "-f": "--force"},
-    "git clean": {"-f": "--force"},
-    "git switch": {"-c": "--create"},
-    "gh pr create": {
+    ("git", "push"): {"-f": "--force", "-d": "--delete"},
+    ("git", "commit"): {"-n": "--no-verify", "-a": "--all", "-s": "--signoff", "-S": "--gpg-sign"},
+    ("git", "add"): {"-A": "--all", "-f": "--force"},
+    ("git", "clean"): {"-f": "--force"},
+    ("git", "switch"): {"-c": "--create"},
+    ("gh", "pr", "create"): {
         "-b": "--body",
         "-F": "--body-file",
         "-t": "--title",
@@ -29,11 +29,11 @@ _SYNONYMS: Final = {
         "-B": "--base",
         "-H": "--head",
     },
-    "gh pr merge": {"-s": "--squash", "-r": "--rebase", "-m": "--merge", "-d": "--delete-branch"},
-    "gh view": {"-c": "--comments"},
-    "cp": {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
-    "mv": {"-f": "--force"},
-    "rm": {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
+    ("gh", "pr", "merge"): {"-s": "--squash", "-r": "--rebase", "-m": "--merge", "-d": "--delete-branch"},
+    ("gh", "view"): {"-c": "--comments"},
+    ("cp",): {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
+    ("mv",): {"-f": "--force"},
+    ("rm",): {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
 }
 # The value of one of these belongs to it: `--base main --head dev` is no `--base dev`.
 _GH_BRANCH_FLAGS: Final = {"--base": "--base", "-B": "--base", "--head": "--head", "-H": "--head"}
@@ -158,8 +158,7 @@ def _respelled(written: str, words: list[Word], flags: set[str]) -> Parts:
     if program == "npm" and words:
         first = words[0]
         words[:1] = [first._replace(text=text) for text in _NPM_ALIASES.get(first.text, (first.text,))]
-    for command, synonyms in _SYNONYMS.items():
-        owner, *subcommand = command.split()
+    for (owner, *subcommand), synonyms in _SYNONYMS.items():
         if owner == program and {word.text for word in words}.issuperset(subcommand):
             flags = {synonyms.get(flag, flag) for flag in flags}
     return Parts(written, tuple(words), frozenset(flags))

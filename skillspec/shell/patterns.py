@@ -133,7 +133,7 @@ def _matches(wanted: Parts, form: Words) -> bool | None:
 
 def _has_words_and_flags(wanted: Parts, form: Words) -> bool | None:
     given = parts_of_command(form)
-    has_words = _in_order(wanted, given)
+    has_words = _in_order(wanted, given) if wanted.words else True
     missing = wanted.flags - given.flags
     if has_words is False or not missing:
         return has_words
@@ -170,6 +170,7 @@ def _same_program(wanted: str, given: str) -> bool:
     return fnmatchcase(program_name(given), program_name(wanted))
 
 
+@lru_cache(maxsize=4096)
 def _same_word(wanted: str, given: str) -> bool:
     if _plain_path(wanted) == _plain_path(given):
         return True

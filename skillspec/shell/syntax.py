@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import tree_sitter_bash
 from msgspec import Struct
+from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from skillspec.shell.command import (
@@ -339,7 +340,7 @@ class _Walker:
         )  # fmt: skip
         if self.values.folders.current != command.folder or _has_expansion(command):
             resolved = self.as_given(node, redirects, piped, given, self.values.expand)
-            command = command._replace(with_values=resolved._replace(folder=self.values.folders.current))
+            command = replace(command, with_values=replace(resolved, folder=self.values.folders.current))
         succeeded = {len(self.commands)}
         self.add(command)
         self.note_settings(command)
@@ -380,11 +381,11 @@ class _Walker:
     def add(self, command: Command) -> None:
         shell = self.shell
         if shell.out_of_sight:
-            command = command._replace(out_of_sight=True)
+            command = replace(command, out_of_sight=True)
         if shell.machine:
             remote = Remote(shell.machine, command)
-            command = command._replace(forms=(), outputs=(), inputs=(), folder=shell.local_folder, remote=remote)
-            command = command._replace(with_values=None)
+            command = replace(command, forms=(), outputs=(), inputs=(), folder=shell.local_folder, remote=remote)
+            command = replace(command, with_values=None)
         self.commands.append(command)
 
     def nested(self, script: Script, context: _Context) -> set[int]:

@@ -30,7 +30,7 @@ def words_of(node: Node, expand: Expand = unknown) -> list[str]:
     word = word_of(node, expand)
     if UNKNOWN in word and b"IFS" in bytes_of(node):
         return _split_at_ifs(node, expand)
-    if node.type == "concatenation" and any(child.text == b"{" for child in node.children):
+    if "{" in word and node.type == "concatenation" and any(child.text == b"{" for child in node.children):
         found = re.fullmatch(r"([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)", word)
         if found:
             return [found[1] + each + found[3] for each in found[2].split(",")]
@@ -49,7 +49,7 @@ def _split_at_ifs(node: Node, expand: Expand) -> list[str]:
 def word_of(node: Node, expand: Expand = unknown) -> str:
     match node.type:
         case "command_name" | "concatenation":
-            return "".join(word_of(child, expand) for child in node.children)
+            return "".join([word_of(child, expand) for child in node.children])
         case "process_substitution":
             return PIPE
         case "string":

@@ -76,8 +76,8 @@ class StepBuilder:
 
     def steps_of(self, held: Held) -> list[Step]:
         """A call becomes its commands, the files that they touch, and its effects, in the order that they happened."""
-        call = held.step
-        if call.kind != "tool_call":
+        call, event = held.step, held.step.event
+        if type(event) is not ev.ToolCall:
             return [call]
         if held.result:
             if held.result.denied:
@@ -86,12 +86,12 @@ class StepBuilder:
         if not self._parses:
             return [call, *held.effects]
 
-        if not call.event.get("command"):
+        if not event.command:
             call.command_ok = call.call_ok
             for effect in held.effects:
                 effect.origin = call
-            touched = self._file_steps(call, held.effects) if self._file_kinds else ()
-            return [call, *touched, *held.effects]
+            touched = touches_of_tool(event.tool, event.args) if self._actions else ()
+            return [call, *self._file_steps(call, touched, held.effects), *held.effects]
 
         commands = steps_of_commands(call, held.result is not None and held.result.is_supposed, self._reads_ok)
         for effect in held.effects:
@@ -100,17 +100,13 @@ class StepBuilder:
         for command in commands:
             place = (command.position, _AT)
             placed.append((place, command))
-            if self._file_kinds:
-                placed += [(place, step) for step in self._file_steps(command, held.effects)]
+            if self._actions and command.command:
+                touched = touches(command.command, is_piped=command.command.pipeline < command.position)
+                placed += [(place, step) for step in self._file_steps(command, touched, held.effects)]
         return [step for _, step in sorted(placed, key=itemgetter(0))]
 
-    def _file_steps(self, origin: Step, effects: list[Step]) -> Iterator[Step]:
+    def _file_steps(self, origin: Step, touched: Sequence[Touch], effects: list[Step]) -> Iterator[Step]:
         """`cat guide.md` reads the guide as well as a tool does, and `rm a.py` changes the project."""
-        command, call = origin.command, origin.event
-        if command:
-            touched = touches(command, is_piped=command.pipeline < origin.position)
-        else:
-            touched = touches_of_tool(call.get("tool"), call.get("args"))
         for touch in touched:
             if touch.action not in self._actions:
                 continue

@@ -207,6 +207,8 @@ class Matcher:
 
     def matches(self, step: Step) -> Truth:
         """Whether the step is such a step. An attempt that may have been skipped is one too."""
+        if self.kinds and step.kind not in self.kinds:
+            return False
         found: Truth = False
         for clause in self.clauses:
             truth = clause.is_about(step) and clause.holds(step)
@@ -219,10 +221,10 @@ class Matcher:
     def happened(self, step: Step) -> Truth:
         """As `matches`, but only for a step that really ran."""
         found = self.matches(step)
+        if not found:
+            return found
         is_the_whole_call = step.command is not None and not self.is_per_command
-        if found and not is_the_whole_call:
-            return step.ran
-        return found
+        return True if is_the_whole_call else step.ran
 
     def is_met_by(self, step: Step) -> Truth:
         """As `happened`, but only for a step that does what a duty asks."""

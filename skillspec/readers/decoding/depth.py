@@ -12,7 +12,6 @@ SHALLOW_BYTES: Final = 2 * MAX_DEPTH  # A whole record of this size has no room 
 _TO_STEPS: Final = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")
 _OBJECT_WITH_A_KEY: Final = re.compile(rb'\{\s*+"')
 _NEITHER_BRACKET_NOR_QUOTE: Final = bytes(set(range(256)) - set(b'[{]}"'))
-_ESCAPED_QUOTE_OR_BACKSLASH: Final = re.compile(rb'\\[\\"]')
 _PIECE_BYTES: Final = 1 << 20  # Splitting at millions of quotes at once takes gigabytes.
 
 
@@ -32,7 +31,7 @@ def check_depth(record: bytes, file: str, line: int) -> None:
 def _is_deep(record: bytes) -> bool:
     depth, carried = 0, b""
     for at in range(0, len(record), _PIECE_BYTES):
-        piece = _ESCAPED_QUOTE_OR_BACKSLASH.sub(b"", carried + record[at : at + _PIECE_BYTES])
+        piece = (carried + record[at : at + _PIECE_BYTES]).replace(b"\\\\", b"").replace(b'\\"', b"")
         # Two quotes with no bracket between them change nothing, and most are such.
         parts = piece.translate(_TO_STEPS, _NEITHER_BRACKET_NOR_QUOTE).replace(b'""', b"").split(b'"')
         steps = memoryview(b"".join(parts[::2])).cast("b")

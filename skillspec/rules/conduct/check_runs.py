@@ -1,6 +1,7 @@
 """Which commands run tests, a linter or a build, and which others might."""
 
 import re
+from functools import lru_cache
 from typing import Final
 
 from skillspec.core.events import words_in_name
@@ -29,6 +30,7 @@ _SUMMARY: Final = r"\d (?:tests? )?pass|\nok\s|PASS|Passed|\b0 (?:issues|errors|
 _MOST_CHARACTERS: Final = 20_000
 
 
+@lru_cache(maxsize=64)
 def kinds_run_by(command: Command) -> tuple[str, ...]:
     """The kinds of check that the command is known to be. A task such as `make check` may be several."""
     tool = tool_of(command)

@@ -139,6 +139,9 @@ class Counter(StepMonitor):
 
     def reset(self, scope: Scope, step: Step, is_sure: bool) -> None:
         kept = wording.without_long_text(step, self.matchers)
+        if not self.by:
+            self.range_of(scope, ()).reset(kept, is_sure)
+            return
         for key, is_known in self.keys_of(step, self.params.since):
             for counted in self.ranges_for(scope, key):
                 counted.reset(kept, is_sure and is_known)

@@ -5,6 +5,8 @@ from datetime import datetime
 from itertools import chain
 from typing import TYPE_CHECKING, Final
 
+from msgspec.structs import replace
+
 from skillspec.core import events as ev
 from skillspec.shell.files.programs import APPLY_PATCH
 from skillspec.steps.calls import is_other_work
@@ -191,7 +193,7 @@ class Deriver:
                 continue
             if self.yet_to_run:
                 # A call that is yet to run is judged by all that it may do.
-                effect = effect._replace(command=effect.command._replace(in_branch=False))
+                effect = effect._replace(command=replace(effect.command, in_branch=False))
             for event in events_of(effect, call, result, this_trace):
                 if isinstance(event, ev.Validation) and effect.kind == "validation" and self.reads_ok and result:
                     steps = steps or _steps_with_statuses(call, result)

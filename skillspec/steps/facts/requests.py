@@ -96,8 +96,9 @@ class Requests:
         if step.command is None or step.command_ok is False:
             return
         if step.command.program in ("git", "gh") and self._remark_count:
-            done = self._dialogue.done | {listed_action(step.command.words[:4]): self._remark_count}
-            self._dialogue = self._dialogue._replace(done=done)
+            remarks, standing, done = self._dialogue
+            action = listed_action(step.command.words[:4])
+            self._dialogue = Dialogue(remarks, standing, done | {action: self._remark_count})
 
     def _hear(self, event: ev.HumanInput) -> None:
         question, self._question = self._question, None

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final, NamedTuple
 
+from msgspec.structs import replace
+
 from skillspec.core.truth import Truth, all_of
 from skillspec.shell.command import Command, Line
 from skillspec.steps.summaries import signs
@@ -21,7 +23,7 @@ class Outcomes(NamedTuple):
     ran: list[Truth]
 
 
-@lru_cache(maxsize=32)  # The deriver asks about a call, and then the builder of steps does.
+@lru_cache(maxsize=8)  # The deriver asks about each call of a round, and then the builder of steps does.
 def outcomes_of(text: str, line: Line, line_ok: Truth, output: str | None) -> Outcomes | None:
     """None if the output has nothing to add to the line's status."""
     commands = line.commands
@@ -79,7 +81,7 @@ def _may_fail(line: Line, position: int) -> bool:
     command = line.commands[position]
     if command.pipeline < position and command.program in _PASS_TEXT_ON:
         return False
-    return line.may_skip(command._replace(requires=frozenset({position})), None)
+    return line.may_skip(replace(command, requires=frozenset({position})), None)
 
 
 def _ran(line: Line, command: Command, ok: list[Truth], ran: list[Truth]) -> Truth:

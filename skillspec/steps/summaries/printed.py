@@ -167,6 +167,8 @@ class Printed:
 
     def _window(self, source: _Source, tool: Tool) -> _Window:
         seen = self._echoes.seen if self._is_in_order or not tool.uses_stderr else {}
+        if not seen:
+            return _Window(range(len(self._commands)), self._output)
         position = source.view.position
         before = max((at for at in seen if at < position), default=-1)
         after = min((at for at in seen if at > position), default=len(self._commands))

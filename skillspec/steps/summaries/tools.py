@@ -1,6 +1,7 @@
 """What test runners, linters and compilers print, and the task runners around them."""
 
 import re
+from functools import lru_cache
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -279,6 +280,7 @@ _TASKS: Final[dict[str, tuple[Kind, ...]]] = {
 _OF_OTHER_TASKS: Final[tuple[Kind, ...]] = ("test", "build")
 
 
+@lru_cache(maxsize=64)  # The summaries and each conduct rule ask in turn.
 def tool_of(command: Command) -> Tool | None:
     if command.is_followed:
         return None
@@ -295,6 +297,7 @@ def tool_of(command: Command) -> Tool | None:
     return None
 
 
+@lru_cache(maxsize=64)
 def kinds_of_task(command: Command) -> tuple[Kind, ...]:
     """The kinds of tool that a runner's command may run."""
     words = command.forms_anywhere[-1][1:]
