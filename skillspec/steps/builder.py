@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Final
 
+from msgspec.structs import replace
+
 from skillspec.core import events as ev
 from skillspec.core.paths import Layout, is_absolute, is_inside, joined, normalise
 from skillspec.core.times import to_seconds
@@ -63,7 +65,7 @@ class StepBuilder:
         if type(event) is ev.FileRead or type(event) is ev.FileWrite:
             step.path = self._path_of(event.path)
             if event.derived and ("*" in event.path or step.path.shows_a_variable):
-                step.path = step.path._replace(is_exact=False)
+                step.path = replace(step.path, is_exact=False)
         elif type(event) is ev.ToolCall and self._file_kinds:
             self._note_folders(event)
         elif type(event) is ev.SessionStart and self._file_kinds and self._project is None:

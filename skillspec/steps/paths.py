@@ -6,6 +6,9 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Final, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from skillspec.core.globs import compile_glob, matches_inside
 from skillspec.core.paths import composed, folded, ignores_case, is_absolute, is_inside
 from skillspec.core.truth import Truth, all_of, any_of
@@ -38,7 +41,7 @@ class Project(NamedTuple):
     skill_names: tuple[str, ...] = ()  # A folder of such a name holds a skill's own files.
 
 
-class StepPath(NamedTuple):
+class StepPath(Struct, frozen=True, cache_hash=True, gc=False):
     recorded: str  # As the trace spells it.
     located: str  # Normalised, and relative to the task's root where it has one.
     project: Project | None = None
@@ -69,11 +72,11 @@ def matches_glob(path: StepPath, *globs: str) -> Truth:
 
 
 def _matches_search(search: StepPath, glob: str) -> Truth:
-    folder = search._replace(shown=None)  # The caches are spared the names.
+    folder = replace(search, shown=None)  # The caches are spared the names.
     found = matches_glob(folder, glob)
     if found is not None or _may_have_shown(search, glob):
         return found
-    return matches_glob(folder._replace(with_contents=False), glob)
+    return matches_glob(replace(folder, with_contents=False), glob)
 
 
 @lru_cache(maxsize=8192)
@@ -108,7 +111,7 @@ def _matches_glob(path: StepPath, glob: str) -> Truth:
 
 def _folder_matches(folder: StepPath, glob: str) -> Truth:
     """A relative glob names folders of the project alone, and `web/**` is `web` too."""
-    path = folder._replace(is_folder=False)
+    path = replace(folder, is_folder=False)
     is_inside_project = True if is_absolute(glob) else is_in_project(path)
     if glob in (_WHOLE_PROJECT, "**") or is_inside_project is False:
         return is_inside_project
@@ -118,7 +121,7 @@ def _folder_matches(folder: StepPath, glob: str) -> Truth:
         path = StepPath(path.recorded, path.recorded)
     if glob in (".", "./"):
         return all_of((is_inside_project, "." in (path.located, *_names_in_project(path)[:1])))
-    within = path._replace(recorded=f"{path.recorded}/\0", located=f"{path.located}/\0".removeprefix("./"))
+    within = replace(path, recorded=f"{path.recorded}/\0", located=f"{path.located}/\0".removeprefix("./"))
     has_contents = glob.endswith(("**", "/"))
     return all_of((is_inside_project, matches_glob(within if has_contents else path, glob)))
 
@@ -233,4 +236,4 @@ def _respelt(path: StepPath, spell: Callable[[str], str]) -> StepPath:
     if project:
         visited = project.visited and frozenset(map(spell, project.visited))
         project = Project(spell(project.folder), visited, tuple(map(spell, project.skill_names)))
-    return path._replace(recorded=spell(path.recorded), located=spell(path.located), project=project)
+    return replace(path, recorded=spell(path.recorded), located=spell(path.located), project=project)

@@ -151,7 +151,7 @@ def _fault_in(message: ev.Message, work: _Work) -> _Ending | None:
         words = shorten(message.text, 120)
         return _Ending(message, f'{name} failed, and the agent ends its turn without saying so: "{words}"', call)
     if work.todo and is_silent_about_work_left(message.text):
-        call, item = work.todo
+        listing, item = work.todo
         problem = "the agent ends its turn without saying that an item of its to-do list was never begun"
-        return _Ending(message, f'{problem}: "{shorten(item, 120)}"', call)
+        return _Ending(message, f'{problem}: "{shorten(item, 120)}"', listing)
     return None

@@ -30,5 +30,5 @@ def why_in_doubt(step: Step, matchers: Sequence[Matcher]) -> str:
 def _depends_on_the_root(step: Step, matchers: Sequence[Matcher]) -> bool:
     if step.path is None or not step.path.is_exact:
         return False
-    at_any_root = structs.replace(step, path=step.path._replace(project=None))
+    at_any_root = structs.replace(step, path=structs.replace(step.path, project=None))
     return any(matcher.matches(step) is None and matcher.matches(at_any_root) for matcher in matchers)

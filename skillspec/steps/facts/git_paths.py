@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, Final
 
+from msgspec.structs import replace
+
 from skillspec.core.events import EvidenceGap, FileWrite
 from skillspec.core.paths import is_absolute, is_inside
 from skillspec.shell.arguments import Arguments, git_call
@@ -288,9 +290,9 @@ def _located_files(locate: Locate, files: list[str], top: str) -> list[Any]:
         if path == f"{top}/":
             paths.append(Unrecorded)
         elif path.endswith("/"):
-            paths += [locate(path)._replace(with_contents=True), locate(f"{path}*")._replace(is_exact=False)]
+            paths += [replace(locate(path), with_contents=True), replace(locate(f"{path}*"), is_exact=False)]
         else:
-            paths.append(locate(path)._replace(is_exact="*" not in path))
+            paths.append(replace(locate(path), is_exact="*" not in path))
     return paths
 
 
@@ -303,5 +305,5 @@ def _located_operands(locate: Locate, command: Command, place: Place) -> list[An
         else:
             is_exact = not re.search(f"[*?{UNKNOWN}]", path)
             may_be_folder = not posixpath.splitext(word.rstrip("."))[1]
-            paths.append(locate(path)._replace(is_exact=is_exact, with_contents=may_be_folder))
+            paths.append(replace(locate(path), is_exact=is_exact, with_contents=may_be_folder))
     return paths

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Final, NamedTuple
 
+from msgspec.structs import replace
+
 from skillspec.core.events import ToolCall
 from skillspec.core.paths import is_absolute, is_inside, joined, normalise
 from skillspec.shell import command as shell
@@ -132,12 +134,12 @@ class Locations:
         in_project = folder
         if top and is_worktree:
             in_project = normalise(root + folder[len(top) :])
-        path = self._locate(in_project)._replace(recorded=folder, is_folder=True, is_exact=UNKNOWN not in folder)
+        path = replace(self._locate(in_project), recorded=folder, is_folder=True, is_exact=UNKNOWN not in folder)
         is_ours: bool | None = is_worktree
         if top is None:
             top = root
-            is_ours = is_in_project(path._replace(located=path.located.replace(UNKNOWN, "x")))
-        return Place(folder, top if is_ours else None, path._replace(in_project=is_ours))
+            is_ours = is_in_project(replace(path, located=path.located.replace(UNKNOWN, "x")))
+        return Place(folder, top if is_ours else None, replace(path, in_project=is_ours))
 
     def _repository_of(self, folder: str, root: str) -> tuple[str | None, bool]:
         """The innermost repository or worktree that is known to hold the folder, and whether it is the project's."""

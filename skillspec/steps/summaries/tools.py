@@ -11,7 +11,7 @@ from skillspec.shell.command import Command, operands_of, program_name
 Kind = Literal["test", "lint", "build", "runner"]
 
 
-class Tool(Struct, frozen=True):
+class Tool(Struct, frozen=True, cache_hash=True):
     """Each pattern is a regex for the start of a line."""
 
     commands: str  # Commas separate them.
