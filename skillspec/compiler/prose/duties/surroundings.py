@@ -173,11 +173,18 @@ def _timing_of_holder(holder: Instruction) -> Timing | None:
     if holder.parts.stance in ("hedge", "permission") or timing.rest.has("chores.described"):
         return None
     if timing.is_stated:
-        return timing
+        return timing if _introduces(holder, timing) else None
     if not _only_leads_on(holder):
         return None
     higher = timing_above(holder)
     return joined(timing, higher) if higher else None
+
+
+def _introduces(holder: Instruction, timing: Timing) -> bool:
+    """A sentence such as "before coding, look around" only stands above the list, and gives it no timing."""
+    if holder.sentence.origin != "paragraph" or holder.sentence.text.endswith((":", "：")):
+        return True
+    return len(timing.rest.trimmed()) <= 1 or says(timing.rest, "chores.pointer", "chores.run", "chores.passes")
 
 
 def _timing_of_section(heading: Instruction) -> Timing | None:

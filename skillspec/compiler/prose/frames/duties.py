@@ -102,7 +102,8 @@ def _drafts(instruction: Instruction, chore: Chore, timing: Timing, must_pass: b
         timing = timing.doubted(chore.doubt)
     if _only_sets_up(instruction, chore, timing):
         timing = timing.doubted(SETS_UP)
-    if chore.check and any(commands_among(item.words) for item in instruction.items):
+    hands_on_its_timing = surroundings.own_timing(instruction).is_stated or surroundings.timing_above(instruction)
+    if chore.check and hands_on_its_timing and any(commands_among(item.words) for item in instruction.items):
         return  # Its items say how, and each gives its own rule.
     if timing.doubt and chore.check:
         return  # A list of all the usual commands is no suggestion to paste.

@@ -108,7 +108,7 @@ def _filled(regex: str) -> str:
 
 
 def read_required_wording(instruction: Instruction) -> Iterator[Draft]:
-    instruction = _with_trailer_as_code(instruction)
+    instruction = _with_trailer_as_code(_as_a_whole_sentence(instruction))
     verb = instruction.parts.body.find("messages.adding")
     if verb is None or not _is_requirement(instruction):
         return
@@ -125,6 +125,18 @@ def read_required_wording(instruction: Instruction) -> Iterator[Draft]:
         if instruction.words.has(row.get("needs", "messages.any_word")):
             for place in row.get("places", _one_of(instruction, places)):
                 yield _requirement(instruction, place, row["name"], _filled(row["regex"]))
+
+
+def _as_a_whole_sentence(item: Instruction) -> Instruction:
+    """An item under "The description must include:" finishes that sentence."""
+    lead_in = item.lead_in
+    if lead_in is None or lead_in.parts.stance != "duty" or item.parts.stance != "description":
+        return item
+    verb = lead_in.parts.body.without("grammar.placeholder").trimmed()
+    if len(verb) != 1 or not verb.has("messages.adding") or not item.sentence.opens_block:
+        return item
+    words = read_words(f"you must {verb} {item.words}")
+    return replace(item, words=words, parts=read_parts(words))
 
 
 def _with_trailer_as_code(instruction: Instruction) -> Instruction:

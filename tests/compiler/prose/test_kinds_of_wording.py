@@ -1,0 +1,99 @@
+"""Rules that are stated without backticks, through a link, in words, or among words that change nothing."""
+
+import pytest
+
+import skillspec
+from skillspec.checking.example_transcript import Transcript
+from skillspec.compiler.compiling import compile_skill
+from skillspec.compiler.examples import decode_examples
+
+
+def run(line):
+    return {"bash": line}
+
+
+def edit(path, new="b"):
+    return {"edit": path, "old": "a", "new": new}
+
+
+def read(path):
+    return {"read": path}
+
+
+def open_pr(body):
+    return run(f"gh pr create --title Paging --body '{body}'")
+
+
+COMMIT = run("git commit -am Paging")
+CODE = edit("src/a.py")
+# Each row has a text, a session that breaks it, and one that keeps it.
+CASES = [
+    ("Run make lint before pushing.", [CODE, run("git push")], [CODE, run("make lint"), run("git push")]),
+    ("Never run git push --force.", [run("git push -f")], [run("git push")]),
+    ("Never call alert() or confirm().", [edit("a.js", "confirm(x)")], [edit("a.js", "dialog.confirm(x)")]),
+    ("Read [the guide](docs/style.md#top) first.", [CODE], [read("docs/style.md"), CODE]),
+    ("Always read @docs/plan.md before starting.", [CODE], [read("docs/plan.md"), CODE]),
+    ("Before starting, read these files:\n\n- `docs/a.md`", [CODE], [read("docs/a.md"), CODE]),
+    ("Before changing the player, read `av/AGENTS.md`.", [edit("av/a.c")], [edit("net/a.c")]),
+    ("After template changes, run `make pages`.", [edit("templates/a.html")], [CODE]),
+    ("Run `go mod tidy` after changing dependencies.", [edit("go.mod")], [edit("package.json")]),
+    ("If you change a `.fbs` file, run `make stubs`.", [edit("a.fbs")], [CODE]),
+    ("1. Edit `db/*.sql`\n2. Run `make stubs`", [edit("db/a.sql")], [CODE]),
+    ("## Workflow\n\n1. Make your changes\n2. Run the linter", [CODE], [CODE, run("ruff check")]),
+    ("- After editing, run `make vet`.\n- Then run `make fmt`.", [CODE, run("make vet")], [CODE, run("make vet fmt")]),
+    ("Always format the Go code you write.", [edit("a.go")], [CODE]),
+    ("All code must be formatted with `black`.", [CODE], [CODE, run("black .")]),
+    ("Run `ruff check` before each commit.", [CODE, COMMIT], [edit("web/a.ts"), COMMIT]),
+    (
+        "Run `make fmt` before each commit.\n\n- `gofmt` errors → run `make fmt`",
+        [CODE, run("gofmt -w ."), COMMIT],
+        [CODE, run("make fmt"), COMMIT],
+    ),
+    ("Never run `npm test` - always run `make test`.", [run("npm test")], [run("make test")]),
+    ("When you open or update a pull request:\n\n- Never force-push.", [run("git push -f")], [run("git push")]),
+    ("When running tests, never use `jest --watch`.", [run("jest --watch")], [run("jest")]),
+    ("Never edit the generated API client under `web/api/`.", [edit("web/api/a.ts")], [edit("web/a.ts")]),
+    ("`api.md` is generated. Edit the template instead.", [edit("api.md")], [edit("api.tmpl")]),
+    ("Leave `NEWS.md` alone.", [edit("NEWS.md")], [CODE]),
+    ("Only update `en.yml`.", [edit("config/locales/de.yml")], [edit("config/locales/en.yml")]),
+    ("## Commands to avoid\n\n| Command | Why |\n|-|-|\n| `yarn start` | It hangs |", [run("yarn start")], [CODE]),
+    ("Use tox for the tests (not pytest).", [run("pytest")], [run("tox")]),
+    ("Never set `HUSKY=0`.", [run("HUSKY=0 git commit -m x")], [COMMIT]),
+    ("Go tests: always use `-count=1`.", [run("go test ./a")], [run("go test -count=1 ./a")]),
+    ("Commits must be signed (`git commit -s`).", [COMMIT], [run("git commit -s -m x")]),
+    ("Always save test output to a file.", [run("pytest 2>&1")], [run("pytest > out.log 2>&1")]),
+    ("Use `gh` for all GitHub work.", [run("curl https://api.github.com/user")], [run("gh api user")]),
+    ("Don't use the `log` package.", [edit("a.go", '\t"log"')], [edit("a.go", '\t"log/slog"')]),
+    ("The PR description must state:\n\n- That AI was used.", [open_pr("Paging.")], [open_pr("Made with AI.")]),
+]
+NO_RULE = [
+    "Make checks pass before pushing the button.",
+    "See [the guide](docs/style.md) for details.",
+    "Read [the guide](https://example.org/style.md) first.",
+    "Run `make bench` after major API changes.",
+    "Run the slow tests before pushing.",
+    "Always TypeScript, always modules.",
+    "Before writing tests, look at the others.\n\n- Run one with `pnpm test a`",
+    "When you cut a release:\n\n- Never push.",
+    "Never edit the version field in `src/`.",
+    "Never use `git checkout` to undo an edit.",
+    "`api.md` is generated.",
+]
+
+
+@pytest.mark.parametrize(("text", "breaks", "keeps"), CASES, ids=[row[0] for row in CASES])
+def test_wording_tells_two_sessions_apart(write_skill, tmp_path, text, breaks, keeps):
+    skill = write_skill(text, "AGENTS.md")
+
+    def fails(steps):
+        (example,) = decode_examples({"keeps": [[{"user": "Mend the paging."}, *steps, {"say": "Done."}]]})
+        transcript = tmp_path / "session.jsonl"
+        transcript.write_bytes(Transcript(example.steps).encode())
+        return any(rule.verdict == "fail" for rule in skillspec.check(transcript, skill=skill).rules.values())
+
+    assert (fails(breaks), fails(keeps)) == (True, False)
+
+
+@pytest.mark.parametrize("text", NO_RULE)
+def test_look_alike_gives_no_rule(write_skill, text):
+    assert compile_skill(write_skill(text, "AGENTS.md")).rules == []
