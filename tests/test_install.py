@@ -41,3 +41,11 @@ def test_an_installed_copy_checks_a_transcript_against_a_skill(commands, reposit
 def test_an_installed_copy_checks_a_real_transcript(commands):
     transcript = DATA / "traces/claude-code/compaction_long.jsonl"
     assert failed_rules(commands, transcript, "--skill", "autoresearch") >= {"round-cap", "file-lines"}
+
+
+def test_an_installed_copy_has_the_examples(commands, tmp_path):
+    run(commands / "skillcheck", "example", "shop", cwd=tmp_path)
+    done = run(commands / "skillcheck", "sessions/fix-rounding.jsonl", cwd=tmp_path / "shop", check=False)
+    assert done.returncode == 1
+    assert "Run `pytest` before each commit." in done.stdout
+    run(commands / "skillcheck", "research-run.jsonl", "--require", "all", cwd=tmp_path / "shop")

@@ -15,6 +15,7 @@ _COMMANDS = (
     "convert",
     "draft",
     "emit",
+    "example",
     "hook",
     "lint",
     "paper",
