@@ -1,1 +1,1 @@
-"""Workers: each is a process that speaks the protocol of docs/autoresearch/running.md."""
+"""Workers: each is a process that speaks the protocol of docs/autoresearch/workers.md."""

@@ -18,7 +18,7 @@ def settings() -> WorkerConfig:
     try:
         return msgspec.json.decode(os.environ.pop("SKILLRUN_WORKER"), type=WorkerConfig)
     except (KeyError, ValueError):
-        raise SystemExit("this adapter is started by skillrun; see docs/autoresearch/running.md") from None
+        raise SystemExit("this adapter is started by skillrun; see docs/autoresearch/workers.md") from None
 
 
 def cap(name: str) -> int | None:

@@ -1,4 +1,4 @@
-"""The worker's side of the protocol in docs/autoresearch/running.md. Standard library only, so it can be copied."""
+"""The worker's side of the protocol in docs/autoresearch/workers.md. Standard library only, so it can be copied."""
 
 import json
 import os
