@@ -11,6 +11,7 @@ from typing import Final
 from skillspec.core.children import kill_group
 from skillspec.core.errors import InputError
 from skillspec.paper.logs import Build, bibliography_errors, missing_part, read_log, wants_rerun
+from skillspec.paper.parents import PARENT, link_parents
 from skillspec.paper.reading import MAX_BYTES, is_inside, read_text
 from skillspec.paper.report import Fault
 from skillspec.paper.settings import Settings
@@ -48,21 +49,22 @@ def _find(tool: str) -> str:
 
 
 def _copy(source: Source, scratch: Path) -> None:
-    for parent, folders, files in os.walk(source.folder):
+    for parent, folders, files in os.walk(source.root):
         here = Path(parent)
         folders[:] = [name for name in folders if _is_worth_copying(here / name, scratch)]
-        target = scratch / here.relative_to(source.folder)
+        target = scratch / here.relative_to(source.root)
         target.mkdir(exist_ok=True)
         for name in folders:
-            real, root = (here / name).resolve(), source.folder.resolve()
+            real, root = (here / name).resolve(), source.root.resolve()
             if (here / name).is_symlink() and real.is_relative_to(root):
                 (target / name).symlink_to(scratch / real.relative_to(root))
         for path in (here / name for name in files):
             # The size limit leaves out the checkpoints and data sets that often lie beside a paper.
-            if is_inside(path, source.folder) and not _is_stale(path) and path.stat().st_size <= 4 * MAX_BYTES:
+            if is_inside(path, source.root) and not _is_stale(path) and path.stat().st_size <= 4 * MAX_BYTES:
                 shutil.copyfile(path, target / path.name)
     if any(calls(source.text, "bibliography|addbibresource")) and any(scratch.rglob("*.bib")):
-        (scratch / source.main.name).with_suffix(".bbl").unlink(missing_ok=True)
+        for folder in source.search_path:
+            (scratch / folder.relative_to(source.root) / source.main.name).with_suffix(".bbl").unlink(missing_ok=True)
 
 
 def _is_worth_copying(folder: Path, scratch: Path) -> bool:
@@ -77,9 +79,13 @@ def _is_stale(path: Path) -> bool:
 
 def _compile(source: Source, settings: Settings, scratch: Path) -> Build:
     deadline = time.monotonic() + settings.timeout
-    main = scratch / source.main.name
+    folder = scratch / source.folder.relative_to(source.root)
+    link_parents(folder, scratch)
+    main = folder / source.main.name  # The outputs are named after this, wherever the main file lies.
+    typeset = [settings.engine, *_FLAGS, f"./{source.main.relative_to(source.folder).as_posix()}"]
+    search_paths = _search_paths(source)
     for number in range(_MAX_PASSES):
-        status = _run([settings.engine, *_FLAGS, f"./{main.name}"], scratch, deadline)
+        status = _run(typeset, folder, search_paths, deadline)
         log = _read_output(main.with_suffix(".log"), settings.engine)
         result = read_log(log, source, settings.max_overfull_pt)
         if status and not result.errors:
@@ -89,13 +95,26 @@ def _compile(source: Source, settings: Settings, scratch: Path) -> Build:
         if number > 0:
             if not wants_rerun(log):
                 break
-        elif command := _bibliography_command(main):
-            status = _run(command, scratch, deadline)
+        elif command := _bibliography_command(main, scratch):
+            status = _run(command, folder, search_paths, deadline)
             output = _read_output(main.with_suffix(".blg"), command[0])
             only_warned = (command[0], status) == ("bibtex", 1)
             if status and not only_warned:
                 return Build(errors=bibliography_errors(output, source))
     return result
+
+
+def _search_paths(source: Source) -> dict[str, str]:
+    """For a main file in a subfolder, the variables that find files both beside it and at the top."""
+    others = [os.path.relpath(folder, source.folder) for folder in source.search_path[1:]]
+    if not others:
+        return {}
+    folders = [
+        ".",
+        *("./" + "/".join(PARENT if part == ".." else part for part in Path(each).parts) for each in others),
+    ]
+    names = ("TEXINPUTS", "BIBINPUTS", "BSTINPUTS")
+    return {name: os.pathsep.join([*folders, os.environ.get(name, "")]) for name in names}
 
 
 def _read_output(path: Path, tool: str) -> str:
@@ -107,16 +126,16 @@ def _read_output(path: Path, tool: str) -> str:
     return text
 
 
-def _bibliography_command(main: Path) -> list[str] | None:
-    if main.with_suffix(".bbl").exists() and not any(main.parent.rglob("*.bib")):
+def _bibliography_command(main: Path, scratch: Path) -> list[str] | None:
+    if main.with_suffix(".bbl").exists() and not any(scratch.rglob("*.bib")):
         return None  # The form in which arXiv takes a paper.
     if main.with_suffix(".bcf").exists():
         return ["biber", "--noconf", f"./{main.stem}"]
-    aux = "".join(map(read_text, main.parent.rglob("*.aux")))
+    aux = "".join(map(read_text, scratch.rglob("*.aux")))
     return ["bibtex", f"./{main.stem}"] if "\\bibdata" in aux and "\\citation" in aux else None
 
 
-def _run(command: list[str], scratch: Path, deadline: float) -> int:
+def _run(command: list[str], folder: Path, search_paths: dict[str, str], deadline: float) -> int:
     # TeX prefers `openin_any_pdflatex` to `openin_any`, and may always write under TEXMFOUTPUT.
     inherited = {
         key: value
@@ -125,8 +144,8 @@ def _run(command: list[str], scratch: Path, deadline: float) -> int:
     }
     process = subprocess.Popen(
         [_find(command[0]), *command[1:]],
-        cwd=scratch,
-        env=inherited | _ENVIRONMENT,
+        cwd=folder,
+        env=inherited | search_paths | _ENVIRONMENT,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from typing import Final
 
 from skillspec.core.wording import shorten
+from skillspec.paper.links import is_placeholder
 from skillspec.paper.prose import loose_numbers, only_prose, without_markup
 from skillspec.paper.report import Check, Fault, faultless
 from skillspec.paper.results import Results
 from skillspec.paper.settings import Settings
 from skillspec.paper.source import Source
 from skillspec.paper.tex import blank, calls
+
+_LEFT_OPEN: Final = (
+    r"\b(?:TODO|TBD|FIXME|X+\.X+|XXX+|[A-Z]{3,} HERE|[Ll]orem ipsum)\b|\?\?+|\\(?:lipsum|blindtext)\b"
+    r"|(?i:\[(?:link|url|citation needed|insert [^\]\n]{1,40})\])"
+)
 
 
 def check_claims(source: Source, settings: Settings) -> dict[str, Check]:
@@ -23,9 +30,12 @@ def check_claims(source: Source, settings: Settings) -> dict[str, Check]:
 
 def _bound_numbers(source: Source, settings: Settings) -> Check:
     what = "number that differs from its result"
-    results = Results(source.folder, settings.results)
+    results = Results(source.root, settings.results)
     bound = list(calls(source.printed, settings.result_macro, 2))
-    if bound and not results.files:
+    if not bound:
+        nothing = f"no number is bound to a result; write each one that you measured as \\{settings.result_macro}"
+        return faultless((), what, source.doubt or nothing + "{key}{number}")
+    if not results.files:
         return faultless((), what, f"no results file matches {', '.join(settings.results)}")
     faults = []
     for call in bound:
@@ -39,9 +49,13 @@ def _bound_numbers(source: Source, settings: Settings) -> Check:
 def _placeholders(source: Source, settings: Settings) -> Iterator[Fault]:
     marks = [(call.start, call.end) for call in calls(source.printed, f"{settings.placeholder_macro}|todo")]
     rest = without_markup(blank(source.printed, marks))
-    marks += [found.span() for found in re.finditer(r"\b(?:TODO|TBD|FIXME|X+\.X+|XXX+)\b|\?\?+", rest)]
+    rest = blank(rest, (found.span() for found in re.finditer(r"https?://[^\s{}]*", rest)))  # Links come below.
+    marks += [found.span() for found in re.finditer(_LEFT_OPEN, rest)]
     for start, end in sorted(marks):
         yield source.fault(start, f"`{shorten(source.printed[start:end])}` is a placeholder")
+    for link in source.links:
+        if is_placeholder(link.address):
+            yield Fault(link.file, link.line, f"the link `{shorten(link.address)}` is a placeholder")
 
 
 def _unmarked(source: Source, settings: Settings) -> Iterator[Fault]:

@@ -1,5 +1,6 @@
 """Run a paper's gates."""
 
+import os
 from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
@@ -36,14 +37,9 @@ def run_gates(
     for given in (path, citations, reviews):
         if given and not given.exists():
             raise InputError("there is no such file or folder", str(given))
-    if path.is_dir():
-        folder, main = path, None
-    elif path.suffix == ".tex":
-        folder, main = path.parent, path.name
-    else:
-        raise InputError("is neither a folder nor a .tex file", str(path))
+    folder, main = _locate(path)
     settings = load_settings(folder, preset)
-    source = Source(find_main(folder, main or settings.main))
+    source = Source(main, folder)
     built = cache(lambda: build(source, settings))
     gates: dict[str, GateResult] = {}
     runners: dict[str, Callable[[], dict[str, Check]]] = {
@@ -62,6 +58,21 @@ def run_gates(
             gates[name] = GateResult(worst(check.verdict for check in checks.values()), checks)
     verdict = worst(gate.verdict for gate in gates.values())
     return PaperReport(PAPER_REPORT_VERSION, verdict, str(source.main), settings.preset, gates)
+
+
+def _locate(path: Path) -> tuple[Path, Path]:
+    """The paper's folder, which holds its settings and evidence, and its main file."""
+    path = Path(os.path.normpath(path))
+    if path.is_dir():
+        main = find_main(path, load_settings(path).main)
+        has_own_settings = (main.parent / "paper.toml").exists() and not (path / "paper.toml").exists()
+        return main.parent if has_own_settings else path, main
+    if path.suffix != ".tex":
+        raise InputError("is neither a folder nor a .tex file", str(path))
+    folder = next((each for each in path.parents if (each / "paper.toml").exists()), path.parent)
+    if folder != path.parent and load_settings(folder).main not in (None, path.relative_to(folder).as_posix()):
+        folder = path.parent  # Those are the settings of another paper.
+    return folder, find_main(folder, path.relative_to(folder).as_posix())
 
 
 def gate_events(report: PaperReport) -> list[dict[str, Any]]:

@@ -30,12 +30,10 @@ class _Reference(NamedTuple):
 
 
 def check_literature(source: Source, settings: Settings, built: Callable[[], Build], report: Path) -> dict[str, Check]:
-    files = [
-        source.folder / (name.removesuffix(".bib") + ".bib")
-        for call in calls(source.text, "bibliography|addbibresource")
-        for name in keys_of(call)
-    ]
-    absent = [path for path in files if not is_inside(path, source.folder)]
+    keys = [key for call in calls(source.text, "bibliography|addbibresource") for key in keys_of(call)]
+    names = [key.removesuffix(".bib") + ".bib" for key in keys]
+    files = [source.find(name) or source.folder / name for name in names]
+    absent = [path for path in files if not is_inside(path, source.root)]
     references = _cited(source, [path for path in files if path not in absent])
     items = {key for call in calls(source.text, "bibitem") for key in call.args}
     count = _count(len(references) + len(items), settings, built)

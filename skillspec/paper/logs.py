@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Final
 
-from skillspec.paper.reading import is_inside
+from skillspec.paper.parents import PARENT
 from skillspec.paper.report import Fault
 from skillspec.paper.source import Source
 
@@ -97,15 +97,15 @@ def _lines(log: str, source: Source) -> Iterator[tuple[str, str]]:
 
 
 def _own_file(name: str | None, source: Source) -> str | None:
-    if name and is_inside(source.folder / name, source.folder):
-        return str(source.folder / name)
-    return None
+    path = source.find(name.replace(f"{PARENT}/", "../")) if name else None
+    return str(path) if path else None
 
 
 def bibliography_errors(log: str, source: Source) -> list[Fault]:
     faults = []
     for message, line, file in re.findall(r"(?m)^(.*)\n?---line (\d+) of file (.+)", log):
-        place = (str(source.folder / file), int(line)) if file.endswith(".bib") else (str(source.main), 0)
+        bibliography = _own_file(file, source) if file.endswith(".bib") else None
+        place = (bibliography, int(line)) if bibliography else (str(source.main), 0)
         faults.append(Fault(*place, f"BibTeX: {message}"))
     others = re.findall(r"(?m)ERROR - (.*)|^(.*)---while reading", log)
     faults += [Fault(str(source.main), 0, f"bibliography: {biber or bibtex}") for biber, bibtex in others]

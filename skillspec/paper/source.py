@@ -5,10 +5,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from skillspec.core.errors import InputError
 from skillspec.core.wording import listed
+from skillspec.paper.links import links_in
 from skillspec.paper.reading import MAX_BYTES, is_inside, read_text
 from skillspec.paper.report import Fault
 from skillspec.paper.tex import blank, calls, keys_of, live_text, without_definitions
@@ -22,28 +23,73 @@ _INPUT: Final = re.compile(
 _BEGIN: Final = re.compile(r"\\begin\s*\{document\}")
 _CITE: Final = r"(?!(?:set)?citestyle|citetext)(?:[a-z]*|[A-Z][a-z]*)[cC]ite[A-Za-z]*"
 _MAX_DEPTH: Final = 15  # TeX's own limit on open files.
+_DEEPEST_MAIN: Final = 3  # Folders below the paper's own. A main file that lies deeper has to be named.
+_NAME_THE_MAIN_FILE: Final = "a \\documentclass; name the main file, or set `main` in paper.toml"
+
+
+class Link(NamedTuple):
+    file: str
+    line: int
+    address: str
 
 
 def find_main(folder: Path, named: str | None) -> Path:
+    """The named file, or else the only document among the files that lie least deep in the folder."""
     if named:
-        if Path(named).name != named or not is_inside(folder / named, folder):
-            raise InputError(f"the main file `{named}` is not directly in this folder", str(folder))
-        return folder / named
-    files = [path for path in sorted(folder.glob("*.tex")) if is_inside(path, folder)]
-    if not files:
-        raise InputError("there is no .tex file in this folder", str(folder))
-    classes = {path: next(calls(live_text(read_text(path)), "documentclass"), None) for path in files}
-    mains = [path for path, call in classes.items() if call and call.args not in (["standalone"], ["subfiles"])]
-    if len(mains) != 1:
-        which = f"{listed(path.name for path in mains)} each have" if mains else "no .tex file has"
-        raise InputError(f"{which} a \\documentclass; name the main file, or set `main` in paper.toml", str(folder))
-    return mains[0]
+        main = Path(os.path.normpath(folder / named.replace("\\", "/")))
+        if Path(named).is_absolute() or not is_inside(main, folder):
+            raise InputError(f"the main file `{named}` is not in this folder", str(folder))
+        return main
+    has_files = False
+    for files in _tex_files_by_depth(folder):
+        has_files |= bool(files)
+        mains = list(filter(_is_document, files))
+        if len(mains) == 1:
+            return mains[0]
+        if mains:
+            names = listed(path.relative_to(folder).as_posix() for path in mains)
+            raise InputError(f"{names} each have {_NAME_THE_MAIN_FILE}", str(folder))
+    if has_files:
+        raise InputError(f"no .tex file has {_NAME_THE_MAIN_FILE}", str(folder))
+    raise InputError("there is no .tex file in this folder", str(folder))
+
+
+def _tex_files_by_depth(folder: Path) -> Iterator[list[Path]]:
+    level = [folder]
+    for _ in range(_DEEPEST_MAIN + 1):
+        yield [path for each in level for path in sorted(each.glob("*.tex")) if is_inside(path, folder)]
+        level = [path for each in level for path in sorted(each.glob("*/")) if _may_hold_the_paper(path)]
+
+
+def _may_hold_the_paper(path: Path) -> bool:
+    if path.is_symlink() or path.name.startswith(".") or path.name == "node_modules":
+        return False
+    return not (path / "pyvenv.cfg").exists()
+
+
+def _is_document(path: Path) -> bool:
+    call = next(calls(live_text(read_text(path)), "documentclass"), None)
+    return call is not None and call.args not in (["standalone"], ["subfiles"])
+
+
+def _working_folder(main: Path, root: Path) -> Path:
+    """TeX is run beside the main file, unless that names its inputs from the top, as Overleaf allows."""
+    if main.parent == root:
+        return root
+    for call in calls(live_text(read_text(main)), "input|include|subfile"):
+        for name in (key + ending for key in keys_of(call) for ending in (".tex", "")):
+            if is_inside(root / name, root) and not is_inside(main.parent / name, root):
+                return root
+    return main.parent
 
 
 class Source:
-    def __init__(self, main: Path) -> None:
+    def __init__(self, main: Path, root: Path | None = None) -> None:
         self.main = main
-        self.folder = main.parent
+        self.root = root or main.parent  # The paper's folder. Nothing outside it is read.
+        self.folder = _working_folder(main, self.root)
+        self.search_path = tuple(dict.fromkeys((self.folder, main.parent, self.root)))
+        self.links: list[Link] = []
         self.lengths: dict[Path, int] = {}  # Each file that the paper reads, and its lines.
         self._parts: list[str] = []
         self._starts = [0]
@@ -67,6 +113,11 @@ class Source:
         path, line = self._origins[part]
         return Fault(str(path), line + self._parts[part].count("\n", 0, offset - self._starts[part]), message)
 
+    def find(self, name: str) -> Path | None:
+        """The paper's own file of this name, from any folder that the build looks in."""
+        tried = (Path(os.path.normpath(folder / name)) for folder in self.search_path)
+        return next((path for path in tried if is_inside(path, self.root)), None)
+
     def citations(self) -> Iterator[str]:
         for call in calls(self.text, f"(?:{_CITE}|Cite[a-z]*)(?<!s)"):
             yield from keys_of(call)
@@ -76,6 +127,7 @@ class Source:
     def _add(self, path: Path, base: Path, parents: tuple[Path, ...]) -> None:
         raw = read_text(path)
         self.lengths[path] = raw.count("\n") + (raw[-1:] not in ("", "\n"))
+        self.links += [Link(str(path), line, address) for line, address in links_in(raw)]
         text, done, line = live_text(raw), 0, 1
         begin = _BEGIN.search(text)
         if parents and begin:
@@ -93,8 +145,9 @@ class Source:
         name = (macro["bare"] or macro["macro"] or macro["braced"]).strip().strip('"')
         if macro["under"] is not None:
             base = (base if macro["how"].startswith("sub") else self.folder) / macro["under"]
-        tried = (Path(os.path.normpath(at / (name + end))) for at in (base, self.folder) for end in (".tex", ""))
-        target = next((each for each in tried if is_inside(each, self.folder)), None)
+        folders = (base, *self.search_path)
+        tried = (Path(os.path.normpath(at / (name + end))) for at in folders for end in (".tex", ""))
+        target = next((each for each in tried if is_inside(each, self.root)), None)
         if target is None:
             if macro["how"] != "InputIfFileExists" or re.search(r"[\\#]|\.\.|^/", name):
                 self._lost.append((self._starts[-1] - 1, name))

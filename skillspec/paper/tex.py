@@ -14,7 +14,8 @@ Span = tuple[int, int]
 _INERT: Final = re.compile(
     r"""(?P<comment>%[^\n]*)
       | \\begin[ ]*\{(?P<name>(?:[BL]?[vV]erbatim|lstlisting|minted|comment|filecontents)\*?)\}.*?\\end\{(?P=name)\}
-      | \\(?:url|href|path|nolinkurl|lstinline(?:\[[^\]\n]*\])?|mintinline\{\w+\})\{[^{}\n]*\}
+      | (?P<link>\\(?:url|href|nolinkurl)\{[^{}\n]*\})
+      | \\(?:path|lstinline(?:\[[^\]\n]*\])?|mintinline\{\w+\})\{[^{}\n]*\}
       | \\(?:verb\*?|lstinline(?:\[[^\]\n]*\])?)(?P<mark>[^A-Za-z\s])[^\n]*?(?P=mark)
       | (?P<escape>\\.)""",
     re.VERBOSE | re.DOTALL,
@@ -28,6 +29,7 @@ _DEFINITION: Final = re.compile(
       | \\(?:re)?newenvironment\*?\s*\{[^{}]*\}""",
     re.VERBOSE,
 )
+_SETTING: Final = re.compile(r"(?i)[a-z]*(?:stretch|width|height|(?:top|bottom|text|page)fraction)")
 _OPENING: Final = re.compile(r"[ \t]*\n?[ \t]*([\[{])")
 _DELIMITER: Final = re.compile(r"\\.|[{}\]]|\n[ \t]*\n", re.DOTALL)
 
@@ -49,9 +51,10 @@ def blank(text: str, spans: Iterable[Span]) -> str:
     return "".join([*parts, text[done:]])
 
 
-def live_text(text: str) -> str:
+def live_text(text: str, *, keeps_links: bool = False) -> str:
     r"""Blank a file's comments, verbatim text, `\iffalse` blocks, and what follows its end."""
-    text = blank(text, (found.span() for found in _INERT.finditer(text) if not found["escape"]))
+    kept = ("escape", "link") if keeps_links else ("escape",)
+    text = blank(text, (found.span() for found in _INERT.finditer(text) if found.lastgroup not in kept))
     text = blank(text, _switched_off(text))
     end = re.search(r"(?m)^[ \t]*\\endinput\b|\\end\s*\{document\}", text)
     return blank(text, [(end.start(), len(text))]) if end else text
@@ -131,7 +134,8 @@ def without_definitions(text: str) -> tuple[str, list[Span]]:
         is_plain_macro = name and "Document" not in found["how"]
         args, end = arguments(text, found.end(), 1 if is_plain_macro else 2)
         body = args[-1] if args else ""
-        if body and uses[name] > 1 and not re.search(r"#|\\begin|\\end\b", body):
+        is_printed = uses[name] > 1 and not _SETTING.fullmatch(name or "")
+        if body and is_printed and not re.search(r"#|\\begin|\\end\b", body):
             kept.append((end - 1 - len(body), end - 1))
             end = kept[-1][0]
         spans.append((found.start(), end))

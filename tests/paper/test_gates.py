@@ -168,7 +168,7 @@ def test_presets(cli, paper, preset, tables):
         ("paper.toml", "\nmin-table = 1", "paper.toml:2: unknown setting `min-table`; did you mean `min-tables`?"),
         ("paper.toml", "min-recent = 40", "paper.toml:1: `min-recent` can't be 40"),
         ("paper.toml", "\n\nyear =\n", "paper.toml:3: not valid TOML"),
-        ("paper.toml", 'main = "gone.tex"', "the main file `gone.tex` is not directly in this folder"),
+        ("paper.toml", 'main = "gone.tex"', "the main file `gone.tex` is not in this folder"),
         pytest.param("paper.toml", f'experiments = "{"a" * 300}"', "aaa: can't be read", id="long name"),
         ("other.tex", r"\documentclass{book}", r"main.tex and other.tex each have a \documentclass"),
         ("main.tex", r"% \documentclass{book}", r"no .tex file has a \documentclass"),
