@@ -128,6 +128,36 @@ class Mark(Struct, gc=False):
     count: int = 1
 
 
+class Attempt(Struct, kw_only=True):
+    """One `decision` of a task."""
+
+    number: int  # Its place among them, from 0.
+    iteration: int
+    id: str
+    decision: str
+    direction: str | None
+    reason: str | None
+    commit: str | None
+    metric: float | None
+    best: float | None  # The best so far, after this decision.
+    tokens: int | None
+    cost_usd: float | None
+    seconds: float | None
+
+
+class Attempts(Struct, kw_only=True):
+    """What a task that keeps or reverts its attempts came to. A sum is None if no decision gives that figure."""
+
+    shown: list[Attempt] = []
+    counts: dict[str, int] = {}  # By decision.
+    higher_is_better: bool = True
+    baseline: float | None = None  # The latest one.
+    best: Attempt | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+    seconds: float | None = None
+
+
 class TaskTimeline(Struct, kw_only=True):
     name: str | None
     status: str | None
@@ -135,6 +165,7 @@ class TaskTimeline(Struct, kw_only=True):
     timed: bool  # Whether its times can carry an axis.
     extent: Mark
     lanes: dict[str, list[Mark]]
+    attempts: Attempts | None = None
 
     def __post_init__(self) -> None:
         _mask_fields(self, "name", "status")

@@ -87,6 +87,7 @@ class _TaskLanes:
     def handlers(self) -> Handlers:
         return {
             ev.Event: self.on_event,
+            ev.TaskStart: self.on_task_start,
             ev.IterationStart: self.on_iteration_start,
             ev.IterationEnd: self.on_iteration_end,
             ev.Decision: self.on_decision,
@@ -124,6 +125,9 @@ class _TaskLanes:
             if type(event) is ev.SessionEnd:
                 self.lanes.add("sessions", self.sessions.pop(session.id))
 
+    def on_task_start(self, event: ev.TaskStart) -> None:
+        self.lanes.status = None  # It may have ended before, and is running again.
+
     def on_iteration_start(self, event: ev.IterationStart | ev.IterationEnd) -> None:
         self._close_iteration()
         direction = f": {shorten(event.direction)}" if event.direction else ""
@@ -146,6 +150,7 @@ class _TaskLanes:
 
     def on_decision(self, event: ev.Decision) -> None:
         self.stalls.on_decision(event)
+        self.lanes.attempt_log.add(event, self.stalls.best)
 
     def on_pivot(self, event: ev.Pivot) -> None:
         self.note("pivots", event, f"{event.kind} pivot" + (f": {event.constraint}" if event.constraint else ""))

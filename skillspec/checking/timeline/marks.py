@@ -5,6 +5,7 @@ from typing import Any, Final
 
 from msgspec.structs import replace
 
+from skillspec.checking.timeline.attempts import AttemptLog
 from skillspec.core.events import Custom, Event
 from skillspec.core.masking import mask
 from skillspec.core.report import Mark, TaskTimeline
@@ -35,6 +36,7 @@ class Lanes:
     def __init__(self) -> None:
         self.marks: dict[str, list[Mark]] = {}
         self.status: str | None = None
+        self.attempt_log = AttemptLog()
         self.extent = Mark(0, 0, None, None)
         self.events = self.timed_events = 0
 
@@ -58,8 +60,15 @@ class Lanes:
 
     def finish(self, name: str | None) -> TaskTimeline:
         lanes = {lane: self._merged(marks) if len(marks) > MAX_MARKS else marks for lane, marks in self.marks.items()}
+        attempts = self.attempt_log.attempts
         return TaskTimeline(
-            name=name, status=self.status, events=self.events, timed=self.timed, extent=self.extent, lanes=lanes
+            name=name,
+            status=self.status,
+            events=self.events,
+            timed=self.timed,
+            extent=self.extent,
+            lanes=lanes,
+            attempts=attempts if attempts.shown else None,
         )
 
     def _merged(self, marks: list[Mark]) -> list[Mark]:

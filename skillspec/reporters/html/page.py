@@ -8,6 +8,7 @@ from skillspec.core.report import Finding, Mark, Related, Report, TraceReport, e
 from skillspec.core.times import describe_duration
 from skillspec.core.wording import shorten
 from skillspec.reporters.html.chart import Chart, Pin, chart, compact
+from skillspec.reporters.html.curve import Curve, curve, metric_text
 from skillspec.reporters.html.templating import page_environment
 from skillspec.reporters.text import STATES, rule_rows, state_of
 
@@ -33,11 +34,14 @@ class Section(NamedTuple):
     anchor: str
     groups: list[Group]
     charts: list[Chart]
+    curves: list[Curve]
 
 
 def render(report: Report) -> str:
     environment = page_environment(__package__, clean=_clean)
-    environment.filters.update(duration=_duration, number=_number, compact=_compact)
+    environment.filters.update(
+        duration=_duration, number=_number, compact=_compact, metric=metric_text, dollars=_dollars
+    )
     environment.globals.update(
         state=state_of, STATES=STATES, quote=_quote, place=_place, count_findings=_count_findings
     )
@@ -69,13 +73,16 @@ def _sections(traces: list[TraceReport]) -> list[Section]:
     for number, trace in enumerate(traces, 1):
         anchor = f"t{number}"
         groups, pins = _group(trace, anchor, per_rule)
-        charts = []
+        charts, curves = [], []
         if timeline := trace.timeline:
             for task in timeline.tasks:
                 if shapes < _MAX_SHAPES:
+                    if task.attempts:
+                        curves.append(curve(task, task.attempts))
+                        shapes += len(task.attempts.shown)
                     charts.append(chart(task, timeline.limits, pins.get(task.name, [])))
                     shapes += sum(len(lane.shapes) for lane in charts[-1].lanes)
-        sections.append(Section(trace, anchor, groups, [each for each in charts if each.lanes]))
+        sections.append(Section(trace, anchor, groups, [each for each in charts if each.lanes], curves))
     return sections
 
 
@@ -130,6 +137,12 @@ def _number(value: int | None) -> str:
 
 def _compact(value: int | None) -> str:
     return compact(min(value, 1e300)) if value else "unknown"
+
+
+def _dollars(value: float | None) -> str:
+    if value is None:
+        return "unknown"
+    return f"${value:.2g}" if 0 < value < 0.01 else f"${value:,.2f}"
 
 
 def _duration(seconds: float | None) -> str:
