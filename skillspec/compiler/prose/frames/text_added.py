@@ -162,7 +162,9 @@ def _draft(instruction: Instruction, snippet: Snippet, before: Words, rest: Word
     matcher = files.matcher(snippet.languages, snippet.is_prose) | {"added": {"regex": snippet.pattern}}
     if setting:
         matcher["not"] = [*matcher.get("not", []), {"added": {"not": {"regex": setting.entry["regex"]}}}]
-    name = " ".join(["no", snippet.name, *(f"in {part}" for part in files.parts[:1])])
+    name = f"no {snippet.name}"
+    if len(set(files.parts)) == 1:
+        name += f" in {files.parts[0]}"
     written = {"forbid": matcher}
     if instruction.parts.unless_asked:
         written["unless"] = _request_for(snippet, rest)
