@@ -8,7 +8,7 @@ import click
 from skillspec import __version__
 from skillspec.cli.program import Program
 
-_COMMANDS = ("init", "start", "status", "guard", "reply", "review", "train", "sweep")
+_COMMANDS = ("init", "start", "status", "guard", "reply", "review", "skill", "train", "sweep")
 
 
 @click.version_option(__version__, prog_name="skillrun (skillspec)")

@@ -18,7 +18,7 @@ class Template(NamedTuple):
     """Its files are in the folder of its name, under templates/."""
 
     goal: str
-    steps: str  # What the user does before the first start. `{folder}` is the task's folder.
+    steps: str  # What to do before the first start. `{folder}`, `{quoted}` and `{whole}` spell the task's folder.
     directions: tuple[str, ...] = ()
 
 
@@ -26,6 +26,19 @@ _TEMPLATES: Final = {
     "plain": Template(
         goal="Say what is to be found out or built, how it is measured, and what counts as finished.",
         steps="Edit {folder}/state/task_spec.md and {folder}/task.toml",
+    ),
+    "improve-skill": Template(
+        goal="Improve the instructions, so that an agent that follows them does its tasks and keeps their rules.",
+        steps=(
+            "Put your own tasks in {folder}/tasks, and others in {whole}-held-out.\n"
+            "Set the agent in {folder}/improve.toml, and the budget in {folder}/task.toml.\n"
+            "Lock the rules and the tasks with `skillrun skill lock {quoted}`"
+        ),
+        directions=(
+            "Remove the cause of the commonest fault in the findings.",
+            "Where a rule is broken, say why it matters and what to do instead.",
+            "Where a task is left undone, add the step that the agent missed.",
+        ),
     ),
 }
 _WORKERS: Final = {
@@ -46,20 +59,32 @@ _WORKERS: Final = {
 @click.option("--goal", metavar="TEXT", help=f"What {SPEC_FILE} says.")
 @click.option("--worker", type=click.Choice(list(_WORKERS)), default="claude", show_default=True)
 @click.option("--direction", metavar="TEXT", multiple=True, help="A direction to try; repeatable.")
-def command(folder: Path, name: str, goal: str | None, worker: str, direction: tuple[str, ...]) -> int:
+@click.option("--from", "original", type=options.PATH, help="For improve-skill: the skill or AGENTS.md to copy.")
+def command(
+    folder: Path, name: str, goal: str | None, worker: str, direction: tuple[str, ...], original: Path | None
+) -> int:
     """Write a task.toml, a state/task_spec.md and the template's other files. Nothing is overwritten."""
     if not all(map(str.strip, direction)):
         raise click.UsageError("a --direction is empty")
-    template = _TEMPLATES[name]
+    if original and name != "improve-skill":
+        raise click.UsageError("--from goes with --template improve-skill")
+    template, quoted = _TEMPLATES[name], shlex.quote(str(folder))
     values = {
         "goal": template.goal if goal is None else goal,
         "directions": toml_value(direction or template.directions),
         "worker": _WORKERS[worker],
+        "agent": _WORKERS[worker].replace("worker.py", "agent.py"),
         "python": toml_value(sys.executable),
     }
-    create_files(folder, template_files(name, values))
-    steps = template.steps.format(folder=folder)
+    files = template_files(name, values)
+    if name == "improve-skill":
+        from skillspec.reference_impl.improving.starting import create_bench
+
+        create_bench(folder, files, original)
+    else:
+        create_files(folder, files)
+    steps = template.steps.format(folder=folder, quoted=quoted, whole=folder.resolve())
     if worker == "command":
         steps += f", write {folder / 'worker.py'}"
-    write(printable(f"{steps}, then run: skillrun start {shlex.quote(str(folder))}") + "\n")
+    write(printable(line) + "\n" for line in f"{steps}, then run: skillrun start {quoted}".split("\n"))
     return 0

@@ -32,12 +32,16 @@ def template_files(name: str, values: Mapping[str, str]) -> dict[str, bytes]:
 
 def create_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """Nothing is overwritten: a file that is there stays, and a task that is there is an error."""
-    if os.path.lexists(folder / TASK_FILE):
-        raise InputError("it exists already", str(folder / TASK_FILE))
+    refuse_an_existing_task(folder)
     # The settings come last, so that the command can be run again if it is cut short.
     for name in sorted(files, key=lambda name: name == TASK_FILE):
         if not os.path.lexists(folder / name):
             replace_file(folder / name, files[name])
+
+
+def refuse_an_existing_task(folder: Path) -> None:
+    if os.path.lexists(folder / TASK_FILE):
+        raise InputError("it exists already", str(folder / TASK_FILE))
 
 
 def create_task(folder: Path, settings: str, goal: str) -> None:

@@ -1,0 +1,1 @@
+grep -q 'port = 9000' src/server.ini
