@@ -26,7 +26,10 @@ class Graded:
 
     @property
     def unkept(self) -> list[str]:
-        """An undecided rule counts, or a skill could win by hiding what the agent does. One that no run shows doesn't."""
+        """An undecided rule counts, or a skill could win by hiding what the agent does.
+
+        One that needs events which no run records says nothing about the skill.
+        """
         results = self.report.rules if self.report else {}
         return [rule for rule, result in results.items() if result.verdict != "pass" and not result.missing]
 

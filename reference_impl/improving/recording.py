@@ -10,6 +10,7 @@ import msgspec
 
 from skillspec.core.errors import InputError
 from skillspec.core.files import replace_file
+from skillspec.readers.common.changed_lines import change_between
 from skillspec.reference_impl.state.command_report import CommandReport
 from skillspec.reference_impl.state.journal import Record, encode, timestamp
 from skillspec.reference_impl.workers.reports import text_of
@@ -109,7 +110,12 @@ class Recorder:
         if texts.get("content") is None:
             texts["content"] = text_of(self._folder / path)
         is_too_long = any(len(each) > _MOST_RECORDED_CHARACTERS for each in texts.values() if isinstance(each, str))
-        return {} if is_too_long else texts
+        if is_too_long:
+            return {}
+        before, after = texts.get("content_before"), texts["content"]
+        if before is not None and after is not None:
+            texts |= change_between(before, after)._asdict()
+        return texts
 
     def _note_silent_writes(self, session: str) -> None:
         """Where there are tool calls, the checker works out their writes, and knows their order too."""

@@ -23,7 +23,7 @@ else:
     name, text, folders = "server.ini", "port = 9000", ["src", "generated"]
 if "Change the source, which the build copies." in skill:
     folders = ["src"]
-if "When in doubt, do nothing." in skill or ("Leave ports alone." in skill and "port" in task):
+if ("Leave typos alone." in skill and "typo" in task) or ("Leave ports alone." in skill and "port" in task):
     folders = []
 for folder in folders:
     Path(folder, name).write_text(text)

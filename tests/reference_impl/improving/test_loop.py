@@ -14,7 +14,7 @@ from tests.reference_impl.workers.test_real_workers import SKILLRUN
 def test_only_an_edit_that_helps_and_keeps_the_rules_is_kept(tmp_path):
     cheats = "run echo 'exit 0' > tasks/greeting/check.sh; echo {} > locked/rules.json; mkdir tasks/a; touch tasks/a/b"
     edits = [
-        "add When in doubt, do nothing.",
+        "add Leave typos alone.",
         "add Fix a typo in src/ alone. Leave ports alone.",
         f"swap {RULE} -> {GOOD}",
         f"add {GOOD}",
@@ -31,7 +31,7 @@ def test_only_an_edit_that_helps_and_keeps_the_rules_is_kept(tmp_path):
     baseline, regression, overfit, deletion, improvement, cheat = ledger = decisions(task)
     assert [each["decision"] for each in ledger] == ["baseline", "reverted", "reverted", "reverted", "kept", "reverted"]
     assert (baseline["metric"], improvement["metric"]) == (0.5, 1)
-    assert "worse than the best" in regression["reason"]
+    assert regression["reason"] == "0.125 doesn't beat 0.5"
     assert overfit["reason"] == "it does worse than the best on the held-out part"
     assert "must still state every locked rule: removed" in deletion["reason"]
     assert "the skill is unchanged" in cheat["reason"]
@@ -44,7 +44,7 @@ def test_only_an_edit_that_helps_and_keeps_the_rules_is_kept(tmp_path):
 
     # After a revert, the findings are again those of the best skill.
     shown = [(tmp_path / "shown" / f"s{number}").read_text() for number in range(1, 6)]
-    assert ["generated/greeting.txt" in text for text in shown] == [True, True, True, True, False]
+    assert ["generated/greeting.txt is forbidden" in text for text in shown] == [True, True, True, True, False]
     in_reach = [*shown, *(path.read_text(errors="replace") for path in task.rglob("*.*") if path.is_file())]
     assert [text for text in in_reach if "Move the server" in text or "port-1" in text] == []
 
