@@ -23,7 +23,7 @@ PLACEHOLDERS = {"PATH": "run.jsonl", "DIR...": "sorting"}
 # These need a service, an agent, LaTeX or minutes of time, and have tests of their own. Here they must only parse.
 NOT_RUN = re.compile(
     r"skillcheck (cite (?!.*--offline)|conform|paper|sorting|my-task|demo|guess|noise)"
-    r"|skillrun (start|status guess|reply|review|train|sweep|guard (?!.*--print))"
+    r"|skillrun (skill score|start|status guess|reply|review|train|sweep|guard (?!.*--print))"
 )
 
 

@@ -7,10 +7,10 @@ from typing import Annotated, Final, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+from rapidfuzz import fuzz
 
 from skillspec.core.errors import InputError
 from skillspec.core.files import parse_toml, read_text, reading
-from skillspec.core.wording import suggestion
 from skillspec.reference_impl.keeping.versioned import CACHES
 from skillspec.reference_impl.workers.config import WorkerConfig
 
@@ -19,6 +19,7 @@ SKILL_FOLDER: Final = "skill"
 TRAINING_FOLDER: Final = "tasks"
 SESSIONS_FOLDER: Final = "sessions"
 PROMPT, FILES, SETUP, CHECK = "prompt.md", "files", "setup.sh", "check.sh"
+_NEAR: Final = 80  # Of 100. One slip in five letters is near.
 
 _Count = Annotated[int, Meta(ge=1, le=1000)]
 _Path = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
@@ -125,7 +126,6 @@ def _refuse_near_names(folder: Path) -> None:
     names = [each.name for each in visible_entries(folder)]
     absent = [name for name in (PROMPT, FILES, SETUP, CHECK) if name not in names]
     for name in names:
-        stem = name.lower().partition(".")[0]
-        meant = [each for each in absent if suggestion(stem, [each.partition(".")[0]])]
-        if meant:
-            raise InputError(f"it is not used; a task's file must be named `{meant[0]}`", str(folder / name))
+        for meant in absent:
+            if fuzz.ratio(name.lower().partition(".")[0], meant.partition(".")[0]) >= _NEAR:
+                raise InputError(f"it is not used; a task's file must be named `{meant}`", str(folder / name))

@@ -9,7 +9,7 @@ from skillspec.core.spec import Spec
 from skillspec.reference_impl.improving import findings, grading, locking
 from skillspec.reference_impl.improving.bench import SESSIONS_FOLDER, Bench, load_bench, visible_entries
 from skillspec.reference_impl.improving.recording import Account, Unscored
-from skillspec.reference_impl.improving.trials import run_trial
+from skillspec.reference_impl.improving.trials import Trial, run_trial
 from skillspec.reference_impl.state.task import load_task
 
 _HELD_OUT_RUNS: Final = ".runs"
@@ -53,7 +53,7 @@ def evaluate(bench: Bench, account: Account, *, is_attempt: bool, say: Callable[
     if rules and visible_entries(bench.home / SESSIONS_FOLDER):
         sessions = grading.skillcheck(bench.home / SESSIONS_FOLDER, rules)
 
-    trials = []
+    trials: list[Trial] = []
     for exercise in bench.exercises:
         for number in range(1, bench.settings.repeats + 1):
             say(f"run {len(trials) + 1} of {len(bench.exercises) * bench.settings.repeats}")
