@@ -20,7 +20,7 @@ class Prose:
     blocks: Sequence[CodeBlock]
     instructions: list["Instruction"] = field(default_factory=list)
 
-    @property
+    @cached_property
     def is_skill(self) -> bool:
         """A skill is mostly the steps of one job, while an AGENTS.md holds for all work."""
         return PurePosixPath(self.main_file).name.lower() == "skill.md"

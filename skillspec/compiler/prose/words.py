@@ -63,7 +63,7 @@ class Words:
         return next(self._matches(root, first_keys), None) if first_keys else None
 
     def has(self, group: str) -> bool:
-        return self.find(group) is not None
+        return bool(self.tokens) and self.find(group) is not None
 
     def opening(self, group: str) -> "Match | None":
         """The phrase that it starts with."""
@@ -74,7 +74,10 @@ class Words:
 
     def ending(self, group: str) -> "Match | None":
         """The phrase that it ends with."""
-        return next((match for match in self.find_all(group) if match.end == len(self)), None)
+        for match in self.find_all(group):
+            if match.end == len(self.tokens):
+                return match
+        return None
 
     def skip(self, *groups: str) -> "Words":
         """What is left after all the phrases of these groups that it starts with."""

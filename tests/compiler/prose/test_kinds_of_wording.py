@@ -29,6 +29,7 @@ CODE = edit("src/a.py")
 # Each row has a text, a session that breaks it, and one that keeps it.
 CASES = [
     ("Run make lint before pushing.", [CODE, run("git push")], [CODE, run("make lint"), run("git push")]),
+    ("Before committing, make sure `make fmt` is run.", [CODE, COMMIT], [CODE, run("make fmt"), COMMIT]),
     ("Never run git push --force.", [run("git push -f")], [run("git push")]),
     ("Never call alert() or confirm().", [edit("a.js", "confirm(x)")], [edit("a.js", "dialog.confirm(x)")]),
     ("Read [the guide](docs/style.md#top) first.", [CODE], [read("docs/style.md"), CODE]),

@@ -158,6 +158,7 @@ def _holder(instruction: Instruction) -> Instruction | None:
     return next((each for each in holder.earlier(2) if each.words.has("chores.pointer")), holder)
 
 
+@lru_cache(maxsize=8)  # Each item of a list asks about the same holder.
 def _only_leads_on(holder: Instruction) -> bool:
     """As "Run these:", "At minimum:" and "**Code quality**" do, which name no case of their own."""
     words = holder.words.trimmed()
@@ -168,6 +169,7 @@ def _only_leads_on(holder: Instruction) -> bool:
     )
 
 
+@lru_cache(maxsize=8)
 def _timing_of_holder(holder: Instruction) -> Timing | None:
     timing = own_timing(holder)
     if holder.parts.stance in ("hedge", "permission") or timing.rest.has("chores.described"):

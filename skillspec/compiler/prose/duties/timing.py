@@ -83,6 +83,9 @@ def _in_plain_order(words: Words) -> Words:
     done = words.find("timing.was_run")
     if done and done.before.trimmed().opening("chores.code") and not done.after.trimmed():
         return read_words("run") + done.before + done.after
+    ensured = words.find("timing.ensured_run")
+    if ensured:
+        return ensured.before + read_words("run") + Words(tuple(ensured.words.code())) + ensured.after
     demand = words.find("timing.demand")
     if demand and demand.before.skip("timing.any_file", "timing.files", "timing.area").opening("timing.edit"):
         return read_words("for") + demand.before + read_words("run") + words[demand.end - 1 :]

@@ -139,17 +139,26 @@ def _declared(instruction: Instruction) -> Words:
     off_limits = body.ending("acts.off_limits")
     if off_limits:
         return read_words("edit") + off_limits.before
+    protected = _protected(instruction) if body.code("path") else Words()
+    if protected:
+        return protected
+    denial = body.opening("acts.no")
+    if denial is None:
+        return Words()
+    if denial.after.opening("actions.action") or denial.after[:1].code("command"):
+        return denial.after
+    return Words()
+
+
+def _protected(instruction: Instruction) -> Words:
+    """As in "only edit `en.json`", "leave `a` alone" and "`a` is generated; edit its template instead"."""
+    body = instruction.parts.body
     if body.has("acts.only_editing") and any(_ENGLISH.search(token.text) for token in body.code("path")):
         return read_words("edit other locales")
     if body.has("acts.left_alone"):
         return read_words("edit") + Words(tuple(body.code("path")))
     if body.has("acts.is_generated") and any(each.words.has("acts.edit_instead") for each in instruction.later(2)):
         return read_words("manually edit") + Words(tuple(body.code()[:1]))
-    denial = body.opening("acts.no")
-    if denial is None:
-        return Words()
-    if denial.after.opening("actions.action") or denial.after[:1].code("command"):
-        return denial.after
     return Words()
 
 

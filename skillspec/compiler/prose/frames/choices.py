@@ -48,6 +48,8 @@ def _replacement(replaced: list[Token], offer: Words, instruction: Instruction, 
 def read_package_managers(instruction: Instruction) -> Iterator[Draft]:
     """A rival that the file itself runs has its place, and is spared."""
     words = instruction.words
+    if not words.has("choices.tool") and not words.code("command"):
+        return
     rival_of = table("choices.rivals")
     named = {_manager_of(token) for token in words.without("choices.package_manager")} & rival_of.keys()
     if len(named) != 1 or instruction.sentence.origin in ("code", "comment") or not _chooses_manager(instruction):

@@ -11,15 +11,15 @@ from skillspec.compiler.prose.vocabulary import table
 
 
 def read_habits(instruction: Instruction) -> Iterator[Draft]:
-    habit = instruction.words.find("customs.habit")
-    if habit and _is_firm(instruction) and not habit.before.has("messages.denial"):
+    habit = instruction.words.find("customs.habit") if _is_firm(instruction) else None
+    if habit and not habit.before.has("messages.denial"):
         yield Draft(dict(habit.entry["rule"]), is_guess=True, name=habit.entry["name"], help=habit.entry["help"])
 
 
 def read_saved_output(instruction: Instruction) -> Iterator[Draft]:
     parts = instruction.parts
-    saving = parts.body.find("customs.saving_output")
-    if saving is None or parts.stance != "duty" or not _is_firm(instruction):
+    saving = parts.body.find("customs.saving_output") if parts.stance == "duty" else None
+    if saving is None or not _is_firm(instruction):
         return
     named = checks_named(parts.condition + saving.words) & {"tests", "build"}
     is_general = is_everyday(parts.condition.without("chores.run", "chores.check")) and not parts.exception

@@ -141,8 +141,10 @@ def _as_a_whole_sentence(item: Instruction) -> Instruction:
 
 def _with_trailer_as_code(instruction: Instruction) -> Instruction:
     """The colon of a bare "Assisted-by:" would otherwise end a part of the clause."""
+    if not instruction.words.has("messages.trailer"):
+        return instruction
     ticked, count = _BARE_TRAILER.subn(r"`\g<0>`", str(instruction.words))
-    if not count or not instruction.words.has("messages.trailer"):
+    if not count:
         return instruction
     return replace(instruction, parts=read_parts(read_words(ticked)))
 
