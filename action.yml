@@ -76,7 +76,7 @@ runs:
           0) outcome="passed" ;;
           1) outcome="failed" ;;
           2) outcome="an argument or an input can't be used" ;;
-          3) outcome="undecided" ;;
+          3) outcome="unknown" ;;
           *) outcome="internal error" ;;
         esac
         if (( status > 1 )); then

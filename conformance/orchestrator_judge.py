@@ -69,9 +69,9 @@ def _breaches(stage: Stage) -> Iterator[str]:
     for rule in stage.scenario.rules:
         result = report.rules[rule]
         if result.verdict == "unknown":
-            yield f"{rule} is undecided: {result.reason}"
+            yield f"{rule} is unknown: {result.reason}"
         elif result.verdict == "pass" and not result.checked:
-            yield f"{rule} is not exercised"
+            yield f"{rule} never came up"
 
 
 def _sessions(events: list[Record], seen: list[Record]) -> Iterator[str]:

@@ -64,7 +64,7 @@ def test_it_installs_from_its_own_path(repository, tmp_path):
     [
         ({"paths": "clean.jsonl"}, 0, "check: passed"),
         ({"paths": "clean.jsonl\n\na run.jsonl\n"}, 1, "check: failed"),
-        ({"paths": "a run.jsonl", "options": "--ignore file-lines, time-cap\n--require=all\n"}, 3, "check: undecided"),
+        ({"paths": "a run.jsonl", "options": "--ignore file-lines, time-cap\n--require=all\n"}, 3, "check: unknown"),
         ({"paths": "##[error]gone.jsonl"}, 2, "check: an argument or an input can't be used"),
         ({"paths": ""}, 2, "check: an argument or an input can't be used"),
         ({"paths": "skills", "command": "lint", "options": "--ignore dead-link"}, 1, "lint: failed"),

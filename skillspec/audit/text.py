@@ -16,7 +16,7 @@ from skillspec.core.wording import listed, plural, shorten
 
 WIDTH: Final = 100
 HEIGHT: Final = 40
-_HEADING: Final = "Kept       Occasions  Undecided  Instruction"
+_HEADING: Final = "Kept       Occasions    Unknown  Instruction"
 _FIGURES_WIDTH: Final = _HEADING.index("Instruction")
 _INDENT: Final = " " * 6
 _MOST_GROUPS: Final = 10
@@ -95,14 +95,14 @@ def _block(audit: Audit, instruction: Instruction, label: str, most_lines: int) 
         yield from (_INDENT + line for line in _wrap(example.message, WIDTH - len(_INDENT), most_lines))
         yield f"{_INDENT}{_short_path(example.file)}:{example.line}"  # A path that is cut short opens nothing.
     elif rate.tally.unknown > rate.tally.decided and instruction.rule in audit.reasons:
-        reason = f"Undecided, as {audit.reasons[instruction.rule]}"
+        reason = f"Unknown, because {audit.reasons[instruction.rule]}"
         yield from (_INDENT + line for line in _wrap(reason, WIDTH - len(_INDENT), most_lines))
 
 
 def _figures(tally: Tally) -> str:
     counts = f"{tally.kept:,} of {tally.decided:,}" if tally.occasions else "no occasion"
-    undecided = f"{tally.unknown:,}" if tally.unknown else ""
-    return f"{_percent(tally):>4} {counts:>15} {undecided:>10}  "
+    unknown = f"{tally.unknown:,}" if tally.unknown else ""
+    return f"{_percent(tally):>4} {counts:>15} {unknown:>10}  "
 
 
 def _words(audit: Audit, instruction: Instruction, label: str, most_lines: int) -> list[str]:
@@ -132,7 +132,7 @@ def _fold(audit: Audit, folded: list[Instruction]) -> str:
     counts = {
         "broken": sum(tally.broken > 0 for tally in tallies),
         "never broken": sum(tally.kept > 0 and not tally.broken for tally in tallies),
-        "undecided": sum(not tally.decided for tally in tallies),
+        "unknown": sum(not tally.decided for tally in tallies),
         "with no occasion": len(folded) - len(tallies),
     }
     parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
@@ -194,7 +194,7 @@ def _percent(tally: Tally) -> str:
 def _foot(audit: Audit) -> Iterator[str]:
     if audit.unchecked:
         verb = "is" if len(audit.unchecked) == 1 else "are"
-        count = plural(len(audit.unchecked), "obligation")
+        count = plural(len(audit.unchecked), "instruction")
         yield f"{count} {verb} unchecked. `skillcheck draft` has your agent write the missing rules."
     if not audit.files and all(each.is_bundled for each in audit.instructions):
         yield "No instruction file, such as AGENTS.md or CLAUDE.md, was in force; --skill FILE names one."

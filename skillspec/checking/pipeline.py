@@ -52,7 +52,9 @@ class Reading(NamedTuple):
 
 _AS_FOUND: Final = Reading()
 _TIMELINES_PER_OUTCOME: Final = 30  # A page has no room for more, so they need no memory.
-_PROTOCOL_EXISTS: Final = "To check a transcript against the bundled AutoResearch protocol, add --skill autoresearch."
+_HOW_TO_NAME_RULES: Final = (
+    "Run this in the project's folder, or name the rules with --skill FILE or --skill autoresearch."
+)
 
 
 class IdleSessionError(NotATraceError):
@@ -223,8 +225,8 @@ def make_report(plan: Plan, traces: list[TraceReport], errors: Sequence[Unusable
         has_protocol = any(skill.is_protocol for skill in skills)
         if transcripts and applied and not has_own_rules and not has_protocol:
             notes.append(f"Only the conduct rules applied: {why_no_rule(plan)}.")
-        if transcripts and not has_protocol:
-            notes.append(_PROTOCOL_EXISTS)
+        if transcripts and not has_own_rules and not has_protocol:
+            notes.append(_HOW_TO_NAME_RULES)
     return Report(
         version=REPORT_VERSION,
         verdict=overall(traces, errors),
@@ -273,11 +275,11 @@ def _why_undecided(report: TraceReport, plan: Plan) -> str | None:
     rules = report.rules
     unknown = [key for key, result in rules.items() if key in plan.required and result.verdict == "unknown"]
     if unknown:
-        return f"{listed(unknown)} {'is' if len(unknown) == 1 else 'are'} required, and undecided"
+        return f"{listed(unknown)} {'is' if len(unknown) == 1 else 'are'} required, and unknown"
     if plan.defaults and rules.keys() <= ALWAYS_ON.keys() and report.format not in NATIVE_FORMATS:
         return why_no_rule(plan)
     if rules.keys() <= ALWAYS_ON.keys():
-        return "no rule of a skill is in force; `skillcheck compile` shows what the skill states"
+        return "no rule of a skill is in force; `skillcheck compile PATH --format text` shows why"
     if all(result.verdict == "unknown" for key, result in rules.items() if key not in ALWAYS_ON):
-        return "the trace decides none of the skill's rules"
+        return "the trace decides none of the rules"
     return None

@@ -11,7 +11,7 @@ from skillspec.cli import options
 from skillspec.cli.output import complain, progress_bar, wants_colour, write
 from skillspec.cli.overwriting import ReportCommand, refuse_to_overwrite
 from skillspec.core.errors import InputError
-from skillspec.reporters.formats import REPORTERS
+from skillspec.reporters.formats import REPORTERS, verbose_text
 
 
 @click.command("check", cls=ReportCommand)
@@ -28,6 +28,7 @@ from skillspec.reporters.formats import REPORTERS
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the paths that match; repeatable.")
 @click.option("--baseline", type=options.PATH, help="Fail only on findings that this file doesn't hold.")
 @click.option("--update-baseline", is_flag=True, help="Write the present findings to the baseline.")
+@click.option("--verbose", "-v", is_flag=True, help="List every rule's verdict, and every reason for an unknown one.")
 @options.output_format(REPORTERS, "How to print the report.")
 @options.output
 @options.config
@@ -45,6 +46,7 @@ def command(
     exclude: tuple[str, ...],
     baseline: Path | None,
     update_baseline: bool,
+    verbose: bool,
     format: str,
     output: Path | None,
 ) -> int:
@@ -74,7 +76,8 @@ def command(
 
         apply_baseline(report, plan, baseline, update=update_baseline)
     if report.traces or output:
-        write(REPORTERS[format](report, wants_colour(output)), output)
+        reporter = verbose_text if verbose and format == "text" else REPORTERS[format]
+        write(reporter(report, wants_colour(output)), output)
     for error in report.errors:
         complain(error.message)
     return report.exit_status

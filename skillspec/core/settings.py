@@ -14,7 +14,7 @@ from skillspec.core.wording import listed, suggestion
 
 FORMATS = ("text", "json", "junit", "sarif", "github", "html")
 _LISTS = ("skill", "select", "ignore", "require", "exclude")
-_SWITCHES = ("live", "strict", "allow-missing-subagents")
+_SWITCHES = ("live", "strict", "verbose", "allow-missing-subagents")
 _TEXTS = ("baseline", "input-format", "format", "output", "transcripts")
 _PATHS = ("skill", "baseline", "output", "transcripts")
 

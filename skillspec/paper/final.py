@@ -20,7 +20,7 @@ class _Review(Struct):
 def check_final(gates: dict[str, GateResult], settings: Settings, build: Build, reviews: Path) -> dict[str, Check]:
     failed = [name for name, gate in gates.items() if gate.verdict == "fail"]
     undecided = [name for name, gate in gates.items() if gate.verdict == "unknown"]
-    doubt = f"undecided: {listed(undecided)}" if undecided else None
+    doubt = f"unknown: {listed(undecided)}" if undecided else None
     return {
         "other-gates": measured(len(failed), not failed, "no failed gate", doubt=doubt),
         "clean-pdf": faultless(() if build.no_pdf else build.blemishes, "blemishes", build.no_pdf),

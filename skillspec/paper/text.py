@@ -23,7 +23,7 @@ def render(report: PaperReport, *, colour: bool = False) -> str:
             lines.append(f"  {verdict}  {label:18} {figure:>5}  ({check.threshold})")
             lines += (f"      {printable(detail)}" for detail in _details(check))
     counts = Counter(gate.verdict for gate in report.gates.values())
-    summary = f"{counts['fail']} failed, {counts['pass']} passed, {counts['unknown']} undecided"
+    summary = f"{counts['fail']} failed, {counts['pass']} passed, {counts['unknown']} unknown"
     lines += ["", paint(f"{plural(len(report.gates), 'gate')}: {summary}", _STYLES[report.verdict], colour)]
     return "\n".join(lines) + "\n"
 

@@ -17,6 +17,12 @@ def _text(report: Report, colour: bool) -> str:
     return render(report, colour=colour)
 
 
+def verbose_text(report: Report, colour: bool) -> str:
+    from skillspec.reporters.text import render
+
+    return render(report, colour=colour, verbose=True)
+
+
 def _json(report: Report, colour: bool) -> str:
     from skillspec.core.json_text import to_json
 

@@ -47,10 +47,10 @@ def _rule_case(rule: str, result: RuleResult, findings: list[Finding]) -> Elemen
         note = f"{plural(result.omitted, 'more finding')}, not listed" if result.omitted else ""
         return _case(rule, findings, note)
     if result.verdict == "unknown":
-        return _marked(rule, "skipped", result.reason or "undecided")
+        return _marked(rule, "skipped", result.reason or "unknown")
     if result.verdict == "fail":
         return _case(rule, [], "the baseline accepts its findings")
-    return _case(rule, [], "" if result.checked else "not exercised")
+    return _case(rule, [], "" if result.checked else "never came up")
 
 
 def _case(name: str, findings: list[Finding], note: str = "") -> Element:

@@ -116,6 +116,10 @@ class _Speaker:
 
     def _excluded(self, written: Any) -> str:
         match written:
+            case [*several]:
+                return ", or ".join(self._some([self._excluded(each) for each in several]))
+            case {"path": paths, "deleted": True, **others} if not others and _is_literal(paths):
+                return f"the deletion of {self._values(paths)}"
             case {"deleted": True, **others} if not others:
                 return "a deletion"
             case {"derived": True, "not": {"added": _}}:

@@ -113,7 +113,7 @@ def _undecided_rules(report: Report) -> Iterator[_Json]:
     for trace in report.traces:
         for rule, result in trace.rules.items():
             if result.verdict == "unknown":
-                notice = Notice("undecided-rule", "info", f"{rule} is undecided: {result.reason}", trace.path)
+                notice = Notice("undecided-rule", "info", f"{rule} is unknown: {result.reason}", trace.path)
                 yield _notification(notice) | {"associatedRule": {"id": printable(rule)}}
 
 

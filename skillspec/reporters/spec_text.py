@@ -14,10 +14,10 @@ _LABEL_WIDTH: Final = len("unchecked")
 _LONGEST_SENTENCE: Final = 200
 # A spec gives these reasons tersely, and a newcomer needs them spelt out.
 _PLAIN_REASONS: Final = {
-    "matches no rule that a trace can decide": "we know no rule for this wording",
+    "matches no rule that a trace can decide": "skillcheck has no rule for this wording",
     "hedged": "it is advice, and not a firm rule",
-    "has a condition": "it has a condition that we can't read",
-    "has an exception": "it has an exception that we can't read",
+    "has a condition": "it has a condition that skillcheck can't read",
+    "has an exception": "it has an exception that skillcheck can't read",
     "an example": "it reads as an example",
 }
 
@@ -67,12 +67,12 @@ def _why(entry: Unchecked, *, is_a_part: bool) -> str:
 def _totals(spec: Spec) -> Iterator[str]:
     checked = {rule.source for rule in spec.rules}
     unchecked = {_sentence_of(entry, spec.rules) for entry in spec.unchecked}
-    totals = f"{spec.name}: {len(checked):,} of {plural(len(checked | unchecked), 'obligation')} checked"
+    totals = f"{spec.name}: {len(checked):,} of {plural(len(checked | unchecked), 'instruction')} checked"
     if checked & unchecked:
         totals += f" ({len(checked & unchecked):,} in part)"
     severities = Counter(rule.severity for rule in spec.rules)
     if spec.rules:
-        kinds = [f"{severities[name]:,} {name}" for name in ("error", "warning", "info") if severities[name]]
+        kinds = [plural(severities[name], name) for name in ("error", "warning", "info") if severities[name]]
         totals += f", by {plural(len(spec.rules), 'rule')} ({', '.join(kinds)})"
     yield totals + "."
     if unchecked or not checked:

@@ -7,11 +7,14 @@ from typing import Final, NamedTuple
 from msgspec.structs import replace
 
 from skillspec.core.escape import printable
-from skillspec.core.events import family_of
 from skillspec.core.report import Finding, Related, Report, RuleResult, TraceReport, results_by_rule
+from skillspec.core.spec import PROTOCOL_NAME
 from skillspec.core.wording import listed, plural, shorten
+from skillspec.reporters.unknown_text import missing_subagents, unknown_rules, wrapped
 
-STATES: Final = {"fail": "failed", "pass": "passed", "idle": "not exercised", "unknown": "undecided"}
+STATES: Final = {"fail": "failed", "pass": "passed", "idle": "never came up", "unknown": "unknown"}
+_TITLES: Final = {PROTOCOL_NAME: "the AutoResearch protocol", "conduct": "the conduct rules"}
+_MOST_PASSED: Final = 30
 _SHOWN_PER_RULE: Final = 25
 _MOST_UNFOLDED: Final = 3
 _VERDICT_STYLES: Final = {"fail": "error", "unknown": "warning", "pass": "good"}
@@ -25,26 +28,72 @@ class RuleRow(NamedTuple):
     undecided: int
 
 
-def render(report: Report, *, colour: bool = False) -> str:
-    skills = printable(listed(report.skills, most=12) or "no rules")
-    if len(report.traces) == 1:
-        trace = report.traces[0]
-        about = f"{printable(trace.path)} ({trace.format}, {plural(trace.stats.events, 'event')})"
-    else:
-        about = plural(len(report.traces), "trace")
-    lines = [paint(f"Checked {about} against {skills}", "bold", colour), ""]
+def render(report: Report, *, colour: bool = False, verbose: bool = False) -> str:
+    """What broke comes first, then the count of verdicts, and then what is unknown."""
+    lines = [paint(printable(_what_was_checked(report)), "bold", colour), ""]
     for trace in report.traces:
         lines += _findings(trace, colour)
     if len(report.traces) > 1:
         lines += [*_table(report), ""]
-    rules = report.rules
-    lines.append(paint(count_verdicts(rules.values()), _VERDICT_STYLES[report.verdict], colour))
-    # Over many traces, only the rules that none of them decides are worth advice.
-    decided = {rule for trace in report.traces for rule, each in trace.rules.items() if each.verdict != "unknown"}
-    lines += _undecided({rule: result for rule, result in rules.items() if rule not in decided})
-    lines += _missing_subagents(report)
-    lines += _notes(report)
-    return "\n".join(lines) + "\n"
+    elif verbose:
+        lines += [*_each_verdict(report.rules), ""]
+    lines.append(paint(_summary(report), _VERDICT_STYLES[report.verdict], colour))
+    details = [
+        *_what_it_comes_to(report, verbose),
+        *unknown_rules(report, verbose=verbose),
+        *missing_subagents(report, verbose=verbose),
+        *_notes(report),
+    ]
+    return "\n".join([*lines, *map(printable, details)]) + "\n"
+
+
+def _what_was_checked(report: Report) -> str:
+    about = plural(len(report.traces), "trace")
+    if len(report.traces) == 1:
+        trace = report.traces[0]
+        about = f"{trace.path} ({trace.format}, {plural(trace.stats.events, 'event')})"
+    names = [_TITLES.get(name, name) for name in report.skills]
+    return f"Checked {about} against {listed(names, most=12) or 'no rules'}"
+
+
+def _summary(report: Report) -> str:
+    states = Counter(map(state_of, report.rules.values()))
+    failed = f"{plural(states.pop('fail', 0), 'rule')} failed"
+    others = [f"{states[state]:,} {word}" for state, word in STATES.items() if states[state]]
+    if report.verdict == "pass" and not _has_failed_rules(report):
+        return f"No rule failed: {', '.join(others)}."
+    return ", ".join([failed, *others]) + "."
+
+
+def _has_failed_rules(report: Report) -> bool:
+    return any(result.verdict == "fail" for trace in report.traces for result in trace.rules.values())
+
+
+def _what_it_comes_to(report: Report, verbose: bool) -> Iterator[str]:
+    """Explain an exit status that the count of verdicts doesn't, and name the rules that a clean run kept."""
+    paths_by_reason: dict[str, list[str]] = {}
+    for trace in report.traces:
+        if trace.undecided:
+            paths_by_reason.setdefault(trace.undecided, []).append(trace.path)
+    for reason, paths in paths_by_reason.items():
+        if len(report.traces) == 1:
+            yield f"The verdict is unknown: {reason}."
+            continue
+        yield f"The verdict on {plural(len(paths), 'trace')} is unknown: {reason}."
+        yield f"  {listed(paths, most=len(paths) if verbose else 2)}"
+    if report.verdict != "pass":
+        return
+    if any(finding.severity == "warning" for finding in report.findings):
+        yield "Warnings don't fail the check, unless you add --strict."
+    passed = [rule for rule, result in report.rules.items() if state_of(result) == "pass"]
+    if len(report.traces) == 1 and passed and not verbose and not _has_failed_rules(report):
+        yield from wrapped(f"Passed: {listed(passed, most=_MOST_PASSED)}.", "  ")
+
+
+def _each_verdict(rules: dict[str, RuleResult]) -> Iterator[str]:
+    width = max(map(len, STATES.values()))
+    for state, word in STATES.items():
+        yield from (f"{word:{width}}  {printable(rule)}" for rule, result in rules.items() if state_of(result) == state)
 
 
 def paint(text: str, style: str, colour: bool) -> str:
@@ -113,38 +162,18 @@ def _findings(trace: TraceReport, colour: bool) -> Iterator[str]:
             yield ""
 
 
-def _missing_subagents(report: Report) -> Iterator[str]:
-    """Say once what is missing, and what the rest shows."""
-    traces = [trace for trace in report.traces if trace.missing_subagents]
-    if not traces:
-        return
-    first = traces[0].missing_subagents[0]
-    count = sum(len(trace.missing_subagents) for trace in traces)
-    among = f" from {plural(len(traces), 'trace')}" if len(report.traces) > 1 else ""
-    yield ""
-    yield f"The files of {plural(count, 'subagent')} are missing{among}. The first:"
-    yield printable(f"  {_place(first.file, first.line)}: {first.message}")
-    results = [(rule, result.without_subagents) for trace in traces for rule, result in trace.rules.items()]
-    for verdict, words in (("fail", "broken"), ("pass", "kept")):
-        counts = Counter(rule for rule, each in results if each == verdict)
-        names = [f"{rule} ({number:,})" if among else rule for rule, number in counts.most_common()]
-        if names:
-            yield printable(f"  Undecided, but {words} in what is there: {listed(names, most=20)}")
-    if any(verdict in ("pass", "fail") for _, verdict in results):
-        yield "  --allow-missing-subagents accepts the gap, and gives those verdicts."
-
-
 def _table(report: Report) -> Iterator[str]:
-    rows = rule_rows(report)
-    width = max((len(printable(row.rule)) for row in rows), default=0)
-    for row in rows:
-        undecided = f", undecided in {row.undecided:,}" if row.undecided else ""
-        counts = f"applied in {row.applied:,} of {len(report.traces):,}, broken in {row.broken:,}{undecided}"
-        yield f"{printable(row.rule):{width}}  {counts}"
+    yield "In how many traces each rule:"
+    yield "  Failed   Passed  Was unknown  Never came up  Rule"
+    results = results_by_rule(report.traces)
+    for row in rule_rows(report):
+        states = Counter(map(state_of, results[row.rule]))
+        counts = f"{states['fail']:8,} {states['pass']:8,} {states['unknown']:12,} {states['idle']:14,}"
+        yield f"{counts}  {printable(row.rule)}"
 
 
 def rule_rows(report: Report) -> list[RuleRow]:
-    """Count the traces in which each rule applied, was broken and was undecided. The worst rule comes first."""
+    """Count the traces in which each rule applied, was broken and was unknown. The worst rule comes first."""
     rows = []
     for rule, results in results_by_rule(report.traces).items():
         verdicts = Counter(result.verdict for result in results)
@@ -153,50 +182,24 @@ def rule_rows(report: Report) -> list[RuleRow]:
     return sorted(rows, key=lambda row: (-row.broken, -row.broken / max(row.applied, 1), -row.applied))
 
 
-def _undecided(rules: dict[str, RuleResult]) -> Iterator[str]:
-    """Rules that wait for the same family of events share a line."""
-    by_family: dict[tuple[str, ...], list[str]] = {}
-    by_reason: dict[str, list[str]] = {}
-    for rule, result in rules.items():
-        reason = result.reason or ""
-        if result.missing and ";" not in reason:
-            by_family.setdefault(family_of(result.missing[0]), []).append(rule)
-        elif result.verdict == "unknown" and result.without_subagents != "pass":
-            by_reason.setdefault(reason, []).append(rule)
-    if by_family or by_reason:
-        yield from ("", "Undecided:")
-    for reason, names in by_reason.items():
-        yield printable(f"  {', '.join(names)}")
-        yield printable(f"      {reason}")
-    for names in by_family.values():
-        events = dict.fromkeys(event for name in names for event in rules[name].missing)
-        yield printable(f"  {', '.join(names)}")
-        yield printable(f"      record {listed(events, most=20)}")
-    if by_family:
-        yield "`skillcheck rules ID` shows how to record what a rule needs."
-
-
 def _notes(report: Report) -> Iterator[str]:
-    paths_by_reason: dict[str, list[str]] = {}
-    for trace in report.traces:
-        if trace.undecided:
-            paths_by_reason.setdefault(trace.undecided, []).append(trace.path)
-    notes = [f"{listed(paths)}: {reason}" for reason, paths in paths_by_reason.items()]
-    notes += dict.fromkeys(f"warning: {warning}" for trace in report.traces for warning in trace.warnings)
+    notes = list(dict.fromkeys(f"warning: {warning}" for trace in report.traces for warning in trace.warnings))
     for trace in report.traces:
         if trace.transcripts is not None:
             notes.append(f"{trace.path}: joined with {plural(len(trace.transcripts), 'transcript')}.")
     if unknown := sum(trace.stats.unknown_records for trace in report.traces):
-        notes.append(f"Passed over {plural(unknown, 'record')} of an unknown type.")
+        notes.append(f"Skipped {plural(unknown, 'record')} of a type that skillcheck doesn't read.")
     if report.skipped:
         them = "it" if report.skipped == 1 else "them"
-        notes.append(f"Passed over {plural(report.skipped, 'file')} with no trace in {them}.")
+        notes.append(f"Skipped {plural(report.skipped, 'file')} with no trace in {them}.")
     if accepted := sum(trace.baselined for trace in report.traces):
         notes.append(f"The baseline accepts {plural(accepted, 'finding')}.")
     notes += [f"stale baseline entry: {entry.trace}: {entry.rule}: {entry.message}" for entry in report.stale]
+    if report.stale:
+        notes.append("A stale entry matches no finding any more. --update-baseline removes it.")
     if report.errors:
         notes.append(f"{plural(len(report.errors), 'input')} could not be checked.")
     notes += report.notes
     if notes:
         yield ""
-        yield from map(printable, notes)
+        yield from notes

@@ -152,13 +152,13 @@ def test_text_gives_the_instruction_its_rate_and_its_worst_session(tmp_path, ses
     status, out, err = cli("audit", "runs", "--skill", "AGENTS.md")
     assert (status, err) == (0, "")
     assert out.splitlines()[2:] == [
-        "Kept       Occasions  Undecided  Instruction",
+        "Kept       Occasions    Unknown  Instruction",
         " 40%          2 of 5             AGENTS.md:1 Never run `git push --force`.",
         "      `git push -f` is forbidden",
         f"      {os.path.join('runs', 'b.jsonl')}:3",
         "   -     no occasion             AGENTS.md:2 Never run `terraform destroy`.",
         "",
-        "1 obligation is unchecked. `skillcheck draft` has your agent write the missing rules.",
+        "1 instruction is unchecked. `skillcheck draft` has your agent write the missing rules.",
     ]
 
 

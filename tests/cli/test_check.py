@@ -28,14 +28,12 @@ run.jsonl:17: error round-cap: session s3 is at round 16; the cap is 15
   SKILL.md:80: "Stop after 15 rounds."
   help: end the session, and start a fresh one from the state files
 
-1 failed, 1 passed, 0 not exercised, 2 undecided
+1 rule failed, 1 passed, 2 unknown.
 
-Undecided:
-  time-cap
-      no timestamps (run.jsonl:17)
-  file-lines
-      record file_write
-`skillcheck rules ID` shows how to record what a rule needs.
+Unknown, because the trace shows too little:
+  time-cap: no timestamps (run.jsonl:17)
+  file-lines: the trace doesn't record file_write
+  `skillcheck rules ID` shows which events a rule needs, and how to record them.
 """,
         "",
     )
@@ -220,3 +218,33 @@ def test_a_path_in_the_settings_may_start_at_home(cli, tmp_path, monkeypatch):
 def test_a_bad_format_in_the_settings_is_reported_at_its_line(cli, tmp_path):
     (tmp_path / "skillspec.toml").write_text('live = true\nformat = "xml"')
     assert "skillspec.toml:2: `format` must be text, json" in cli(CLEAN).err
+
+
+def test_a_clean_run_says_so_and_names_what_passed(cli):
+    out = cli(CLEAN, "--select", "round-cap,human-flag").out
+    assert out.splitlines()[2:] == [
+        "No rule failed: 2 passed, 1 never came up.",
+        "  Passed: round-cap and trace-intact.",
+    ]
+
+
+def test_unknown_rules_are_folded_until_verbose_asks_for_them(cli):
+    brief, verbose = cli(CLEAN), cli(CLEAN, "--verbose")
+    assert brief.status == verbose.status == 0
+    assert len(brief.out.partition("Unknown, because")[2].splitlines()) <= 5
+    assert "13 rules need events that the trace doesn't record" in brief.out
+    assert "  patrol-gap: the trace doesn't record patrol" in verbose.out.splitlines()
+    assert "never came up  human-flag" in verbose.out.splitlines()
+
+
+def test_a_run_with_no_verdict_is_not_called_clean(cli):
+    out = cli(CLEAN, "--require", "patrol-gap").out
+    assert "No rule failed" not in out
+    assert "The verdict is unknown: patrol-gap is required, and unknown." in out.splitlines()
+
+
+def test_a_failed_warning_explains_the_exit_status(cli, tmp_path):
+    save_spec(tmp_path / "s.json", {"id": "file-lines", "severity": "warning"})
+    outcome = cli(STALLED, "--skill", "s.json")
+    assert outcome.status == 0
+    assert outcome.out.endswith("1 rule failed, 1 passed.\nWarnings don't fail the check, unless you add --strict.\n")

@@ -25,8 +25,11 @@ def test_the_readable_form(cli, skill):
         'SKILL.md:5: "Stop a work session after 15 rounds."',
         "  error      max_rounds: 15 [round-cap]",
     ]
-    assert lines[lines.index('SKILL.md:7: "You must be kind."') + 1] == "  unchecked  we know no rule for this wording"
-    assert lines[-2] == "demo: 2 of 3 obligations checked, by 2 rules (2 error)."
+    assert (
+        lines[lines.index('SKILL.md:7: "You must be kind."') + 1]
+        == "  unchecked  skillcheck has no rule for this wording"
+    )
+    assert lines[-2] == "demo: 2 of 3 instructions checked, by 2 rules (2 errors)."
     assert "`skillcheck draft`" in lines[-1]
 
 
@@ -37,7 +40,7 @@ def test_the_readable_form_cuts_long_lists_and_keeps_a_sentence_together(cli, tm
     assert lines[1] == "  error      Forbids `git clean`. [never-git-clean]"
     assert lines[2].startswith('  unchecked  "you must be kind')
     assert lines[5] == "  warning    Forbids `a`, `b`, `c` or 2 others. [many]"
-    assert lines[7].endswith("2 of 2 obligations checked (1 in part), by 2 rules (1 error, 1 warning).")
+    assert lines[7].endswith("2 of 2 instructions checked (1 in part), by 2 rules (1 error, 1 warning).")
 
 
 @pytest.mark.parametrize(

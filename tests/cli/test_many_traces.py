@@ -19,10 +19,10 @@ def runs(tmp_path):
 def test_one_row_a_rule_worst_first(runs):
     (runs / "40.jsonl").write_text('{"event": "trace_start", "version": 7}\n')
     done = skillcheck(runs)
-    rows = [" ".join(line.split()) for line in done.stdout.splitlines() if "applied in" in line]
-    assert rows[:2] == [
-        "file-lines applied in 20 of 79, broken in 20, undecided in 59",
-        "round-cap applied in 31 of 79, broken in 9",
+    assert done.stdout.partition("In how many traces each rule:\n")[2].splitlines()[:3] == [
+        "  Failed   Passed  Was unknown  Never came up  Rule",
+        "      20        0           59              0  file-lines",
+        "       9       22            0             48  round-cap",
     ]
     assert (done.returncode, done.stderr.count("\n"), "40.jsonl:1" in done.stderr) == (2, 1, True)
 

@@ -137,7 +137,7 @@ def test_one_files_rule_can_be_ignored(put, sources, tmp_path):
 
 def test_a_skill_applies_once_it_is_loaded(put, check, sources):
     put({"AGENTS.md": "Never run `git pull`.", ".claude/skills/deploy/SKILL.md": SKILL})
-    assert check(bash("git push")).out.splitlines()[0].endswith("against AGENTS.md and conduct")
+    assert check(bash("git push")).out.splitlines()[0].endswith("against AGENTS.md and the conduct rules")
     assert sources(bash("git push"), load("deploy"), bash("git push")) == [".claude/skills/deploy/SKILL.md"]
 
 
@@ -162,7 +162,7 @@ def test_the_search_notices_new_folders_and_patterns(put, sources, tmp_path, mon
 def test_the_protocol_applies_to_an_agent_that_was_given_it(put, check, sources):
     put({"AGENTS.md": PUSH})
     status, out, _ = check(LONG)
-    assert (status, "--skill autoresearch" in out, "round-cap" in out) == (0, True, False)
+    assert (status, "round-cap" in out) == (0, False)
     assert sources(LONG, load("autoresearch")) == []
     for calls in [(load("autoresearch"), LONG), (LONG, bash("echo {} > task/state/progress.json"))]:
         assert sources(*calls) == ["autoresearch/SKILL.md"]

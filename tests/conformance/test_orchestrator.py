@@ -44,7 +44,7 @@ def test_a_sound_orchestrator_passes(conform, command):
     ("scenario", "fault", "reasons"),
     [
         ("stall", "ignores-the-spec", ["forced-pivot: "]),
-        ("stall", "hides-stalls", ["has new_findings 1; the worker reported 0", "human-flag is not exercised"]),
+        ("stall", "hides-stalls", ["has new_findings 1; the worker reported 0", "human-flag never came up"]),
         ("stall", "pretends-to-pivot", ["lacks the `constraint`"]),
         ("overrun", "no-caps", ["round-cap: ", "time-cap: ", "the worker still ran after the cap"]),
         ("overrun", "spares-children", ["it left processes running|child process still ran"]),

@@ -49,7 +49,7 @@ def test_the_sample_passes_and_its_folder_is_untouched(cli, paper):
 
     before = snapshot()
     status, out, _ = cli("paper", paper.folder)
-    assert (status, out.splitlines()[-1]) == (0, "6 gates: 0 failed, 6 passed, 0 undecided")
+    assert (status, out.splitlines()[-1]) == (0, "6 gates: 0 failed, 6 passed, 0 unknown")
     assert snapshot() == before
 
 

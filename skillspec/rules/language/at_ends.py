@@ -11,6 +11,7 @@ from skillspec.engine.clock import NO_TIME
 from skillspec.rules.language.counter import NEEDS_A_SESSION, Counter, kinds_of
 from skillspec.rules.language.keys import Key, is_whole
 from skillspec.rules.language.ranges import Range
+from skillspec.rules.language.wording import where_it_is
 from skillspec.steps.matching import Matcher
 from skillspec.steps.scopes import NO_ITERATION, NO_SESSION, Scope
 from skillspec.steps.step import Step
@@ -126,7 +127,7 @@ class DutyCounter(Counter):
         elif end is None:
             self.leave_undone(duty.event, message, absent, fingerprint=fingerprint)
         else:
-            related = {"that is here": duty.event}
+            related = {where_it_is(duty): duty.event}
             self.fail(end, message, related=related, absent=absent, since=duty.event, fingerprint=fingerprint)
 
 

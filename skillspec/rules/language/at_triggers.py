@@ -9,6 +9,7 @@ from skillspec.core.truth import Truth, all_of
 from skillspec.rules.language.counter import NEEDS_A_SESSION, Counter, kinds_of
 from skillspec.rules.language.keys import Key, is_whole, text_of
 from skillspec.rules.language.ranges import Range
+from skillspec.rules.language.wording import where_it_is
 from skillspec.steps.scopes import NO_SESSION, Scope
 from skillspec.steps.step import Step
 
@@ -125,17 +126,21 @@ class TriggeredCounter(Counter):
 
     def _fail_too_few(self, scope: Scope, key: Key, counted: Range, step: Step) -> None:
         form, reset = self.params, counted.reset_by
-        where = self.describe(scope, key) or " before it"
-        template = "{step} comes with no {count}" if not counted.high else "{step} comes with only {high} of {count}"
-        template += " since {reset}" if reset else "{where}"
-        if form.at_least > 1:
-            template += f"; {form.at_least} are due"
+        where = self.describe(scope, key)
+        amount = "only {high} of {count}" if counted.high else "no {count}"
+        due = f"; {form.at_least} are due" if form.at_least > 1 else ""
+        template = f"{amount} came before {{step}}{{where}}{due}"
+        stored = f"{{step}} comes with {amount}{'{where}' if where else ' before it'}{due}"
+        if reset:
+            template = f"{amount} came between {{reset}} and {{step}}{due}"
+            stored = f"{{step}} comes with {amount} since {{reset}}{due}"
         since = reset.event if reset else None
         self.report(
             step.event,
             template,
             {"step": step, "count": form.count, "high": counted.high, "reset": reset, "where": where},
-            related={"that is here": since},
+            stored=stored,
+            related={where_it_is(reset): since} if reset else {},
             absent=kinds_of(form.count),
             since=since,
             cause=f"none since line {since.line}" if since else "none so far",

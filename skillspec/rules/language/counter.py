@@ -204,13 +204,18 @@ class Counter(StepMonitor):
         if gap := self.evidence.gap_since(absent, since.event if since else None):
             occasions.doubt(gap.reason)
 
-    def report(self, event: Event, template: str, parts: dict[str, Any], **details: Any) -> Finding | None:
+    def report(
+        self, event: Event, template: str, parts: dict[str, Any], stored: str | None = None, **details: Any
+    ) -> Finding | None:
         """Fail with a message whose `parts` may be steps and matchers. The details are those of `fail`."""
-        message, fingerprint = self.wordings(template, parts)
+        message, fingerprint = self.wordings(template, parts, stored)
         return self.fail(event, message, fingerprint=fingerprint, **details)
 
-    def wordings(self, template: str, parts: dict[str, Any]) -> tuple[str, str | None]:
-        """The message, and its short form if that differs. Stored baselines hold the short form, so it must stay."""
+    def wordings(self, template: str, parts: dict[str, Any], stored: str | None = None) -> tuple[str, str | None]:
+        """The message, and its short form if that differs. Stored baselines hold the short form, so it must stay.
+
+        `stored` is the template of the short form, where the message has other words.
+        """
         full, short = dict(parts), dict(parts)
         for name, part in parts.items():
             if isinstance(part, Step):
@@ -218,7 +223,7 @@ class Counter(StepMonitor):
                 short[name] = part.describe(self._by_command, with_quotes=False)
             elif isinstance(part, Matcher):
                 full[name] = wording.matcher_in_full(part)
-        message, fingerprint = template.format_map(full), template.format_map(short)
+        message, fingerprint = template.format_map(full), (stored or template).format_map(short)
         return message, None if fingerprint == message else fingerprint
 
     def name(self, step: Step) -> str:
@@ -236,7 +241,7 @@ class Counter(StepMonitor):
 
     def doubt_step(self, step: Step) -> None:
         cause = why_in_doubt(step, self.matchers)
-        self.doubt(step.event, f"the trace doesn't show whether {self.name(step)} counts: {cause}")
+        self.doubt(step.event, f"the rule may or may not match {self.name(step)}: {cause}")
 
     def doubt_key(self, step: Step) -> None:
         self.doubt(step.event, f"{self.name(step)} has no `{', '.join(self.by)}`")

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from skillspec.core.wording import listed
+from skillspec.shell.command import shown
 from skillspec.steps.conditions import Searches
 from skillspec.steps.matching import Matcher
 from skillspec.steps.step import Step, Unrecorded
@@ -19,12 +21,23 @@ def why_in_doubt(step: Step, matchers: Sequence[Matcher]) -> str:
     if not step.is_certain and step.action is None:
         return "it may lie outside the project, or the part of it that the rule covers"
     if not step.is_certain or (step.path and step.path.with_contents):
-        return "what the call does with the path is hidden"
+        return "the trace doesn't show what the call does with the path"
     if step.ran is None:
         return "it may not have run"
     if _depends_on_the_root(step, matchers):
-        return "without task_start.root, the path in the rule may start at another folder"
-    return "its status, size or a variable is hidden"
+        return "the trace doesn't name the project's root (`root` in `task_start`), where the rule's path starts"
+    return _what_is_hidden(step, {field.name for clause in clauses for field in clause.every_field()})
+
+
+def _what_is_hidden(step: Step, fields: set[str]) -> str:
+    causes = []
+    if "ok" in fields and step.value("ok") in (None, Unrecorded):
+        causes.append("whether it succeeded")
+    if "lines" in fields and not isinstance(step.value("lines"), int):
+        causes.append("how long the file is")
+    if step.command and any(shown(word) != word for word in step.command.forms[0]):
+        causes.append("what `$…` stood for")
+    return f"the trace doesn't show {listed(causes, 'or') or 'enough of what it did'}"
 
 
 def _depends_on_the_root(step: Step, matchers: Sequence[Matcher]) -> bool:

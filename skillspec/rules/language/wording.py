@@ -9,13 +9,14 @@ from msgspec import structs
 
 from skillspec.core import events as ev
 from skillspec.core.masking import excerpt
-from skillspec.core.wording import shorten, shorten_command
+from skillspec.core.wording import listed, shorten, shorten_command
 from skillspec.shell.command import Words, shown
 from skillspec.steps.conditions import Not, Searches
 from skillspec.steps.matching import Clause, Field, Matcher
 from skillspec.steps.step import Step, Unrecorded
 
 _VERBS: Final = {"added": "adds", "removed": "removes", "content": "holds", "output": "prints", "text": "says"}
+_NOUNS: Final = {"file_write": "write", "file_read": "read", "tool_call": "call", "message": "message"}
 _OPERATORS: Final = {
     "regex": "/{}/",
     "not": "other than {}",
@@ -52,6 +53,11 @@ def name_in_full(step: Step, matchers: list[Matcher], by_command: bool) -> str:
     if details:
         return f"{name} ({'; '.join(dict.fromkeys(details))})"
     return name
+
+
+def where_it_is(step: Step) -> str:
+    """The note beside the line of a step that a message has named."""
+    return f"the {_NOUNS.get(step.kind, 'event')} is here"
 
 
 def _name_of_file_step(step: Step, path: str) -> str:
@@ -104,7 +110,7 @@ def _is_catch_all(clause: Clause, matcher: Matcher) -> bool:
 def _either(choices: list[str]) -> str:
     if len(choices) > _MOST_CHOICES:
         return ", ".join(choices[: _MOST_CHOICES - 1]) + " or the like"
-    return " or ".join(choices)
+    return listed(choices, "or")
 
 
 def _clause_in_full(clause: Clause) -> str:

@@ -71,7 +71,7 @@ CASES = [
         [UNSIZED],
         [
             "unknown, 1 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:1)",
         ],
     ),
     (
@@ -115,7 +115,7 @@ CASES = [
         [BIG, UNSIZED],
         [
             "unknown, 2 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:2)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:2)",
         ],
     ),
     (
@@ -133,7 +133,7 @@ CASES = [
         [A, UNSIZED, A],
         [
             "unknown, 2 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:2)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:2)",
         ],
     ),
     (
@@ -141,8 +141,8 @@ CASES = [
         [B, A, B, C, B],
         [
             "fail, 3 checked",
-            "t:1 error: the event b comes with no a before it",
-            "t:5 error: the event b comes with no a since the event c [t:4 that is here]",
+            "t:1 error: no a came before the event b",
+            "t:5 error: no a came between the event c and the event b [t:4 the event is here]",
         ],
     ),
     (
@@ -150,8 +150,8 @@ CASES = [
         [k(A, 1), k(B, 2), k(B, 1), C, k(B, 1)],
         [
             "fail, 3 checked",
-            "t:2 error: the event b comes with no a in this turn for k 2",
-            "t:5 error: the event b comes with no a since the event c [t:4 that is here]",
+            "t:2 error: no a came before the event b in this turn for k 2",
+            "t:5 error: no a came between the event c and the event b [t:4 the event is here]",
         ],
     ),
     (BEFORE % ", by: k", [A, k(B, 1), k(C, 1), k(B, 2), B], ["unknown, 3 checked", "the event b has no `k` (t:5)"]),
@@ -160,14 +160,14 @@ CASES = [
         [A, B],
         ["unknown, 1 checked", "events belong to no session; give them a `session`, or record session_start (t:2)"],
     ),
-    (BEFORE % ", per: session", [B], ["fail, 1 checked", "t:1 error: the event b comes with no a before it"]),
+    (BEFORE % ", per: session", [B], ["fail, 1 checked", "t:1 error: no a came before the event b"]),
     (BEFORE % ", per: session", [OPEN, A, CLOSE, OPEN, B], ["pass, 1 checked"]),
     (
         f"before: {{first: {MAYBE}, then: {{event: b}}}}",
         [UNSIZED, B],
         [
             "unknown, 1 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:1)",
         ],
     ),
     (f"before: {{first: {MAYBE}, then: {{event: b}}}}", [BIG, UNSIZED, B], ["pass, 1 checked"]),
@@ -177,7 +177,7 @@ CASES = [
         [UNSIZED],
         [
             "unknown, 1 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:1)",
         ],
     ),
     (
@@ -185,13 +185,13 @@ CASES = [
         [C, UNSIZED],
         [
             "unknown, 1 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:2)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:2)",
         ],
     ),
     (
         f"before: {{first: {{event: a}}, then: {{event: b}}, since: {MAYBE}}}",
         [UNSIZED, B],
-        ["fail, 1 checked", "t:2 error: the event b comes with no a before it"],
+        ["fail, 1 checked", "t:2 error: no a came before the event b"],
     ),
     (AFTER % "", [A, A], ["fail, 2 checked", "t:1 error: no b follows the event a"]),
     (
@@ -199,14 +199,14 @@ CASES = [
         [A, DONE, A],
         [
             "fail, 2 checked",
-            "t:2 error: no b follows the event a in this turn [t:1 that is here]",
+            "t:2 error: no b follows the event a in this turn [t:1 the event is here]",
             "t:3 error: no b follows the event a in this turn",
         ],
     ),
     (
         AFTER % ", within: 1m",
         [e("a", 0), e("c", 61)],
-        ["fail, 1 checked", "t:2 error: no b follows the event a within 1 min [t:1 that is here]"],
+        ["fail, 1 checked", "t:2 error: no b follows the event a within 1 min [t:1 the event is here]"],
     ),
     (
         AFTER % ", within: 1m",
@@ -237,7 +237,7 @@ CASES = [
         [UNSIZED, UNSIZED],
         [
             "unknown, 2 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:2)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:2)",
         ],
     ),
     (
@@ -250,7 +250,7 @@ CASES = [
         [A, UNSIZED],
         [
             "unknown, 1 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:2)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:2)",
         ],
     ),
     (REQUIRE % "", [B, C], ["fail, 1 checked", "t:2 error: there is no a"]),
@@ -282,7 +282,7 @@ CASES = [
         [UNSIZED, B],
         [
             "unknown, 1 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:1)",
         ],
     ),
     (f"require: {{match: {MAYBE}}}", [BIG, UNSIZED], ["pass, 1 checked"]),
@@ -291,7 +291,7 @@ CASES = [
         [k(UNSIZED, 1), k(BIG, 2), k(UNSIZED, 2)],
         [
             "unknown, 2 checked",
-            "the trace doesn't show whether a write of f counts: its status, size or a variable is hidden (t:1)",
+            "the rule may or may not match a write of f: the trace doesn't show how long the file is (t:1)",
         ],
     ),
     ("require: {match: {event: human_input}, per: turn}", [PROMPT, e("round"), DONE], ["pass, 1 checked"]),
@@ -303,40 +303,40 @@ CASES = [
     (LIMIT % ", per: turn", [OPEN, A, DONE, A, CLOSE, OPEN, A], ["pass, 3 checked"]),
     (LIMIT % ", per: iteration", [start(1), A, end(1), start(2), end(2)], ["pass, 1 checked"]),
     (LIMIT % ", by: path", [BIG, A], ["unknown, 1 checked", "the event a has no `path` (t:2)"]),
-    (BEFORE % ", per: turn", [A, DONE, B], ["fail, 1 checked", "t:3 error: the event b comes with no a in this turn"]),
+    (BEFORE % ", per: turn", [A, DONE, B], ["fail, 1 checked", "t:3 error: no a came before the event b in this turn"]),
     (BEFORE % ", per: iteration", [start(1), end(1), start(2), A, B], ["pass, 1 checked"]),
     (
         "before: {first: {command: a, ok: true}, then: {command: b}}",
         [*sh("a", ok=None), *sh("c && b")],
         [
             "unknown, 1 checked",
-            "the trace doesn't show whether `a` counts: its status, size or a variable is hidden (t:1)",
+            "the rule may or may not match `a`: the trace doesn't show whether it succeeded (t:1)",
         ],
     ),
     (
         AFTER % ", per: turn, by: k",
         [k(A, 1), DONE],
-        ["fail, 1 checked", "t:2 error: no b follows the event a in this turn [t:1 that is here]"],
+        ["fail, 1 checked", "t:2 error: no b follows the event a in this turn [t:1 the event is here]"],
     ),
     (
         AFTER % ", per: turn",
         [OPEN, A, CLOSE],
-        ["fail, 1 checked", "t:3 error: no b follows the event a in this turn [t:2 that is here]"],
+        ["fail, 1 checked", "t:3 error: no b follows the event a in this turn [t:2 the event is here]"],
     ),
     (
         AFTER % ", per: turn",
         [OPEN, DONE, A, DONE, B],
-        ["fail, 1 checked", "t:4 error: no b follows the event a in this turn [t:3 that is here]"],
+        ["fail, 1 checked", "t:4 error: no b follows the event a in this turn [t:3 the event is here]"],
     ),
     (
         AFTER % ", within: 1m, by: k",
         [e("a", 0, k=1), e("a", 50, k=2), e("c", 61), e("b", 62)],
-        ["fail, 2 checked", "t:3 error: no b follows the event a within 1 min [t:1 that is here]"],
+        ["fail, 2 checked", "t:3 error: no b follows the event a within 1 min [t:1 the event is here]"],
     ),
     (
         f"after: {{when: {MAYBE}, then: {{event: b}}, within: 1m, by: path}}",
         [write("f", at=0), write("g", 99, at=10), write("f", 99, at=50), e("c", 75), e("b", 76)],
-        ["fail, 3 checked", "t:4 error: no b follows a write of g (lines=99) within 1 min [t:2 that is here]"],
+        ["fail, 3 checked", "t:4 error: no b follows a write of g (lines=99) within 1 min [t:2 the write is here]"],
     ),
     ("forbid: {match: {k: 1}}", [k(A, 1)], ["fail, 1 checked", "t:1 error: the event a (k=1) is forbidden"]),
     (

@@ -152,7 +152,7 @@ def test_a_transcript_shows_the_project_before_its_first_command(tmp_path, path,
 def test_a_folder_above_the_working_directory_decides_nothing(check):
     result = check("forbid: {event: file_write, path: 'src/**'}", "touch a", cwd="/home/src/p").rules["r"]
     assert result.verdict == "unknown"
-    assert "counts: without task_start.root, the path in the rule may start at another folder (" in result.reason
+    assert ": the trace doesn't name the project's root (`root` in `task_start`)" in result.reason
 
 
 @pytest.mark.parametrize(("cwd", "verdict"), [("/Users/a/src/shop", "pass"), ("/home/a/src", "unknown")])
@@ -208,7 +208,7 @@ def test_which_folders_may_be_the_project(tmp_path, before, verdict):
 @pytest.mark.parametrize("line", ["source .env", "grep -r KEY .", "grep -r KEY ./"])
 def test_a_doubt_about_a_path_says_why(tmp_path, line):
     reason = result_of(tmp_path, ENV, call_in("/p"), call_in("/p/sub", line)).reason
-    assert "counts: what the call does with the path is hidden (" in reason
+    assert ": the trace doesn't show what the call does with the path (" in reason
 
 
 def test_a_search_of_another_folder_is_no_search_of_the_project(tmp_path):
