@@ -98,3 +98,13 @@ def test_wording_tells_two_sessions_apart(write_skill, tmp_path, text, breaks, k
 @pytest.mark.parametrize("text", NO_RULE)
 def test_look_alike_gives_no_rule(write_skill, text):
     assert compile_skill(write_skill(text, "AGENTS.md")).rules == []
+
+
+def test_ban_on_one_way_to_do_a_job_is_a_warning(write_skill):
+    (rule,) = compile_skill(write_skill("Update your branch by merging, never rebase.", "AGENTS.md")).rules
+    assert (rule.id, rule.severity) == ("never-git-rebase", "warning")
+
+
+def test_arguments_of_a_required_call_are_only_a_sample(write_skill):
+    (rule,) = compile_skill(write_skill('All tests should use `it.live("title", () => {})`.', "AGENTS.md")).rules
+    assert rule.id == "new-files-have-it-live"

@@ -53,7 +53,10 @@ def _wanted(words: Words) -> Snippet | None:
     wanted = verb.after.skip("snippets.modifier")
     if wanted[1:].skip("snippets.noun", "snippets.position").trimmed():
         return None
-    return next((read_snippet(token) for token in wanted[:1].code()), None)
+    for token in wanted[:1].code():
+        # The arguments of a call are only a sample.
+        return read_snippet(token._replace(text=re.sub(r"(?<=\w)\(.+\)$", "()", token.text)))
+    return None
 
 
 def _excuses(instruction: Instruction, snippet: Snippet) -> list[str]:
