@@ -14,10 +14,11 @@ import skillspec
 from skillspec.cli import main as skillcheck
 from skillspec.reference_impl.cli import main as skillrun
 from tests.installing import ROOT
+from tests.manual.pages import FOLLOWED
 from tests.traces import e, save
 from tests.transcripts import START, bash, transcript
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [page for page in sorted((ROOT / "docs").rglob("*.md")) if page not in FOLLOWED]
 CLEAN = files("skillspec") / "examples" / "clean.jsonl"
 PLACEHOLDERS = {"PATH": "run.jsonl", "DIR...": "sorting"}
 # These need a service, an agent, LaTeX or minutes of time, and have tests of their own. Here they must only parse.
