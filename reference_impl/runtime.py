@@ -12,6 +12,7 @@ from skillspec.core.errors import InputError
 from skillspec.core.files import replace_file
 from skillspec.reference_impl.keeping import protection, worktrees
 from skillspec.reference_impl.keeping.authorship import ACTIVITY_FILE, note_activity
+from skillspec.reference_impl.paper.generated import Generated
 from skillspec.reference_impl.processes import run_command
 from skillspec.reference_impl.state import files as state_files
 from skillspec.reference_impl.state import replies
@@ -19,6 +20,7 @@ from skillspec.reference_impl.state.fold import Job, State
 from skillspec.reference_impl.state.journal import Clock, Journal, Record, read_trace
 from skillspec.reference_impl.state.ledger import Attempt
 from skillspec.reference_impl.state.spending import Remainder, used_up
+from skillspec.reference_impl.state.stages import Stage
 from skillspec.reference_impl.state.task import Task
 from skillspec.reference_impl.workers.session import Outcome, run_session
 
@@ -46,12 +48,24 @@ class Run:
         self.clock, self.runner, self.say = clock or Clock(), runner, say
         self.journal = Journal(task.folder, task.name, "orchestrator", self.clock)
         self.state = replay(task)
+        self.generated = Generated(task.folder, task.settings.paper)
         self.lock = threading.RLock()
         self.interrupted = False
         self.is_active = False  # The user's changes have been taken in, and a change from now on is ours.
         self.nap_s = 0.1  # The longest sleep, and so how soon a signal is obeyed.
         self._beat_at = self._inbox_at = float("-inf")
         self._saved_iterations: int | None = None
+
+    @property
+    def stage(self) -> Stage | None:
+        return self.state.stages.current(self.settings.stages)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether the metric judges the work now. Of a task's stages, it judges only the experiment."""
+        if self.state.open:
+            return self.state.open.is_scored
+        return not self.settings.stages or (self.stage is not None and self.stage.kind == "experiment")
 
     def emit(self, event: str, /, **fields: Any) -> None:
         with self.lock:
@@ -73,7 +87,7 @@ class Run:
         """Put back the protected files, in the task's folder and the attempt's worktree. Give those that differed."""
         emit = partial(self.emit, attempt=attempt.id if attempt else None)
         self.journal.repair()
-        undone = []
+        undone = self.generated.undo(emit)
         for place in dict.fromkeys((self.folder, self.place_of(attempt))):
             for name in self.protection.changed(place):
                 self.protection.undo(place, name, emit)

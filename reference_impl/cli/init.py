@@ -40,6 +40,10 @@ _TEMPLATES: Final = {
             "Where a task is left undone, add the step that the agent missed.",
         ),
     ),
+    "paper": Template(
+        goal="Say what question the paper answers, what the experiments may change, and what the metric measures.",
+        steps="Put your code in {folder}, edit {folder}/state/task_spec.md, and set `metric` in {folder}/task.toml",
+    ),
 }
 _WORKERS: Final = {
     "claude": (

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from skillspec.core.wording import listed
+from skillspec.core.wording import listed, plural
 from skillspec.reference_impl.state.journal import Record
 
 _NEWS: Final = {
@@ -11,6 +11,9 @@ _NEWS: Final = {
     "changes_set_aside": "no attempt changed {detail}, so that is undone, and kept in the branch {branch}",
     "iteration_start": "iteration {iteration}: {direction}",
     "pivot": "pivot: {constraint}",
+    "edit_decided": "attempt {attempt} is {decision}: {reason}",
+    "stage_advance": "the stage `{stage}` has passed",
+    "hypothesis": "registered: {text}",
     "human_flag": "flagged for a person",
     "worker_retry": "a session failed, and a fresh one starts in {after_s:g} s: {detail}",
     "awaiting_reply": "waiting up to {detail} for `skillrun reply`",
@@ -32,6 +35,14 @@ def tell(record: Record) -> str | None:
         case {"event": "file_restored", "path": path} if path != ".":
             saved = f"; the changed file is {record['saved']}" if "saved" in record else ""
             return f"{path} is protected, and a change to it is undone{saved}"
+        case {"event": "gate", "stage": stage, "ok": False, "failed": failed}:
+            return f"the gate of `{stage}` fails: {listed(failed)}"
+        case {"event": "trial", "attempt": attempt, "trial": number}:
+            return f"trial {number} of attempt {attempt}: {record.get('detail') or format(record['metric'], 'g')}"
+        case {"event": "review", "round": number, "score": score, "open": issues}:
+            return f"review {number}: {score:g}, with {plural(len(issues), 'open issue')}"
+        case {"event": "files_adopted", "detail": paths, "keeps_scores": True}:
+            return f"you changed {paths}; the scores so far stay as they were measured"
         case {"event": "files_adopted", "detail": paths}:
             return f"you changed {paths}, so the baseline is measured again"
         case {"event": "decision", "decision": "baseline", "metric": metric}:

@@ -23,6 +23,7 @@ from skillspec.reference_impl.jobs import slurm
 from skillspec.reference_impl.keeping.git import require_git
 from skillspec.reference_impl.orchestration.opening import load_untampered, reopen
 from skillspec.reference_impl.orchestration.orchestrator import Orchestrator
+from skillspec.reference_impl.orchestration.stage_files import require_stage_files
 from skillspec.reference_impl.runtime import Run, replay
 from skillspec.reference_impl.state import replies
 from skillspec.reference_impl.state.journal import Record
@@ -69,6 +70,9 @@ def _check_ready(task: Task) -> None:
         slurm.library()
     if settings.keeps_the_best:
         require_git(task.file)
+    if settings.stages:
+        require_stage_files(task)
+        return
     # Starting would abandon the task at once, and for good.
     if not (settings.directions or settings.may_propose or any(replies.waiting(task.folder)) or replay(task).started):
         cause = "there is nothing to try: list some `directions`, or set `propose = true`"

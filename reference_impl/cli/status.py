@@ -14,16 +14,20 @@ from skillspec.cli.output import complain, write
 from skillspec.core.errors import InputError
 from skillspec.core.escape import printable
 from skillspec.core.times import describe_duration
-from skillspec.core.wording import listed, shorten
+from skillspec.core.wording import listed, plural, shorten
 from skillspec.reference_impl.cli.posix import require_posix
+from skillspec.reference_impl.paper.generated import PDF
+from skillspec.reference_impl.paper.results import results_of
 from skillspec.reference_impl.runtime import replay
 from skillspec.reference_impl.state.files import LEDGER_FILE, progress_of
 from skillspec.reference_impl.state.fold import State
+from skillspec.reference_impl.state.journal import TRACE_FILE
 from skillspec.reference_impl.state.locking import is_being_run
 from skillspec.reference_impl.state.task import Task, load_task
 
 _BARS: Final = "▁▂▃▄▅▆▇█"
 _CURVE_POINTS: Final = 60
+_FAULTS_SHOWN: Final = 5
 
 
 @click.command("status")
@@ -75,6 +79,28 @@ def _results(task: Task, state: State) -> Iterator[tuple[str, str]]:
         yield "curve", _curve(metrics[-_CURVE_POINTS:])
 
 
+def _stages(task: Task, state: State) -> Iterator[tuple[str, str]]:
+    stages, progress = task.settings.stages, state.stages
+    if stage := progress.current(stages):
+        used = f"{progress.iterations.get(stage.name, 0)} of at most {plural(stage.max_iterations, 'iteration')} done"
+        yield "stage", f"{stages.index(stage) + 1} of {len(stages)}: {stage.name}, with {used}"
+    elif stages:
+        yield "stage", f"all have passed: {listed((each.name for each in stages), most=20)}"
+    yield from (("gate", shorten(fault, 200)) for fault in progress.faults[:_FAULTS_SHOWN])
+    if len(progress.faults) > _FAULTS_SHOWN:
+        yield "gate", f"{len(progress.faults) - _FAULTS_SHOWN} more, in the last `gate` event of {TRACE_FILE}"
+    if results := results_of(state):
+        best = results["best"]
+        yield (
+            "trials",
+            f"the best has a mean of {best['mean']:g} in {best['count']}, and a spread of {best['spread']:g}",
+        )
+    if progress.reviews:
+        yield "reviews", " ".join(f"{each['score']:g}" for each in progress.reviews)
+    if task.settings.paper and (task.folder / PDF).exists():
+        yield "paper", PDF
+
+
 def _curve(metrics: list[float]) -> str:
     """A bar for each score, in order."""
     low, high = min(metrics), max(metrics)
@@ -96,6 +122,7 @@ def _rows(task: Task, state: State, folder: str) -> Iterator[tuple[str, str]]:
     if not state.started:
         return
     settings = task.settings
+    yield from _stages(task, state)
     of = f" of {settings.max_iterations}" if settings.max_iterations else ""
     now = f": {shorten(' | '.join(state.open.directions))}" if state.open else ""
     yield "iteration", f"{state.iteration}{of}{now}"

@@ -14,8 +14,10 @@ from skillspec.reference_impl.keeping.authorship import is_the_users
 from skillspec.reference_impl.keeping.bytecode import forget_bytecode
 from skillspec.reference_impl.keeping.git import require_git
 from skillspec.reference_impl.keeping.history import Change, History
-from skillspec.reference_impl.keeping.named_files import skill_files
+from skillspec.reference_impl.keeping.named_files import literal, skill_files
+from skillspec.reference_impl.keeping.versioned import IgnoreFile
 from skillspec.reference_impl.orchestration import references, scoring
+from skillspec.reference_impl.orchestration.stage_files import is_only_for_writing
 from skillspec.reference_impl.processes import kill_leftovers
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state.files import LEDGER_FILE, SPEC_FILE
@@ -35,10 +37,11 @@ class Attempts:
     def recover(self) -> None:
         """At a start: take in what the user changed since the last one, and undo what a crash left half done."""
         run = self.run
-        if not run.settings.keeps_the_best and not self.ledger.open:
+        if not run.settings.has_history and not self.ledger.open:
             return
         require_git(run.task.file)
         self.history.open()
+        self._leave_out_generated()
         for attempt in self.ledger.open.values():
             kill_leftovers(run.place_of(attempt))
         if not self.ledger.decisions and os.path.lexists(run.folder / LEDGER_FILE):
@@ -50,6 +53,10 @@ class Attempts:
             self.abandon_all("the orchestrator stopped while it was half written")
         if not self.ledger.open:
             self.settle()
+
+    def _leave_out_generated(self) -> None:
+        if names := self.run.generated.names:
+            self.history.ignores.files.append(IgnoreFile(tuple(map(literal, names))))
 
     def _has_old_iteration_to_close(self) -> bool:
         """Its work was done while every change was kept, so it is judged in that way."""
@@ -65,7 +72,9 @@ class Attempts:
         changes = history.changes(head, tree)
         theirs = self._made_by_the_user(changes)
         baseline = self.ledger.baseline
-        is_measured_alike = baseline is None or baseline["yardstick"] == self._yardstick()
+        # The paper reports what the experiment stage measured, whatever the user does to the files afterwards.
+        is_final = run.state.stages.has_final_results
+        is_measured_alike = is_final or baseline is None or baseline["yardstick"] == self._yardstick()
         if not theirs and is_measured_alike:
             return
         jobs.cancel(run)
@@ -73,7 +82,10 @@ class Attempts:
         history.store(run.folder)
         tree = history.store_without(set(changes) - set(theirs))
         commit = history.commit(tree, head, "adopted", "The user's changes between two starts")
-        run.emit("files_adopted", commit=commit, detail=listed(each.path for each in theirs) or None)
+        is_harmless = is_measured_alike and all(is_only_for_writing(run.task, each.path) for each in theirs)
+        keeps_scores = is_final or is_harmless or (baseline is None and not run.is_scored)
+        detail = listed(each.path for each in theirs) or None
+        run.emit("files_adopted", commit=commit, detail=detail, keeps_scores=keeps_scores or None)
 
     def _made_by_the_user(self, changes: list[Change]) -> list[Change]:
         run = self.run
@@ -86,7 +98,8 @@ class Attempts:
     def _yardstick(self) -> str:
         """Scores can be compared only while this stays the same."""
         run = self.run
-        judges = run.protection.digest(without=(TASK_FILE, SPEC_FILE, *skill_files(run.task)))
+        writing = [name for name in run.protection.manifest.files if is_only_for_writing(run.task, name)]
+        judges = run.protection.digest(without=(TASK_FILE, SPEC_FILE, *skill_files(run.task), *writing))
         parts = (run.settings.metric, run.settings.validate, run.limits.higher_is_better, judges)
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
@@ -95,6 +108,7 @@ class Attempts:
         if self.ledger.head is None:
             self.adopt_the_users_changes()
         self.history.read_ignores()
+        self._leave_out_generated()
         spent_before = copy(run.state.spend)
         score = scoring.score(run, None)
         spent = run.state.spend.since(spent_before)
@@ -122,7 +136,8 @@ class Attempts:
 
     def start(self, iteration: Iteration, direction: str) -> Attempt:
         """A lone worker works in the task's folder. Each of several gets a worktree."""
-        run, name = self.run, self.ledger.next_id
+        run = self.run
+        name = self.ledger.next_id if iteration.is_scored else self.ledger.next_edit_id
         place = IN_PLACE
         if len(iteration.directions) > 1:
             place = f"{worktrees.WORKTREES}/{name}"
@@ -154,15 +169,38 @@ class Attempts:
             self._keep(winner, iteration)
         self.settle()
 
-    def settle(self) -> None:
-        """Make the task's folder hold the best files. No attempt may be open in it."""
+    def judge_edit(self, iteration: Iteration) -> None:
+        """Writing is no loss, so a whole attempt is kept, less its changes to files that its stage may not write."""
+        run, history, head = self.run, self.history, self._head()
+        for attempt in list(self.ledger.open.values()):
+            if any(job.has_failed for job in iteration.jobs or ()):
+                self.abandon(attempt, "one of its jobs failed")
+                continue
+            run.undo_protected(attempt)
+            commit = self._commit(attempt)
+            changes = history.changes(head, commit)
+            barred = [each for each in changes if not (run.stage and run.stage.may_write(each.path))]
+            kept = [each.path for each in changes if each not in barred]
+            reason = f"it changed {listed(kept)}" if kept else "it changed no file of its stage"
+            if barred:
+                reason += f"; its stage may not write {listed(each.path for each in barred)}, so that is undone"
+                commit = history.commit(history.store_without(barred), commit, f"attempt-{attempt.id}", reason)
+            self._decide(attempt, "kept" if kept else "reverted", reason, commit)
+        self.settle()
+
+    def settle(self, *, is_expected: bool = False) -> None:
+        """Make the task's folder hold the best files. No attempt may be open in it.
+
+        What a gate or a trial leaves behind is expected, and is stored without a word.
+        """
         run, history, head = self.run, self.history, self._head()
         tree = history.store(run.folder)
         if changes := history.changes(head, tree):
             if not history.holds(tree):
                 branch = f"stray-{tree[:8]}"
                 history.commit(tree, head, branch, "Changes that were part of no attempt")
-                run.emit("changes_set_aside", branch=branch, detail=listed(each.path for each in changes))
+                if not is_expected:
+                    run.emit("changes_set_aside", branch=branch, detail=listed(each.path for each in changes))
             history.restore(head, changes)
         history.end_restore()
         history.name(head, "best")
@@ -230,7 +268,7 @@ class Attempts:
         if attempt.restored:
             reason += f"; its change to {listed(sorted(attempt.restored))}, which is protected, was undone first"
         self.run.emit(
-            "decision",
+            "decision" if self.run.is_scored else "edit_decided",
             iteration=attempt.iteration,
             attempt=attempt.id,
             direction=attempt.direction,

@@ -5,6 +5,7 @@ from typing import Final
 from skillspec.core.wording import listed, plural
 from skillspec.reference_impl.orchestration import references
 from skillspec.reference_impl.orchestration.escalation import announce, escalate
+from skillspec.reference_impl.paper.generated import PDF
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state import replies
 from skillspec.reference_impl.state.directions import untried
@@ -43,6 +44,8 @@ def why_it_stays_ended(run: Run) -> str | None:
     assert state.ending
     if state.ending["status"] == "stopped":
         return "to run it afresh, move logs/ away"
+    if settings.stages:
+        return _why_its_stages_stay_ended(run)
     if target_is_met(run):
         return "to go on, move `target` in task.toml"
     if limit := limit_reached(run):
@@ -56,6 +59,21 @@ def why_it_stays_ended(run: Run) -> str | None:
     return "to go on, add to `directions` in task.toml"
 
 
+def _why_its_stages_stay_ended(run: Run) -> str | None:
+    """A gate that failed is run again, since the user may have mended the files or changed its thresholds."""
+    if run.stage is None:
+        return "to go on, add a stage to task.toml"
+    limit = limit_reached(run)
+    return limit and f"{limit}; to go on, raise it in task.toml"
+
+
+def all_stages_passed(run: Run) -> str:
+    detail = f"every stage has passed{_best(run)}"
+    if run.settings.target is not None and not target_is_met(run):
+        detail += f"; the target of {run.settings.target} is not met"
+    return detail + (f"; the paper is {PDF}" if run.settings.paper and (run.folder / PDF).exists() else "")
+
+
 def run_out(run: Run, reason: str) -> None:
     """End a task that has no iteration, budget or direction left."""
     state, settings = run.state, run.settings
@@ -64,6 +82,8 @@ def run_out(run: Run, reason: str) -> None:
         finish(run, "failed", f"{reason}, and nobody replied about the failure {listed(stuck)}")
     elif state.log and not state.has_worked:
         finish(run, "failed", f"{reason}, and every session died")
+    elif settings.stages:
+        finish(run, "abandoned", reason + _best(run))
     elif state.log and settings.metric and state.metric is None:
         finish(run, "failed", f"{reason}, and the metric never gave a number")
     elif settings.target is not None:

@@ -5,15 +5,17 @@ import os
 from skillspec.core.files import replace_file
 from skillspec.reference_impl.jobs import running as jobs
 from skillspec.reference_impl.keeping.authorship import begin_activity
-from skillspec.reference_impl.keeping.named_files import named_paths, protected_globs
+from skillspec.reference_impl.keeping.named_files import literal, named_paths, protected_globs
 from skillspec.reference_impl.keeping.protection import Protection
-from skillspec.reference_impl.orchestration import endings, experiments, judging, patterns, references, scoring
+from skillspec.reference_impl.orchestration import endings, experiments, gating, judging, patterns, references, scoring
 from skillspec.reference_impl.orchestration.attempts import Attempts
 from skillspec.reference_impl.orchestration.escalation import announce, escalate
+from skillspec.reference_impl.orchestration.stage_files import named_by_gates, stage_globs
+from skillspec.reference_impl.orchestration.staging import Staging
 from skillspec.reference_impl.orchestration.supervision import Supervisor
 from skillspec.reference_impl.processes import kill_leftovers
 from skillspec.reference_impl.runtime import Interrupted, Run
-from skillspec.reference_impl.state.directions import next_constraint
+from skillspec.reference_impl.state.directions import EDITING_FRAMES, next_constraint
 from skillspec.reference_impl.state.files import SPEC_FILE, remove_half_written, set_aside
 from skillspec.reference_impl.state.fold import Iteration
 from skillspec.reference_impl.state.task import UnusableSetting
@@ -23,6 +25,7 @@ class Orchestrator:
     def __init__(self, run: Run) -> None:
         self.run, self.state, self.settings = run, run.state, run.settings
         self.supervisor, self.attempts = Supervisor(run), Attempts(run)
+        self.staging = Staging(self.supervisor, self.attempts)
 
     def run_to_end(self) -> str | None:
         """How the task ended, or None if it was interrupted and can be started again. The caller holds the lock."""
@@ -61,6 +64,7 @@ class Orchestrator:
         run.pulse()
         if not (run.folder / SPEC_FILE).exists():
             replace_file(run.folder / SPEC_FILE, f"# {run.task.name}\n".encode())
+        gating.publish(run)
         self.protect()
         self.supervisor.recover()
         self.attempts.recover()
@@ -70,10 +74,15 @@ class Orchestrator:
 
     def protect(self) -> None:
         run = self.run
-        globs = protected_globs(run.task, self.state.protected.outputs)
-        run.protection = Protection.establish(run.folder, run.task.name, globs, run.pulse)
+        outputs = self.state.protected.outputs
+        globs = [*protected_globs(run.task, outputs), *stage_globs(run.task, outputs)]
+        globs = list(reversed(dict.fromkeys(reversed(globs))))  # Of two equal globs, the later one decides.
+        # The generated files change as the task goes on, so they are put back from the trace and not from a copy.
+        generated = [literal(name) for name in run.generated.names]
+        copied = [*globs, *(f"!{glob}" for glob in generated)]
+        run.protection = Protection.establish(run.folder, run.task.name, copied, run.pulse)
         run.journal.protect()
-        run.emit("files_protected", paths=globs, named=named_paths(run.task))
+        run.emit("files_protected", paths=[*globs, *generated], named=named_paths(run.task) + named_by_gates(run.task))
 
     def wind_down(self) -> None:
         """Leave the folder at its best, with its protected files whole, so that the user can work in it."""
@@ -85,7 +94,7 @@ class Orchestrator:
             jobs.cancel(run)
         if state.stop_requested or is_half_written:
             self.attempts.abandon_all("it was interrupted")
-        if self.settings.keeps_the_best and state.ledger.head and not state.ledger.open:
+        if self.settings.has_history and state.ledger.head and not state.ledger.open:
             self.attempts.settle()
         if state.stop_requested:
             run.emit("task_end", status="stopped", detail="stopped by a person")
@@ -97,7 +106,7 @@ class Orchestrator:
         run.tick()
         if state.open and state.open.jobs is not None:
             self.close_iteration(state.open)
-        elif self.settings.keeps_the_best and state.ledger.baseline is None:
+        elif self.settings.keeps_the_best and run.is_scored and state.ledger.baseline is None:
             self.attempts.measure_baseline()
         elif state.open:
             patterns.work(self.supervisor, self.attempts, state.open)
@@ -107,6 +116,9 @@ class Orchestrator:
             run.emit("human_flag", stale_count=state.stale_count, detail=detail)
         elif state.blocker:
             escalate(run, state.blocker, self.settings.reply_wait_s)
+        elif self.settings.stages:
+            if not self.staging.step():
+                self.open_iteration()
         elif endings.target_is_met(run):
             endings.finish(run, "completed", f"the metric is {state.metric}, and the target {self.settings.target}")
         elif limit := endings.limit_reached(run):
@@ -117,16 +129,21 @@ class Orchestrator:
 
     def open_iteration(self) -> None:
         run, state = self.run, self.state
-        constraint = next_constraint(self.settings.pivots, state.pivots) if state.pivot_due else state.constraint
+        frames = self.settings.pivots if run.is_scored else EDITING_FRAMES
+        constraint = next_constraint(frames, state.pivots) if state.pivot_due else state.constraint
         was_unanswered = any(each.unanswered for each in state.failures.values())
         sessions_before = state.sessions
-        directions = patterns.choose_directions(self.supervisor, constraint)
+        directions = self.staging.directions()
+        if directions is None:
+            directions = patterns.choose_directions(self.supervisor, constraint)
         if self.settings.keeps_the_best and state.sessions > sessions_before:
             self.attempts.settle()  # What a proposer wrote is part of no attempt.
         if run.budget_used_up():
             return
         if not directions:
-            if not state.blocker:
+            if run.stage and not state.blocker:
+                run.emit("directions_exhausted", stage=run.stage.name)
+            elif not state.blocker:
                 endings.run_out(run, endings.NO_DIRECTION)
             elif was_unanswered:
                 endings.finish(run, "failed", f"{endings.NO_PROPOSAL}, and nobody replied")
@@ -136,7 +153,13 @@ class Orchestrator:
         if state.pivot_due:
             run.emit("pivot", kind="structural", constraint=constraint)
         several = directions if len(directions) > 1 else None
-        run.emit("iteration_start", iteration=len(state.log) + 1, direction=" | ".join(directions), directions=several)
+        run.emit(
+            "iteration_start",
+            iteration=len(state.log) + 1,
+            direction=" | ".join(directions),
+            directions=several,
+            **self.staging.about_the_iteration(),
+        )
 
     def close_iteration(self, iteration: Iteration) -> None:
         experiments.run_all(self.supervisor, iteration)

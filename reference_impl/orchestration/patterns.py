@@ -19,7 +19,8 @@ def choose_directions(supervisor: Supervisor, constraint: str | None) -> list[st
     """A person's come first, then the task's list, then a model's. Empty when no new one is to be had."""
     run, settings = supervisor.run, supervisor.run.settings
     tried = run.state.tried_directions
-    fresh = untried([*run.state.given_directions, *settings.directions], tried)
+    of_the_stage = run.stage.directions if run.stage else []
+    fresh = untried([*run.state.given_directions, *settings.directions, *of_the_stage], tried)
     if not fresh and settings.may_propose:
         fresh = _propose(supervisor, constraint)
     chosen = fresh[: settings.parallel]
@@ -50,7 +51,7 @@ def work(supervisor: Supervisor, attempts: Attempts, iteration: Iteration) -> No
         briefs = []
         for slot in slots:
             direction = iteration.directions[slot]
-            latest[slot] = attempts.start(iteration, direction) if run.settings.keeps_the_best else None
+            latest[slot] = attempts.start(iteration, direction) if run.settings.has_history else None
             briefs.append(Brief("work", prompts.work(run, direction), direction, latest[slot]))
         outcomes = supervisor.sessions(briefs)
         for brief, outcome in zip(briefs, outcomes, strict=True):

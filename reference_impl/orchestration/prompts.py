@@ -18,6 +18,7 @@ _RECENT: Final = 30  # A prompt that grew with the task would bring back the con
 def work(run: Run, direction: str) -> str:
     return _joined(
         _history(run),
+        _gate_and_reviews(run),
         f"# This iteration\n\nIteration {run.state.iteration}. Direction: {direction}",
         _section("Take into account", _notes(run, run.state.constraint)),
         _section("Rules", _rules(run)),
@@ -78,10 +79,36 @@ def _history(run: Run) -> str:
     findings = map(_finding, list(state.findings.values())[-_RECENT:])
     return _joined(
         _goal(run),
+        _stage(run),
         _section("How the work is scored", _scoring(run)),
         _section(f"The latest attempts (all are in {LEDGER_FILE})", map(_attempt, state.ledger.decisions[-_RECENT:])),
         _section(f"The latest findings (all are in {FINDINGS_FILE})", findings),
         _section(f"The latest directions (all are in {DIRECTIONS_FILE})", tried),
+    )
+
+
+def _stage(run: Run) -> str:
+    stage, stages = run.stage, run.settings.stages
+    if stage is None:
+        return ""
+    heading = f"# Stage {stages.index(stage) + 1} of {len(stages)}: {stage.name}"
+    if stage.instructions is None:
+        return heading
+    instructions = (run.folder / stage.instructions).read_text(encoding="utf-8-sig", errors="replace")
+    return _joined(heading, instructions.strip())
+
+
+def _gate_and_reviews(run: Run) -> str:
+    progress = run.state.stages
+    gate = _section("The stage ends only when its gate passes. It now reports", progress.faults)
+    if not progress.reviews or not run.stage or run.stage.kind != "review":
+        return gate
+    issues = {issue["id"]: issue["text"] for review in progress.reviews for issue in review["raised"]}
+    returned, still_open = progress.reviews[-1]["regressions"], progress.reviews[-1]["open"]
+    return _joined(
+        _section("Issues that were fixed and have come back: fix these first", (issues[key] for key in returned)),
+        _section("The reviewers' open issues", (issues[key] for key in still_open if key not in returned)),
+        gate,
     )
 
 
@@ -98,7 +125,7 @@ def _attempt(decision: Record) -> str:
 
 def _scoring(run: Run) -> Iterable[str]:
     settings, best = run.settings, run.state.ledger.best_metric
-    if not settings.metric:
+    if not settings.metric or not run.is_scored:
         return
     better = "Higher" if run.limits.higher_is_better else "Lower"
     yield f"The metric is `{shlex.join(settings.metric)}`. {better} is better."
@@ -143,7 +170,9 @@ def _rules(run: Run) -> Iterable[str]:
         yield f"At most {limits.max_large_files} files may grow past {limits.large_lines} lines."
     if limits.max_unchecked is not None:
         yield f"Add at most {limits.max_unchecked} citations to .bib files. They are checked afterwards."
-    protected = list(run.protection.manifest.files)
+    if run.stage and run.stage.writes is not None:
+        yield f"This stage may change only {listed(run.stage.writes, most=30)}. Any other change is undone."
+    protected = [*run.generated.names, *run.protection.manifest.files]
     yield f"A change to a protected file is undone. They are {listed(protected, most=30)}."
     yield "Leave task.toml, state/ and logs/ to the orchestrator, which also judges your progress."
 

@@ -44,8 +44,7 @@ def score(run: Run, attempt: Attempt | None) -> Score:
     metric, fault, held_out = _measure(run, attempt)
     rewrites += run.undo_protected(attempt)
     # The commands run the worker's code, which could change the judge as it is judged.
-    usual = (run.state.ledger.baseline or {}).get("rewrites", ())
-    if attempt and (tampered := sorted(set(rewrites).difference(usual))):
+    if attempt and (tampered := tampered_with(run, rewrites)):
         return Score(None, valid, f"{listed(tampered)} changed while it was scored, so the score is void", rewrites)
     if attempt and metric is not None and _is_worse_held_out(run, held_out):
         return Score(None, valid, "it does worse than the best on the held-out part", rewrites)
@@ -57,6 +56,12 @@ def _is_worse_held_out(run: Run, held_out: float | None) -> bool:
     if best is None:
         return False
     return held_out is None or run.limits.gain(held_out, best) < 0
+
+
+def tampered_with(run: Run, rewrites: list[str]) -> list[str]:
+    """Those that scoring the user's own files didn't rewrite too."""
+    usual = (run.state.ledger.baseline or {}).get("rewrites", ())
+    return sorted(set(rewrites).difference(usual))
 
 
 def validate(run: Run, attempt: Attempt | None = None) -> str | None:
@@ -75,18 +80,18 @@ def validate(run: Run, attempt: Attempt | None = None) -> str | None:
     return fault
 
 
-def measure(run: Run, attempt: Attempt | None = None) -> tuple[float | None, str | None]:
-    """The metric, or why there is none."""
-    return _measure(run, attempt)[:2]
+def measure(run: Run, attempt: Attempt | None = None, trial: int = 0) -> tuple[float | None, str | None]:
+    """The metric, or why there is none. The command can take its seed from the trial's number."""
+    return _measure(run, attempt, trial)[:2]
 
 
-def _measure(run: Run, attempt: Attempt | None) -> tuple[float | None, str | None, float | None]:
+def _measure(run: Run, attempt: Attempt | None, trial: int = 0) -> tuple[float | None, str | None, float | None]:
     """The last value is the held-out score, if the command reports one."""
     if not run.settings.metric:
         return None, None, None
     names = run.task.worker.key_variables() if run.settings.metric_gets_key else ()
     keys = {name: os.environ[name] for name in names if name in os.environ}
-    status, output, error, held_out = run_metered(run, run.settings.metric, attempt, keys)
+    status, output, error, held_out = run_metered(run, run.settings.metric, attempt, {**keys, "SKILLRUN_TRIAL": str(trial)})
     if status != 0:
         return None, f"the metric command {describe_status(status)}: {error.strip()[-400:]}", None
     value = _last_number(output)
@@ -100,7 +105,7 @@ def _measure(run: Run, attempt: Attempt | None) -> tuple[float | None, str | Non
 def refuse_a_target_already_passed(run: Run, baseline: float | None) -> None:
     """Nobody sets a target below where they start, unless lower is better."""
     target = run.settings.target
-    if baseline is None or target is None or run.state.log:
+    if baseline is None or target is None or any(each.get("scored", True) for each in run.state.log):
         return
     if _is_direction_assumed(run) and baseline > target:
         raise _unclear(run, f"the baseline, {baseline:g}, is already above the target of {target:g}")

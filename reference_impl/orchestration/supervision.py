@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 import msgspec
 
+from skillspec.core.wording import listed
 from skillspec.reference_impl.keeping.worktrees import relocated
 from skillspec.reference_impl.orchestration import references
 from skillspec.reference_impl.orchestration.workspace import Workspace
@@ -175,6 +176,9 @@ class _Host:
         # From a worktree, an absolute path may lead into the task's own folder.
         if self.run.state.protected.covers(relative(path, self.run.folder) if os.path.isabs(path) else path):
             return f"{path} is protected: only the task's owner may change it"
+        stage = self.run.stage
+        if stage and not os.path.isabs(path) and not stage.may_write(path):
+            return f"the stage `{stage.name}` may change only {listed(stage.writes or ())}"
         if lines is None:
             return None
         if limits.is_too_long(path, before, lines):

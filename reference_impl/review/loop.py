@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Final
 
@@ -17,7 +18,8 @@ from skillspec.paper.settings import load_settings
 from skillspec.paper.text import render
 from skillspec.reference_impl.review.history import History
 from skillspec.reference_impl.review.host import ReviewHost
-from skillspec.reference_impl.review.panel import Draft, read_draft, read_reply, review_prompt, revision_prompt
+from skillspec.reference_impl.review.panel import Draft, read_draft, revision_prompt
+from skillspec.reference_impl.review.rounds import NoUsableReply, describe_failure, hold_round
 from skillspec.reference_impl.state.journal import Journal, encode, read_trace
 from skillspec.reference_impl.state.locking import take
 from skillspec.reference_impl.state.task import Task
@@ -25,7 +27,6 @@ from skillspec.reference_impl.workers.session import Assignment, Budget, Outcome
 
 # Not the orchestrator's list: no guardian patrols this loop, and it has no iterations.
 _RECORDS: Final = ["task_start", "recovered", "sessions", "conversation", "files", "papers"]
-_ATTEMPTS: Final = 3
 _STOPS: Final = {
     "target": "the score reached the target",
     "plateau": "two rounds each moved the score by 0.3 or less",
@@ -99,35 +100,21 @@ class ReviewLoop:
             return run_session(task.worker, assignment, budget, host)
 
     def _review(self, draft: Draft) -> None:
-        for persona in self.history.missing(draft.digest):
-            self._hear(persona, draft)
-        latest = self.history.next_round(draft.digest, self.task.limits)
-        self._emit("review", **msgspec.to_builtins(latest))
+        try:
+            latest = hold_round(lambda: self.history, draft, self.task.limits, partial(self._ask, draft), self._emit)
+        except NoUsableReply as error:
+            raise InputError(str(error), str(self.journal.path)) from None
         capped = f", capped from {latest.median:g}" if latest.score != latest.median else ""
         scores = " ".join(f"{score:g}" for score in latest.scores.values())
         self.say(f"round {latest.round}: {latest.score:g}{capped} ({scores}); {plural(len(latest.open), 'open issue')}")
         for key in latest.regressions:
             self.say(f"  came back: {key} {shorten(self.history.issues[key].text)}")
 
-    def _hear(self, persona: str, draft: Draft) -> None:
-        known = {key: issue.text for key, issue in self.history.issues.items()}
-        fault = None
-        for _ in range(_ATTEMPTS):
-            outcome = self._session(persona, review_prompt(persona, draft, known, fault))
-            if self._draft() != draft:
-                raise InputError(f"the paper changed while the {persona} reviewed it; check it, and run this again")
-            try:
-                if outcome.exit_code:
-                    raise ValueError(_failure(outcome))
-                reply = read_reply(outcome.text, known)
-            except ValueError as error:
-                fault = shorten(str(error), 300)
-                self._emit("reply_unusable", level="warn", persona=persona, detail=fault)
-            else:
-                self._emit("persona_review", persona=persona, draft=draft.digest, **msgspec.to_builtins(reply))
-                return
-        cause = f"the {persona} gave no usable reply in {_ATTEMPTS} sessions, so the round has no score: {fault}"
-        raise InputError(cause, str(self.journal.path))
+    def _ask(self, draft: Draft, persona: str, prompt: str) -> Outcome:
+        outcome = self._session(persona, prompt)
+        if self._draft() != draft:
+            raise InputError(f"the paper changed while the {persona} reviewed it; check it, and run this again")
+        return outcome
 
     def _gate(self) -> PaperReport:
         history, reviews = self.history, self.home / "reviews.jsonl"
@@ -161,7 +148,7 @@ class ReviewLoop:
         outcome = self._session("reviser", prompt)
         # A session that used up its budget has still revised.
         if outcome.exit_code and not outcome.stopped_by:
-            raise InputError(f"the revision failed: {_failure(outcome)}", str(self.journal.path))
+            raise InputError(f"the revision failed: {describe_failure(outcome)}", str(self.journal.path))
         self._emit("revised", round=latest.round)
 
     @contextmanager
@@ -178,10 +165,3 @@ class ReviewLoop:
                 detail = f"{path.name} changed during the {role}'s session"
                 self._emit("settings_restored", level="warn", detail=detail)
                 self.say(f"  {detail}, and was put back")
-
-
-def _failure(outcome: Outcome) -> str:
-    if outcome.stopped_by:
-        return f"the session passed its limit on {outcome.stopped_by}"
-    said = (outcome.failures[-1].get("detail") if outcome.failures else None) or outcome.errors[-200:]
-    return f"the worker exited with {outcome.exit_code}" + (f": {shorten(str(said), 200)}" if said else "")

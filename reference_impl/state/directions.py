@@ -13,6 +13,13 @@ _FRAMES: Final = (
     "Borrow a method from another field.",
 )
 
+# A stage that isn't an experiment has no method or data to change.
+EDITING_FRAMES: Final = [
+    "Take only the first fault of the gate, and mend it in full.",
+    "Rewrite the part that keeps failing from nothing, in a simpler form.",
+    "Assume that the earlier iterations misread the gate. Read its faults word by word before you change a file.",
+]
+
 # Punctuation is noise unless it changes a number or a name: `lr=1.5` is not `lr=15`, nor `C++` `C`.
 _PUNCTUATION: Final = re.compile(
     r"(?P<kept>(?<=\d)\.(?=\d)|(?<!\w)[-.](?=\.?\d)|(?<=\de)-(?=\d)|[<>≤≥]|(?<=[a-z])(?:\+\+|#)(?!\w))"

@@ -39,6 +39,7 @@ class Progress(Struct, kw_only=True):
     best_attempt: str | None = None
     tokens: int = 0
     cost_usd: float | None = None
+    stages_passed: list[str] = []
 
 
 class Directions(Struct, kw_only=True):
@@ -107,6 +108,7 @@ def progress_of(task: str, state: State) -> Progress:
         best_attempt=state.ledger.best["attempt"] if state.ledger.best else None,
         tokens=state.spend.tokens,
         cost_usd=state.spend.usd,
+        stages_passed=state.stages.passed,
     )
 
 

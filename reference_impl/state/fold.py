@@ -11,6 +11,7 @@ from skillspec.reference_impl.state.ledger import Attempt, Ledger
 from skillspec.reference_impl.state.limits import Limits
 from skillspec.reference_impl.state.protected import Protected
 from skillspec.reference_impl.state.spending import Spend, Stopwatch
+from skillspec.reference_impl.state.stages import StageProgress
 
 ATTEMPTS: Final = 3  # Before a trouble that might pass by itself is taken to a person.
 
@@ -37,6 +38,10 @@ class Iteration:
     written: dict[str, int] = field(default_factory=dict)
     jobs: list[Job] | None = None  # None until the workers are done.
     attempts: dict[str, Attempt] = field(default_factory=dict)  # Empty in a task that keeps every change.
+    stage: str | None = None
+    is_scored: bool = True  # Of a task's stages, only the experiment is.
+    is_mending: bool = False  # It has no planned direction, and is to mend these faults of the gate.
+    faults: list[str] = field(default_factory=list)
 
     def accepted_findings(self) -> dict[str, Record]:
         """Those that neither a verifier nor validation rejected. One from an attempt says how that attempt fared."""
@@ -89,12 +94,14 @@ class State:
         self.replies: dict[str, Record] = {}
         self.ledger, self.protected = Ledger(), Protected()
         self.spend, self.stopwatch = Spend(), Stopwatch()
+        self.stages = StageProgress()
         self.has_worked = False  # Some session has got to the end of its work, or to a limit.
         self._working: set[str] = set()  # The sessions whose purpose is work.
 
     def apply(self, record: Record) -> None:
         if handler := getattr(self, f"_on_{record['event']}", None):
             handler(record)
+        self.stages.apply(record)
 
     @property
     def iteration(self) -> int:
@@ -150,6 +157,8 @@ class State:
     def _on_iteration_start(self, record: Record) -> None:
         if self.open is None:
             self.open = Iteration(record["iteration"], record.get("directions") or [record["direction"]])
+            self.open.stage, self.open.is_scored = record.get("stage"), record.get("scored", True)
+            self.open.is_mending, self.open.faults = record.get("mending", False), self.stages.faults
             self.directions += self.open.directions
             self.large_files = set()
 
@@ -222,6 +231,9 @@ class State:
     def _on_decision(self, record: Record) -> None:
         self.ledger.decide(record)
         self.metric = self.ledger.best_metric
+
+    def _on_edit_decided(self, record: Record) -> None:
+        self.ledger.decide_edit(record)
 
     def _attempt_of(self, record: Record) -> Attempt | None:
         return self.ledger.open.get(str(record.get("attempt")))

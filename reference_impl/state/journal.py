@@ -24,8 +24,7 @@ _TRACE_COPY: Final = "logs/protected/trace.jsonl"
 RECORDS: Final = [
     *("task_start", "task_end", "recovered", "iterations", "sessions", "round", "message", "ask_user", "human_input"),
     *("tool_call", "tool_result", "files", "validation", "citations", "failures", "loops", "guardian", "jobs"),
-    *("decisions", "protection"),
-    "papers",  # A task has no stages. Only `skillrun review` advances a paper, and it keeps a trace of its own.
+    *("decisions", "protection", "papers"),
 ]
 
 

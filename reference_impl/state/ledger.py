@@ -8,6 +8,7 @@ from skillspec.reference_impl.state.journal import Record
 from skillspec.reference_impl.state.spending import Spend
 
 IN_PLACE: Final = "."
+_EDIT: Final = "edit-"
 
 
 @dataclass
@@ -44,24 +45,34 @@ class Ledger:
         self.best: Record | None = None  # The baseline, or the latest kept attempt after it.
         self.undone_citations: set[str] = set()
         self.dropped_citations: set[str] = set()
-        self._count = 0
+        self._count = self._edits = 0
 
     @property
     def next_id(self) -> str:
         return str(self._count)
 
     @property
+    def next_edit_id(self) -> str:
+        """Edits are counted apart, so that the attempts in a paper's tables start at 0."""
+        return f"{_EDIT}{self._edits + 1}"
+
+    @property
     def best_metric(self) -> float | None:
         return self.best.get("metric") if self.best else None
 
     def adopt(self, record: Record) -> None:
-        self.head, self.baseline, self.best = record["commit"], None, None
+        self.head = record["commit"]
+        if not record.get("keeps_scores"):
+            self.baseline = self.best = None
 
     def start(self, record: Record) -> Attempt:
         started_at = seconds_or_none(record["ts"]) or 0
         attempt = Attempt(record["attempt"], record["iteration"], record["direction"], record["place"], started_at)
         self.open[attempt.id] = attempt
-        self._count += 1
+        if attempt.id.startswith(_EDIT):
+            self._edits += 1
+        else:
+            self._count += 1
         return attempt
 
     def decide(self, record: Record) -> None:
@@ -72,6 +83,15 @@ class Ledger:
             self.baseline = record
             self._count += 1
             return
+        self._close(record)
+
+    def decide_edit(self, record: Record) -> None:
+        """An attempt of a stage that isn't scored changes the files, but not the best result."""
+        if record["decision"] == "kept":
+            self.head = record["commit"]
+        self._close(record)
+
+    def _close(self, record: Record) -> None:
         attempt = self.open.pop(record["attempt"])
         attempt.decision = record
         if not attempt.is_kept:

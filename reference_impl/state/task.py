@@ -16,9 +16,11 @@ from skillspec.core.files import parse_toml, read_limited
 from skillspec.core.settings import skill_path
 from skillspec.core.spec import Spec
 from skillspec.core.wording import suggestion
+from skillspec.reference_impl.state.directions import untried
 from skillspec.reference_impl.state.limits import Limits
 from skillspec.reference_impl.state.protected import glob_matcher
 from skillspec.reference_impl.state.spending import TaskBudget
+from skillspec.reference_impl.state.stages import Stage
 from skillspec.reference_impl.workers.config import WorkerConfig
 
 TASK_FILE: Final = "task.toml"
@@ -71,14 +73,29 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     reply_wait_s: Annotated[float, Meta(ge=0, le=1e9)] = 86400
     cite: list[str] = []
     jobs: JobSettings = JobSettings()
+    stages: list[Stage] = []
+    paper: Annotated[str, Meta(pattern=r"^\w[\w .-]*(/\w[\w .-]*)*\Z")] | None = None  # A folder.
+    trials: Annotated[int, Meta(ge=2, le=30)] = 5
 
     @property
     def keeps_the_best(self) -> bool:
         return self.metric is not None and self.revert
 
     @property
+    def has_history(self) -> bool:
+        return self.keeps_the_best or bool(self.stages)
+
+    @property
     def may_propose(self) -> bool:
         return self.worker.kind != "command" if self.propose is None else self.propose
+
+
+_TABLES: Final[dict[str, type[Struct]]] = {
+    "worker": WorkerConfig,
+    "jobs": JobSettings,
+    "budget": TaskBudget,
+    "stages": Stage,
+}
 
 
 @dataclass(frozen=True)
@@ -110,6 +127,8 @@ def load_task(folder: Path) -> Task:
     except msgspec.ValidationError as error:
         raise _explained(str(error), path, text) from None
     if fault := _fault(settings):
+        raise InputError(fault[1], str(path), _line_of(text, [fault[0]]))
+    if fault := _stage_fault(settings):
         raise InputError(fault[1], str(path), _line_of(text, [fault[0]]))
     if settings.skill and not os.path.exists(folder / settings.skill):
         raise InputError(f"the skill `{settings.skill}` doesn't exist", str(path), _line_of(text, ["skill"]))
@@ -151,6 +170,46 @@ def _fault(settings: Settings) -> tuple[str, str] | None:
     return None
 
 
+def _stage_fault(settings: Settings) -> tuple[str, str] | None:
+    stages = settings.stages
+    if not stages:
+        return ("paper", "`paper` needs `[[stages]]`") if settings.paper else None
+    names, kinds = [each.name for each in stages], [each.kind for each in stages]
+    if len(set(names)) < len(names):
+        return "stages", "two stages have the same name"
+    if kinds.count("experiment") > 1 or kinds.count("review") > 1:
+        return "stages", "a task may have one experiment stage and one review stage"
+    if "experiment" in kinds and not settings.keeps_the_best:
+        example = '`metric = ["python", "evaluate.py"]`'
+        return "metric", f"the experiment stage needs a command whose output ends in a number, such as {example}"
+    for key in ("metric", "validate", "directions"):
+        if getattr(settings, key) and "experiment" not in kinds:
+            return key, f'`{key}` is for a stage with `kind = "experiment"`, and there is none'
+    listed_directions = [each for stage in stages for each in stage.directions]
+    if len(untried(listed_directions, settings.directions)) < len(listed_directions):
+        return "stages", "a direction is listed twice, and the protocol allows none to be repeated"
+    for at, stage in enumerate(stages):
+        if cause := _fault_of(stage, settings, follows_the_experiment="experiment" in kinds[:at]):
+            return "stages", f"the stage `{stage.name}` {cause}"
+    return None
+
+
+def _fault_of(stage: Stage, settings: Settings, *, follows_the_experiment: bool) -> str | None:
+    if not stage.gate and not stage.paper_gates:
+        return "needs a `gate` command, or `paper_gates`"
+    if not settings.paper and (stage.paper_gates or stage.kind == "review"):
+        return "needs `paper`, the paper's folder, above the first table"
+    if stage.kind == "review" and "final" not in stage.paper_gates:
+        return 'needs `paper_gates = ["final"]`, which judges the reviews'
+    if stage.kind == "experiment" and stage.writes is not None:
+        return "is an experiment, so use `protect` in place of `writes`"
+    if follows_the_experiment and stage.writes is None:
+        return "comes after the experiment, so it needs `writes`: its workers could spoil the best result"
+    if glob := next(filter(_is_unusable, stage.writes or ()), None):
+        return f"has `{glob}` in `writes`, which is no glob within the task's folder"
+    return None
+
+
 def _is_unusable(glob: str) -> bool:
     try:
         glob_matcher([glob])
@@ -163,8 +222,7 @@ def _explained(message: str, path: Path, text: str) -> InputError:
     cause, _, place = message.partition(" - at `$")
     keys = re.findall(r"\.(\w+)", place)
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        tables: dict[str, type[Struct]] = {"worker": WorkerConfig, "jobs": JobSettings, "budget": TaskBudget}
-        known = (tables.get(keys[0], Settings) if keys else Settings).__struct_encode_fields__
+        known = (_TABLES.get(keys[0], Settings) if keys else Settings).__struct_encode_fields__
         hint = "; it belongs above the first table" if keys and unknown[1] in Settings.__struct_fields__ else ""
         keys.append(unknown[1])
         cause = f"unknown key `{'.'.join(keys)}`{hint or suggestion(unknown[1], known)}"
@@ -172,7 +230,7 @@ def _explained(message: str, path: Path, text: str) -> InputError:
         cause = f"`{'.'.join([*keys, missing[1]])}` is missing"
     elif keys == ["version"]:
         cause = "this skillspec reads `version = 1`"
-    elif keys[-1:] in (["command"], ["metric"], ["validate"], ["notify"]) and re.match(
+    elif keys[-1:] in (["command"], ["metric"], ["validate"], ["notify"], ["gate"]) and re.match(
         r"Expected `array.*`str`", cause
     ):
         cause = f'`{".".join(keys)}` is a list of words, such as ["sh", "run.sh"]: no shell reads it'
