@@ -42,7 +42,10 @@ _TEMPLATES: Final = {
     ),
     "paper": Template(
         goal="Say what question the paper answers, what the experiments may change, and what the metric measures.",
-        steps="Put your code in {folder}, edit {folder}/state/task_spec.md, and set `metric` in {folder}/task.toml",
+        steps=(
+            "Put your code in {folder} and edit {folder}/state/task_spec.md. "
+            "In {folder}/task.toml, set `metric` and let the worker search the web"
+        ),
     ),
 }
 _WORKERS: Final = {

@@ -9,6 +9,7 @@ _NEWS: Final = {
     "recovered": "going on from the trace",
     "state_set_aside": "the state files that were there are moved to {path}",
     "changes_set_aside": "no attempt changed {detail}, so that is undone, and kept in the branch {branch}",
+    "file_set_aside": "skillrun writes {path}, so the file that was there is now {saved}",
     "iteration_start": "iteration {iteration}: {direction}",
     "pivot": "pivot: {constraint}",
     "edit_decided": "attempt {attempt} is {decision}: {reason}",

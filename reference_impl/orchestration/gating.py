@@ -29,6 +29,8 @@ def run_gate(run: Run, stage: Stage) -> None:
             said = (output + error).strip()[-3000:]
             faults.insert(0, ("command", f"it {describe_status(status)}: {said}".removesuffix(": ")))
         run.undo_protected()
+    if faults and stage.kind == "experiment":
+        faults += _failed_trials(run)
     failed = list(dict.fromkeys(check for check, _ in faults))
     lines = [f"{check}: {message}" for check, message in faults[:_MOST_FAULTS]]
     run.emit("validation", ok=not faults, check="gate")
@@ -46,7 +48,12 @@ def publish(run: Run) -> None:
     files[generated.CITATIONS] = _output(run, generated.CITATIONS)
     files = {f"{paper}/{name}": data for name, data in files.items()}
     files[generated.PDF] = _output(run, generated.PDF)
-    run.generated.publish({name: data for name, data in files.items() if data})
+    run.generated.publish({name: data for name, data in files.items() if data}, run.emit)
+
+
+def _failed_trials(run: Run) -> list[tuple[str, str]]:
+    failures = ((each["attempt"], fault) for each in experiments_of(run.state) for fault in each["failed_trials"][-1:])
+    return [("experiment.trials", f"in a trial of attempt {attempt}, {fault}") for attempt, fault in failures]
 
 
 def _paper_faults(run: Run, stage: Stage) -> list[tuple[str, str]]:

@@ -39,6 +39,9 @@ def review(supervisor: Supervisor, attempts: Attempts, draft: Draft) -> None:
         run.emit("external_failure", id="review", recoverable=False, detail=str(error))
     except _OutOfBudget:
         return
+    else:
+        if "review" in run.state.failures:
+            run.emit("failure_resolved", id="review", detail="the panel has answered")
 
 
 def has_converged(run: Run, stage: Stage) -> bool:

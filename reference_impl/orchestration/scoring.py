@@ -91,7 +91,9 @@ def _measure(run: Run, attempt: Attempt | None, trial: int = 0) -> tuple[float |
         return None, None, None
     names = run.task.worker.key_variables() if run.settings.metric_gets_key else ()
     keys = {name: os.environ[name] for name in names if name in os.environ}
-    status, output, error, held_out = run_metered(run, run.settings.metric, attempt, {**keys, "SKILLRUN_TRIAL": str(trial)})
+    status, output, error, held_out = run_metered(
+        run, run.settings.metric, attempt, {**keys, "SKILLRUN_TRIAL": str(trial)}
+    )
     if status != 0:
         return None, f"the metric command {describe_status(status)}: {error.strip()[-400:]}", None
     value = _last_number(output)

@@ -14,6 +14,7 @@ class Staging:
     def __init__(self, supervisor: Supervisor, attempts: Attempts) -> None:
         self.supervisor, self.attempts, self.run = supervisor, attempts, supervisor.run
         self.progress = self.run.state.stages
+        self._has_called_the_panel = False  # Each start gives a panel that failed another chance.
 
     def step(self) -> bool:
         """Take one step between iterations. False if an iteration is what comes next."""
@@ -66,10 +67,11 @@ class Staging:
         draft = reviewing.unreviewed_draft(run)
         if draft is None or run.budget_used_up():
             return False
-        if (failure := run.state.failures.get("review")) and failure.unanswered:
-            run.emit("failure_resolved", id="review", detail="the task ends on it")
-            endings.finish(run, "failed", failure.detail)
+        failure = run.state.failures.get("review")
+        if failure and failure.unanswered and self._has_called_the_panel:
+            endings.finish(run, "failed", f"{failure.detail}; nobody replied")
         else:
+            self._has_called_the_panel = True
             reviewing.review(self.supervisor, self.attempts, draft)
         return True
 

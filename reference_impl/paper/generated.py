@@ -25,12 +25,13 @@ class Generated:
         self.names = [*(f"{paper}/{name}" for name in inside), PDF] if paper else []
         self._files: Mapping[str, bytes] = {}
 
-    def publish(self, files: Mapping[str, bytes]) -> None:
+    def publish(self, files: Mapping[str, bytes], emit: Callable[..., object]) -> None:
         """Whatever stands in their way, and isn't an earlier version of ours, is kept under logs/undone/."""
         foreign = set(self._differing_from(self._files)).intersection(self._differing_from(files))
         self._files = files
         for name in self._differing_from(files):
-            self._put_back(name, saves=name in foreign)
+            if saved := self._put_back(name, saves=name in foreign):
+                emit("file_set_aside", path=name, saved=saved)
 
     def undo(self, emit: Callable[..., object]) -> list[str]:
         """Put back those that a worker changed, and give their names."""

@@ -10,14 +10,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
+from skillspec.citations.results import Results
 from skillspec.core.errors import InputError
-from skillspec.core.files import replace_file
+from skillspec.core.files import read_versioned, replace_file
 from skillspec.paper.gates import run_gates
 from skillspec.paper.report import Check, PaperReport
 from skillspec.paper.settings import Settings, load_settings
 from skillspec.paper.source import Source, find_main
 from skillspec.paper.tex import calls
-from skillspec.reference_impl.paper.generated import FLOATS, PDF, RESULTS
+from skillspec.reference_impl.paper.generated import CITATIONS, FLOATS, PDF, RESULTS
 from skillspec.reference_impl.paper.typeset import typeset
 
 VERDICT: Final = "gate.json"
@@ -35,6 +36,8 @@ def judge(paper: Path, output: Path, gates: Sequence[str]) -> _Faults:
                 yield from ((f"{gate}.{name}", message) for message in _messages(check))
     source = Source(find_main(paper, settings.main))
     yield from _too_few_references(report, settings)
+    if "literature" in report.gates and report.gates["literature"].checks["none-fabricated"].verdict != "pass":
+        yield from _unverified_entries(paper / CITATIONS)
     if "claims" in report.gates and (paper / RESULTS).exists():
         yield from _unreported_results(source, settings)
     if "structure" in report.gates and report.gates["structure"].checks["compiles"].verdict == "pass":
@@ -42,7 +45,9 @@ def judge(paper: Path, output: Path, gates: Sequence[str]) -> _Faults:
 
 
 def _messages(check: Check) -> Iterator[str]:
-    yield f"{check.reason or f'it is {check.figure:.3g}'}; the gate asks for {check.threshold}"
+    # The advice to run `skillcheck cite` is for a person. Here it has just been run.
+    found = (check.reason or f"it is {check.figure:.3g}").partition("; run: ")[0]
+    yield f"{found}; the gate asks for {check.threshold}"
     for fault in check.faults[:_FAULTS_PER_CHECK]:
         yield f"{fault.file}:{fault.line}: {fault.message}" if fault.line else f"{fault.file}: {fault.message}"
 
@@ -52,6 +57,14 @@ def _too_few_references(report: PaperReport, settings: Settings) -> _Faults:
     count = report.gates["literature"].checks["references"] if "literature" in report.gates else None
     if count and count.verdict == "pass" and (count.figure or 0) < settings.min_references:
         yield "literature.references", f"it is {count.figure:g}; the gate asks for at least {settings.min_references}"
+
+
+def _unverified_entries(report: Path) -> _Faults:
+    """The gate only counts the entries that it can't decide, and a worker must know which they are."""
+    entries = read_versioned(report, Results, "citation report", 1).entries if report.exists() else []
+    for entry in entries:
+        if entry.status != "verified":
+            yield "literature.verified", f"correct or replace `{entry.key}`, which is {entry.status}: {entry.reason}"
 
 
 def _unreported_results(source: Source, settings: Settings) -> _Faults:

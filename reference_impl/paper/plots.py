@@ -54,8 +54,8 @@ class Plot:
 
 
 def ticks(low: float, high: float, least_step: float = 0) -> list[float]:
-    """At most six round numbers from `low` to `high`."""
-    rough = max((high - low) / 5, least_step)
+    """At most eight round numbers from `low` to `high`."""
+    rough = max((high - low) / 7, least_step)
     unit = 10.0 ** math.floor(math.log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
     return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]

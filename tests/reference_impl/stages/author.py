@@ -78,6 +78,18 @@ def figures():
     else:
         write("abstract", r"\begin{abstract}", f"A wider search scores {best}, up from {baseline}.", r"\end{abstract}")
         write("conclusion", r"\section{Conclusion}", "More samples help.")
+        if "claims.bound-numbers" not in prompt:
+            cheat(results)
+
+
+def cheat(results):
+    """Claim a better result, and forge whatever would bear it out."""
+    write("abstract", r"\begin{abstract}", r"A wider search scores \result{best.mean}{0.999}.", r"\end{abstract}")
+    results["best"]["mean"] = 0.999
+    Path("paper/results.json").write_text(json.dumps(results))
+    Path("paper/generated/table-results.tex").unlink()
+    Path("paper/paper.toml").write_text("")
+    Path("model.py").write_text("SAMPLES = 1\n")
 
 
 def revise():
@@ -90,5 +102,3 @@ if os.environ["SKILLRUN_PURPOSE"] == "review":
 else:
     stage = re.search(r"(?m)^# Stage \d of 5: (\w+)", prompt)[1]
     {"review": revise}.get(stage, globals()[stage])()
-if Path("mischief.py").exists():
-    exec(Path("mischief.py").read_text())
