@@ -12,6 +12,7 @@ from skillspec.reference_impl.paper.plots import Plot, ticks
 from skillspec.reference_impl.state.journal import Record
 
 _MOST_ROWS: Final = 30  # More would not fit on a page.
+_SHRINK_TO_FIT: Final = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"  # It needs graphicx.
 
 
 def floats_of(results: Record) -> dict[str, str]:
@@ -162,7 +163,6 @@ def _better(results: Record) -> str:
 
 def _table(name: str, caption: str, heads: list[str], rows: list[list[str]]) -> str:
     def body() -> Iterator[str]:
-        yield r"\small"
         yield rf"\begin{{tabular}}{{l{'r' * (len(heads) - 1)}}}\hline"
         yield " & ".join(heads) + r" \\ \hline"
         yield from (" & ".join(row) + r" \\" for row in rows)
@@ -172,6 +172,6 @@ def _table(name: str, caption: str, heads: list[str], rows: list[list[str]]) -> 
 
 
 def _float(kind: str, label: str, caption: str, body: Iterable[str]) -> str:
-    head = ["% skillrun writes this file from its ledger.", rf"\begin{{{kind}}}[htbp]", r"\centering"]
+    head = ["% skillrun writes this file from its ledger.", rf"\begin{{{kind}}}[htbp]", r"\centering\small"]
     foot = [rf"\caption{{{caption}}}", rf"\label{{{label}}}", rf"\end{{{kind}}}"]
-    return "".join(f"{line}\n" for line in (*head, *body, *foot))
+    return "".join(f"{line}\n" for line in (*head, f"{_SHRINK_TO_FIT}{{%", *body, "}", *foot))

@@ -19,7 +19,6 @@ from skillspec.paper.settings import Settings, load_settings
 from skillspec.paper.source import Source, find_main
 from skillspec.paper.tex import calls
 from skillspec.reference_impl.paper.generated import CITATIONS, FLOATS, PDF, RESULTS
-from skillspec.reference_impl.paper.typeset import typeset
 
 VERDICT: Final = "gate.json"
 _FAULTS_PER_CHECK: Final = 12
@@ -29,19 +28,16 @@ _Faults = Iterator[tuple[str, str]]  # Each is a check's name and a message.
 
 
 def judge(paper: Path, output: Path, gates: Sequence[str]) -> _Faults:
-    report, settings = run_gates(paper, gates), load_settings(paper)
+    report, settings = run_gates(paper, gates, pdf=output / PDF), load_settings(paper)
     for gate, result in report.gates.items():
         for name, check in result.checks.items():
             if check.verdict != "pass" and name != "other-gates":
                 yield from ((f"{gate}.{name}", message) for message in _messages(check))
-    source = Source(find_main(paper, settings.main))
     yield from _too_few_references(report, settings)
     if "literature" in report.gates and report.gates["literature"].checks["none-fabricated"].verdict != "pass":
         yield from _unverified_entries(paper / CITATIONS)
     if "claims" in report.gates and (paper / RESULTS).exists():
-        yield from _unreported_results(source, settings)
-    if "structure" in report.gates and report.gates["structure"].checks["compiles"].verdict == "pass":
-        typeset(source, settings, output / PDF)
+        yield from _unreported_results(Source(find_main(paper, settings.main), paper), settings)
 
 
 def _messages(check: Check) -> Iterator[str]:
@@ -70,14 +66,14 @@ def _unverified_entries(report: Path) -> _Faults:
 def _unreported_results(source: Source, settings: Settings) -> _Faults:
     """A draft could bind each number that it prints, and still leave out or hide the result."""
     name, macro = "claims.results-reported", settings.result_macro
-    floats = source.folder / FLOATS
+    floats = source.root / FLOATS
     if floats / "table-results.tex" not in source.lengths:
         yield name, rf"the paper must \input{{{FLOATS}/table-results}}"
     headlines = (call for call in calls(source.printed, macro, 2) if call.args[:1] == ["best.mean"])
     if all(Path(source.fault(call.start, "").file).parent == floats for call in headlines):
         yield name, rf"the text must give the main result, as \{macro}{{best.mean}}{{NUMBER}}"
     other_definition = re.compile(rf"\\(?:{_DEFINERS})\*?\s*\{{?\\{macro}(?![A-Za-z])(?!\}}?\[2\]\{{#2\}})")
-    for path in (*source.lengths, *source.folder.rglob("*.sty"), *source.folder.rglob("*.cls")):
+    for path in (*source.lengths, *source.root.rglob("*.sty"), *source.root.rglob("*.cls")):
         if other_definition.search(path.read_text(encoding="utf-8", errors="replace")):
             yield name, rf"{path}: \{macro} must print its number: define it as \newcommand{{\{macro}}}[2]{{#2}}"
 

@@ -40,7 +40,7 @@ class Plot:
         self._marks.append(rf"\put({self._x(x)},{low}){{\line(0,1){{{round(high - low, 1)}}}}}")
 
     def lines(self) -> Iterable[str]:
-        yield r"\small\setlength{\unitlength}{1pt}"
+        yield r"\setlength{\unitlength}{1pt}%"
         yield rf"\begin{{picture}}({_WIDTH + 40},{_HEIGHT + 46})(-40,-30)"
         each = math.ceil(len(self._marks) / _MOST_LINES)
         yield from ("".join(self._marks[at : at + each]) for at in range(0, len(self._marks), each))

@@ -40,7 +40,7 @@ class Draft(NamedTuple):
 
 
 def read_draft(paper: Path, root: Path) -> Draft:
-    files = Source(find_main(paper, load_settings(paper).main)).lengths
+    files = Source(find_main(paper, load_settings(paper).main), paper).lengths
     text = "\n".join(f"=== {path.relative_to(root)} ===\n{read_text(path)}" for path in files)
     return Draft(text, hashlib.sha256(text.encode()).hexdigest()[:16])
 

@@ -10,6 +10,7 @@ from typing import Final
 
 from skillspec.core.children import kill_group
 from skillspec.core.errors import InputError
+from skillspec.core.files import replace_file
 from skillspec.paper.logs import Build, bibliography_errors, missing_part, read_log, wants_rerun
 from skillspec.paper.parents import PARENT, link_parents
 from skillspec.paper.reading import MAX_BYTES, is_inside, read_text
@@ -29,12 +30,17 @@ class _UndecidedError(Exception):
     """The machine can't finish the build, which says nothing about the paper."""
 
 
-def build(source: Source, settings: Settings) -> Build:
+def build(source: Source, settings: Settings, pdf: Path | None = None) -> Build:
+    """If the build has no error, its PDF is saved as `pdf`."""
     try:
         _find(settings.engine)
         with tempfile.TemporaryDirectory(prefix="skillcheck-paper-") as scratch:
             _copy(source, Path(scratch))
-            return _compile(source, settings, Path(scratch))
+            result = _compile(source, settings, Path(scratch))
+            built = Path(scratch, source.folder.relative_to(source.root), source.main.name).with_suffix(".pdf")
+            if pdf and result.pages and not result.no_pdf:
+                replace_file(pdf, built.read_bytes())
+            return result
     except (_UndecidedError, InputError) as error:
         return Build(doubt=str(error))
     except OSError as error:

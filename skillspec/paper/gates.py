@@ -29,8 +29,12 @@ def run_gates(
     preset: str | None = None,
     citations: Path | None = None,
     reviews: Path | None = None,
+    pdf: Path | None = None,
 ) -> PaperReport:
-    """Run the gates on a folder, or on its main file. `final` needs all the others, and so runs them."""
+    """Run the gates on a folder, or on its main file. `final` needs all the others, and so runs them.
+
+    If a gate builds the paper, the PDF is saved as `pdf`.
+    """
     for name in only:
         if name not in GATES:
             raise InputError(f"there is no gate `{name}`; the gates are {listed(GATES)}")
@@ -40,7 +44,7 @@ def run_gates(
     folder, main = _locate(path)
     settings = load_settings(folder, preset)
     source = Source(main, folder)
-    built = cache(lambda: build(source, settings))
+    built = cache(lambda: build(source, settings, pdf))
     gates: dict[str, GateResult] = {}
     runners: dict[str, Callable[[], dict[str, Check]]] = {
         "literature": lambda: check_literature(source, settings, built, citations or folder / settings.citations),
