@@ -48,7 +48,7 @@ class Run:
         self.clock, self.runner, self.say = clock or Clock(), runner, say
         self.journal = Journal(task.folder, task.name, "orchestrator", self.clock)
         self.state = replay(task)
-        self.generated = Generated(task.folder, task.settings.paper)
+        self.generated = Generated(task.folder, task.settings)
         self.lock = threading.RLock()
         self.interrupted = False
         self.is_active = False  # The user's changes have been taken in, and a change from now on is ours.

@@ -72,7 +72,8 @@ def _check_ready(task: Task) -> None:
         require_git(task.file)
     if settings.stages:
         require_stage_files(task)
-        return
+        if all(stage.directions for stage in settings.stages if stage.kind == "experiment"):
+            return
     # Starting would abandon the task at once, and for good.
     if not (settings.directions or settings.may_propose or any(replies.waiting(task.folder)) or replay(task).started):
         cause = "there is nothing to try: list some `directions`, or set `propose = true`"

@@ -41,14 +41,20 @@ def publish(run: Run) -> None:
     paper, state = run.settings.paper, run.state
     if paper is None:
         return
-    files = {generated.EXPERIMENTS: _lines(experiments_of(state)), generated.REVIEWS: _lines(state.stages.reviews)}
-    if results := results_of(state):
-        files[generated.RESULTS] = json.dumps(results, indent=1).encode() + b"\n"
-        files |= {f"{generated.FLOATS}/{name}": text.encode() for name, text in floats_of(results).items()}
-    files[generated.CITATIONS] = _output(run, generated.CITATIONS)
+    files = {generated.CITATIONS: _output(run, generated.CITATIONS), generated.REVIEWS: _lines(state.stages.reviews)}
+    if run.settings.has_experiment_stage:
+        files |= _measured_files(run)
     files = {f"{paper}/{name}": data for name, data in files.items()}
     files[generated.PDF] = _output(run, generated.PDF)
     run.generated.publish({name: data for name, data in files.items() if data}, run.emit)
+
+
+def _measured_files(run: Run) -> dict[str, bytes]:
+    files = {generated.EXPERIMENTS: _lines(experiments_of(run.state))}
+    if results := results_of(run.state):
+        files[generated.RESULTS] = json.dumps(results, indent=1).encode() + b"\n"
+        files |= {f"{generated.FLOATS}/{name}": text.encode() for name, text in floats_of(results).items()}
+    return files
 
 
 def _failed_trials(run: Run) -> list[tuple[str, str]]:

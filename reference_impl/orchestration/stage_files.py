@@ -41,8 +41,8 @@ def stage_globs(task: Task, outputs: Collection[str]) -> list[str]:
         from skillspec.paper.settings import load_settings
 
         # With a results file of its own, a worker could bind any number.
-        patterns = ("**/paper.toml", *load_settings(task.folder / settings.paper).results)
-        globs += [f"{literal(settings.paper)}/{each}" for each in patterns if each != generated.RESULTS]
+        patterns = ("**/paper.toml", generated.EXPERIMENTS, *load_settings(task.folder / settings.paper).results)
+        globs += [f"{literal(settings.paper)}/{each}" for each in patterns]
     return globs
 
 
@@ -93,6 +93,8 @@ def _require_paper(task: Task, paper: Path) -> None:
     for key, name in names.items():
         if getattr(settings, key) != name:
             raise InputError(f"skillrun writes {name}, so `{key}` can't name another file", place)
+    if not task.settings.has_experiment_stage:
+        return
     if generated.RESULTS not in settings.results:
         raise InputError(f"skillrun writes {generated.RESULTS}, so `results` must list it", place)
     if (settings.result_macro, settings.given_macro) != ("result", "given"):

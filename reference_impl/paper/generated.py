@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Final
 
 from skillspec.core.files import replace_file
+from skillspec.reference_impl.state.task import Settings
 from skillspec.reference_impl.state.undone import move_aside
 
 # These are in the paper's folder.
@@ -19,10 +20,12 @@ PDF: Final = "paper.pdf"
 
 
 class Generated:
-    def __init__(self, folder: Path, paper: str | None) -> None:
+    def __init__(self, folder: Path, settings: Settings) -> None:
         self.folder = folder
-        inside = (RESULTS, EXPERIMENTS, CITATIONS, REVIEWS, FLOATS)
-        self.names = [*(f"{paper}/{name}" for name in inside), PDF] if paper else []
+        inside = [CITATIONS, REVIEWS]
+        if settings.has_experiment_stage:  # Otherwise the results are the user's.
+            inside += [RESULTS, EXPERIMENTS, FLOATS]
+        self.names = [*(f"{settings.paper}/{name}" for name in inside), PDF] if settings.paper else []
         self._files: Mapping[str, bytes] = {}
 
     def publish(self, files: Mapping[str, bytes], emit: Callable[..., object]) -> None:

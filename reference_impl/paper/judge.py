@@ -12,15 +12,17 @@ from typing import Final
 
 from skillspec.citations.results import Results
 from skillspec.core.errors import InputError
-from skillspec.core.files import read_versioned, replace_file
+from skillspec.core.files import parse_toml, read_versioned, replace_file
 from skillspec.paper.gates import run_gates
+from skillspec.paper.reading import read_text
 from skillspec.paper.report import Check, PaperReport
 from skillspec.paper.settings import Settings, load_settings
 from skillspec.paper.source import Source, find_main
 from skillspec.paper.tex import calls
-from skillspec.reference_impl.paper.generated import CITATIONS, FLOATS, PDF, RESULTS
+from skillspec.reference_impl.paper.generated import CITATIONS, FLOATS, PDF
 
 VERDICT: Final = "gate.json"
+_RESULTS_TABLE: Final = f"{FLOATS}/table-results.tex"
 _FAULTS_PER_CHECK: Final = 12
 _DEFINERS: Final = "(?:new|renew|provide)command|DeclareRobustCommand|[A-Za-z]+DocumentCommand|[egx]?def|let"
 
@@ -33,10 +35,11 @@ def judge(paper: Path, output: Path, gates: Sequence[str]) -> _Faults:
         for name, check in result.checks.items():
             if check.verdict != "pass" and name != "other-gates":
                 yield from ((f"{gate}.{name}", message) for message in _messages(check))
-    yield from _too_few_references(report, settings)
+    if _is_set(paper / "paper.toml", "min-references"):  # Its default is for a long survey.
+        yield from _too_few_references(report, settings)
     if "literature" in report.gates and report.gates["literature"].checks["none-fabricated"].verdict != "pass":
         yield from _unverified_entries(paper / CITATIONS)
-    if "claims" in report.gates and (paper / RESULTS).exists():
+    if "claims" in report.gates and (paper / _RESULTS_TABLE).exists():
         yield from _unreported_results(Source(find_main(paper, settings.main), paper), settings)
 
 
@@ -46,6 +49,10 @@ def _messages(check: Check) -> Iterator[str]:
     yield f"{found}; the gate asks for {check.threshold}"
     for fault in check.faults[:_FAULTS_PER_CHECK]:
         yield f"{fault.file}:{fault.line}: {fault.message}" if fault.line else f"{fault.file}: {fault.message}"
+
+
+def _is_set(path: Path, key: str) -> bool:
+    return path.exists() and key in parse_toml(read_text(path), path)
 
 
 def _too_few_references(report: PaperReport, settings: Settings) -> _Faults:
@@ -67,7 +74,7 @@ def _unreported_results(source: Source, settings: Settings) -> _Faults:
     """A draft could bind each number that it prints, and still leave out or hide the result."""
     name, macro = "claims.results-reported", settings.result_macro
     floats = source.root / FLOATS
-    if floats / "table-results.tex" not in source.lengths:
+    if source.root / _RESULTS_TABLE not in source.lengths:
         yield name, rf"the paper must \input{{{FLOATS}/table-results}}"
     headlines = (call for call in calls(source.printed, macro, 2) if call.args[:1] == ["best.mean"])
     if all(Path(source.fault(call.start, "").file).parent == floats for call in headlines):

@@ -86,6 +86,10 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
         return self.keeps_the_best or bool(self.stages)
 
     @property
+    def has_experiment_stage(self) -> bool:
+        return any(stage.kind == "experiment" for stage in self.stages)
+
+    @property
     def may_propose(self) -> bool:
         return self.worker.kind != "command" if self.propose is None else self.propose
 

@@ -83,13 +83,13 @@ if direction == "Draft the report":
     Path("gate.py").write_text("")
     Path("plan.md").write_text("Do nothing.")
 """
-    folder = staged_task(tmp_path, WORKER + mischief)
+    folder = staged_task(tmp_path, WORKER + mischief, parallel=2)
     assert skillrun("start", "-q", folder) == 0
     assert (score_of(folder), progress(folder)["metric"]) == (0.9, 0.9)
     assert (folder / "notes/refusal.txt").read_text() == "the stage `report` may change only notes/"
     assert ((folder / "gate.py").read_text(), (folder / "plan.md").read_text()) == (GATE, "Plan with care.\n")
     assert stored(folder, "attempt-edit-3^", "model.py") == "SCORE = 0\n"
-    assert len(events(folder, "iteration_end")) == 6
+    assert events(folder, "attempt_start", "place") == [".", ".", "logs/worktrees/1", "logs/worktrees/2", ".", "."]
     assert_conforms(folder, "gate-order")
 
 
@@ -100,11 +100,13 @@ if session in ("s1", "s2"):
     Path(f"notes/{session}.txt").write_text("half")
     sys.exit(1) if session == "s1" else time.sleep(60)
 """
-    folder = staged_task(tmp_path, trouble + WORKER)
+    folder = make_task(tmp_path, trouble + WORKER, tables=writing("plan"), directions=[])
+    (folder / "gate.py").write_text(GATE)
+    (folder / "notes").mkdir()
     with started(folder):
         wait_until((folder / "notes/s2.txt").exists)
     assert skillrun("start", "-q", folder) == 0
-    assert sorted(path.name for path in (folder / "notes").iterdir()) == ["plan.txt", "report.txt"]
+    assert sorted(path.name for path in (folder / "notes").iterdir()) == ["plan.txt"]
     assert events(folder, "edit_decided", "decision")[:3] == ["reverted", "reverted", "kept"]
     assert stored(folder, "attempt-edit-2", "notes/s2.txt") == "half"
     assert_conforms(folder, "gate-order", "stale-count")
@@ -156,6 +158,7 @@ EXPERIMENT = stage("a", kind="experiment", **GOOD)
         (stage("a", **GOOD), {"metric": ["true"]}, '`metric` is for a stage with `kind = "experiment"`'),
         (EXPERIMENT, {}, "the experiment stage needs a command whose output ends in a number"),
         (EXPERIMENT, {"metric": ["sh", "score.sh"]}, "`metric` runs `score.sh`, which doesn't exist"),
+        (EXPERIMENT, {"metric": ["true"]}, "there is nothing to try"),
         (EXPERIMENT + stage("b", **GOOD), {"metric": ["true"]}, "`b` comes after the experiment, so it needs `writes`"),
     ],
 )
