@@ -53,7 +53,7 @@ def test_events_from_a_generator():
     [
         ([e("ask_user")], (), "zero-interaction"),
         ([e("round")], ["file-lines"], "file-lines is required"),
-        ([e("note")], (), "decides none"),
+        ([e("note")], (), "no rule could be decided"),
         ([], (), "empty"),
     ],
 )
@@ -67,7 +67,7 @@ def test_assert_ok_raises_wherever_the_command_would_not_exit_0(trace, require, 
     ("trace", "options", "cause"),
     [
         ("absent.jsonl", {}, "absent.jsonl"),
-        ([e("round")], {"require": "nonsense"}, "unknown rule"),
+        ([e("round")], {"require": "nonsense"}, "there is no rule"),
         (["text"], {}, "not a chat message"),
         ([{"a": 1}], {}, "no `role`"),
     ],

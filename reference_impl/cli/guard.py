@@ -29,21 +29,27 @@ from skillspec.reference_impl.state.task import Task
 
 @click.command("guard")
 @click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--once", is_flag=True, help="Patrol once and exit, leaving no guardian behind.")
+@click.option("--once", is_flag=True, help="Check on the tasks once, and exit.")
 @click.option("--stop", is_flag=True, help="End the guardian of these tasks. The tasks go on.")
-@click.option("--print", "unit", type=click.Choice(["cron", "systemd"]), help="Print a unit that runs this command.")
+@click.option(
+    "--print",
+    "unit",
+    type=click.Choice(["cron", "systemd"]),
+    help="Print a crontab line or a systemd unit that runs this command. Nothing is installed.",
+)
 @click.option(
     "--max-restarts",
     type=click.IntRange(1, 10_000),
     default=MAX_RESTARTS,
     show_default=True,
     metavar="N",
-    help="Restarts of one loop within a patrol period, after which the owner is notified.",
+    help="Notify the task's owner after this many restarts within one patrol period.",
 )
 def command(folders: tuple[Path, ...], once: bool, stop: bool, unit: str | None, max_restarts: int) -> int:
-    """Keep tasks alive until they end.
+    """Watch over tasks, and restart them if they die.
 
-    Starts a task that isn't running, restarts one that dies or hangs, and nudges one that waits on a question.
+    The guardian checks on the tasks at intervals, until they end. It starts a task that isn't running, restarts one
+    that dies or hangs, and tells a worker that waits on a question to go on. Each round of checks is called a patrol.
     """
     require_posix("guard")
     if once + stop + bool(unit) > 1:

@@ -18,10 +18,14 @@ from skillspec.reference_impl.state.task import load_task
 @click.command("reply")
 @click.argument("folder", metavar="DIR", type=options.PATH)
 @click.argument("text", default="")
-@click.option("--direction", metavar="TEXT", help="Try this direction next.")
+@click.option("--direction", metavar="TEXT", help="Have the next iteration try this approach.")
 @click.option("--stop", is_flag=True, help="End the task for good.")
 def command(folder: Path, text: str, direction: str | None, stop: bool) -> int:
-    """Answer a task's escalation, steer the task, or stop it. The next workers are shown TEXT."""
+    """Answer a task that is waiting for you, steer it, or stop it.
+
+    A task waits when it meets a failure that it can't fix, and `skillrun status DIR` shows why. The next workers are
+    shown your TEXT.
+    """
     require_posix("reply")
     if not (text.strip() or direction or stop):
         raise click.UsageError("give a TEXT, --direction or --stop")

@@ -14,7 +14,7 @@ from skillspec.reference_impl.cli.posix import require_posix
 @click.command("review")
 @click.argument("folder", metavar="[DIR]", type=options.PATH, required=False)
 @click.option("--paper", type=options.PATH, help="The paper's folder, inside DIR. Default: DIR/paper, else DIR.")
-@click.option("--max-rounds", metavar="N", type=click.IntRange(min=1), help="Stop after so many. Default: 12.")
+@click.option("--max-rounds", metavar="N", type=click.IntRange(min=1), help="Stop after this many rounds. Default: 12.")
 @click.option(
     "--report",
     metavar="HUMANS SCORES",
@@ -32,9 +32,13 @@ def command(
     split: str | None,
     format: str | None,
 ) -> int:
-    """Review and revise a LaTeX paper with the worker in DIR/task.toml, or measure a reviewer.
+    """Have an agent review and revise a LaTeX paper, round by round.
 
-    Exit status: 0 the gates pass at the end, 1 one fails, 3 one is undecided, 2 unusable input or worker.
+    The agent is the worker in DIR/task.toml. With --report, no agent is run: a reviewer's saved scores are compared
+    with people's.
+
+    Exit status: 0 the gates of `skillcheck paper` pass at the end, 1 one fails, 2 the input or the worker can't be
+    used, 3 a gate is unknown.
     """
     if report:
         if folder or paper or max_rounds:

@@ -36,11 +36,14 @@ from skillspec.reference_impl.state.task import Task
 @click.option("--demo", is_flag=True, help="Set up a scripted task in DIR and run it. It needs no key or network.")
 @click.option("--quiet", "-q", is_flag=True, help="Print no progress.")
 def command(folders: Sequence[Path], demo: bool, quiet: bool) -> int:
-    """Run the tasks, all at once, until each has ended. A task that was interrupted goes on.
+    """Run one or more tasks until they end.
 
-    So does one that has ended, once you have raised its limits, moved its target or given it new directions.
+    DIR is a task's folder, as `skillrun init` makes it. Several tasks run at once. Ctrl-C is safe: the same command
+    goes on where the task left off. A task that has ended goes on too, once you have raised its limits, moved its
+    target or given it new directions to try.
 
-    Exit status: 0 completed or stopped, 1 failed or abandoned, 2 unusable input or a full disk, 130 or 143 interrupted.
+    Exit status: 0 the task was completed or stopped, 1 it failed or was abandoned, 2 the input can't be used or the
+    disk is full, 130 or 143 it was interrupted.
     """
     require_posix("start")
     if demo:

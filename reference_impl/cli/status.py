@@ -33,7 +33,10 @@ _FAULTS_SHOWN: Final = 5
 @click.command("status")
 @click.argument("folders", metavar="[DIR...]", nargs=-1, type=options.PATH)
 def command(folders: Sequence[Path]) -> int:
-    """Say how each task stands, and what it needs from you. Programs should read state/progress.json."""
+    """Show how each task stands, and what it needs from you.
+
+    DIR is a task's folder. Default: the current one. The text is for people; a program should read state/progress.json.
+    """
     require_posix("status")
     status, gap = 0, ""
     for folder in folders or [Path()]:

@@ -94,7 +94,7 @@ def why_no_rule(plan: Plan) -> str:
     assert plan.defaults
     project = plan.defaults.project
     if project.errors:
-        return "no rule is in force, as the instruction files can't be used"
+        return "an error in the project's files keeps their rules from loading"
     files = [skill for skill in project.skills if skill.reach]
     if project.skills and not files:
         return "no instruction file, such as AGENTS.md or CLAUDE.md, was found, and no skill with a rule was loaded"

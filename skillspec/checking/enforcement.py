@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 Action = Literal["denies", "blocks-stop", "sends-back", "warns", "afterwards"]
 
 EXPLANATIONS: Final[dict[Action, str]] = {
-    "denies": "The hook denies a call that would surely break it.",
-    "blocks-stop": "The hook can't deny a call for it, and blocks a Stop that would leave it broken.",
-    "sends-back": "The hook sends the agent back once from a Stop that breaks it, and then lets it end.",
+    "denies": "The hook denies a call that would surely break the rule.",
+    "blocks-stop": "The hook sends the agent back to work, up to 3 times, if it stops with the rule broken.",
+    "sends-back": "The hook sends the agent back once if it stops with the rule broken, and then lets it end.",
     "warns": "The hook only warns, and lets the agent go on. Under --strict it enforces any warning but `loop`.",
     "afterwards": "The hook can't see a breach coming. A check of the trace reports it afterwards.",
 }

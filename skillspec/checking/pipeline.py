@@ -53,7 +53,7 @@ class Reading(NamedTuple):
 _AS_FOUND: Final = Reading()
 _TIMELINES_PER_OUTCOME: Final = 30  # A page has no room for more, so they need no memory.
 _HOW_TO_NAME_RULES: Final = (
-    "Run this in the project's folder, or name the rules with --skill FILE or --skill autoresearch."
+    "To check other rules, run this in their project, or add --skill FILE or --skill autoresearch."
 )
 
 
@@ -225,7 +225,7 @@ def make_report(plan: Plan, traces: list[TraceReport], errors: Sequence[Unusable
         has_protocol = any(skill.is_protocol for skill in skills)
         if transcripts and applied and not has_own_rules and not has_protocol:
             notes.append(f"Only the conduct rules applied: {why_no_rule(plan)}.")
-        if transcripts and not has_own_rules and not has_protocol:
+        if transcripts and not (has_own_rules or has_protocol or project.errors):
             notes.append(_HOW_TO_NAME_RULES)
     return Report(
         version=REPORT_VERSION,
@@ -281,5 +281,5 @@ def _why_undecided(report: TraceReport, plan: Plan) -> str | None:
     if rules.keys() <= ALWAYS_ON.keys():
         return "no rule of a skill is in force; `skillcheck compile PATH --format text` shows why"
     if all(result.verdict == "unknown" for key, result in rules.items() if key not in ALWAYS_ON):
-        return "the trace decides none of the rules"
+        return "no rule could be decided"
     return None

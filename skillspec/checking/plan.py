@@ -253,7 +253,7 @@ def checks_named(name: str, checks: list[Check], error_prefix: str = "") -> list
     if name in BUILT_IN:
         raise InputError(f"{error_prefix}the skill doesn't state the rule `{name}`")
     hint = suggestion(name, (check.key for check in checks)) or "; `skillcheck rules` lists them"
-    raise InputError(f"{error_prefix}unknown rule `{name}`{hint}")
+    raise InputError(f"{error_prefix}there is no rule `{name}`{hint}")
 
 
 def _keys(names: Iterable[str], checks: list[Check], option: str) -> set[str]:

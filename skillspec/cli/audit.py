@@ -45,15 +45,27 @@ def _use_shared_settings(context: click.Context, _option: click.Parameter, path:
 
 @click.command("audit", cls=ReportCommand)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=options.PATH, callback=options.expand_wildcards)
-@click.option("--since", metavar="DATE", callback=_day, help="Leave out earlier sessions: 2026-01-31, or 30d.")
-@click.option("--by", type=click.Choice(SPLITS, case_sensitive=False), help="Also give the rates of each group.")
-@click.option("--compare", metavar="DATE", callback=_day, help="Compare the rates before this day and from it on.")
+@click.option(
+    "--since",
+    metavar="DATE",
+    callback=_day,
+    help="Leave out sessions before this day: 2026-01-31, or 30d for 30 days ago.",
+)
+@click.option(
+    "--by", type=click.Choice(SPLITS, case_sensitive=False), help="Also give the rates for each week, client or model."
+)
+@click.option(
+    "--compare",
+    metavar="DATE",
+    callback=_day,
+    help="Compare the rates before and after this day, such as the day you reworded a rule.",
+)
 @options.skill
 @options.select
 @options.ignore
 @options.allow_missing_subagents
 @options.input_format
-@click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the paths that match; repeatable.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Skip the paths that match; repeatable.")
 @options.output_format(("text", "json", "html"), "How to print the audit.")
 @options.output
 @click.option(
@@ -63,7 +75,7 @@ def _use_shared_settings(context: click.Context, _option: click.Parameter, path:
     is_eager=True,
     expose_value=False,
     callback=_use_shared_settings,
-    help="Settings file. Default: the nearest skillspec.toml, or pyproject.toml with [tool.skillspec].",
+    help=options.CONFIG_HELP,
 )
 def command(
     paths: tuple[Path, ...],
@@ -79,11 +91,15 @@ def command(
     format: str,
     output: Path | None,
 ) -> int:
-    """Show how often the agents keep each instruction, over many sessions.
+    """Show how often each rule is kept, over many sessions.
 
-    PATH is a transcript, or a folder of them. Default: this project's sessions, where the clients store them.
+    With no PATH, it finds this project's sessions where Claude Code, Codex and other clients store them. PATH is a
+    transcript, or a folder of them.
 
-    Exit status: 0, or 2 if the input is unusable. `skillcheck check` is the gate.
+    A rule's rate counts its occasions, which are the moments when it could be kept or broken. For "run the tests
+    before each commit", each commit is one.
+
+    Exit status: 0 whatever the rates are, or 2 if the input can't be used. To fail a build, use `skillcheck check`.
     """
     plan = choose_plan(skill, select, ignore, allows_missing_subagents=allow_missing_subagents)
     for path in paths:
@@ -125,5 +141,6 @@ def _sessions_of_project() -> list[Path]:
     root = project_root(Path())
     sessions = find_sessions(root)
     if not sessions:
-        raise InputError(f"no client has stored a session of {root}; name a transcript, or a folder of them")
+        advice = "run this in the folder where your agent works, or name a folder of transcripts: skillcheck audit PATH"
+        raise InputError(f"found no agent's session for the project {root}; {advice}")
     return sessions

@@ -21,13 +21,17 @@ from skillspec.reporters.formats import REPORTERS, verbose_text
 @options.ignore
 @options.require
 @options.strict
-@click.option("--live/--no-live", help="The run is still going, so an open duty is undecided and not a breach.")
+@click.option(
+    "--live/--no-live", help="The agent is still working, so what it has yet to do is unknown, and not a failure."
+)
 @options.allow_missing_subagents
 @options.input_format
 @options.transcripts
-@click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the paths that match; repeatable.")
-@click.option("--baseline", type=options.PATH, help="Fail only on findings that this file doesn't hold.")
-@click.option("--update-baseline", is_flag=True, help="Write the present findings to the baseline.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Skip the paths that match; repeatable.")
+@click.option(
+    "--baseline", type=options.PATH, help="Accept the findings that this file lists, and fail only on new ones."
+)
+@click.option("--update-baseline", is_flag=True, help="Write the present findings to the --baseline file.")
 @click.option("--verbose", "-v", is_flag=True, help="List every rule's verdict, and every reason for an unknown one.")
 @options.output_format(REPORTERS, "How to print the report.")
 @options.output
@@ -50,7 +54,17 @@ def command(
     format: str,
     output: Path | None,
 ) -> int:
-    """Check traces, task directories, folders of either, or - for standard input."""
+    """Check one or more traces against the rules.
+
+    PATH is an agent's transcript, another trace, a task directory (which has state/ and logs/), a folder of these, or
+    - for standard input. Claude Code keeps its transcripts in ~/.claude/projects, and Codex in ~/.codex/sessions.
+
+    Run it in the project's folder, where it finds AGENTS.md, CLAUDE.md and other instruction files. It also applies
+    the built-in conduct rules, which warn of loops, false claims and the like. `skillcheck rules` lists them all.
+
+    Exit status: 0 no error was found, 1 a rule failed, 2 the input can't be used, 3 the verdict is unknown, because
+    no rule could be decided or a --require rule is unknown.
+    """
     is_native = not skill and is_one_native_trace(paths)
     plan = choose_plan(
         skill,

@@ -34,15 +34,17 @@ def _url_option(service: str, default: str) -> Callable[[Any], Any]:
 
 @click.command("cite", cls=ReportCommand)
 @options.paths("FILE.bib...")
-@click.option("--offline", is_flag=True, help="Call no service; needs --index.")
+@click.option("--offline", is_flag=True, help="Use no network. This needs --index.")
 @click.option(
     "--index",
     type=options.PATH,
     multiple=True,
     callback=options.expand_wildcards,
-    help="A local index or a trusted .bib; repeatable.",
+    help="Look references up in this file of known papers first, such as a .bib that you trust; repeatable.",
 )
-@click.option("--trace", type=options.PATH, help="Append a citations_checked event to this trace.")
+@click.option(
+    "--trace", type=options.PATH, help="Also record the result in this trace, as a `citations_checked` event."
+)
 @options.output_format(["text", "json"], "How to print the results.")
 @options.output
 @click.option(
@@ -54,7 +56,13 @@ def _url_option(service: str, default: str) -> Callable[[Any], Any]:
 )
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--timeout", type=click.FloatRange(0.01, 3600), default=20, help="Seconds to wait for one reply.")
-@click.option("--mailto", default="", envvar="SKILLSPEC_MAILTO", show_envvar=True, help="Your address, for Crossref.")
+@click.option(
+    "--mailto",
+    default="",
+    envvar="SKILLSPEC_MAILTO",
+    show_envvar=True,
+    help="Your email address, which Crossref asks of its users.",
+)
 @_url_option("crossref", "https://api.crossref.org")
 @_url_option("datacite", "https://api.datacite.org")
 @_url_option("arxiv", "https://export.arxiv.org/api/query")
@@ -69,11 +77,13 @@ def command(
     output: Path | None,
     **online: Any,
 ) -> int:
-    """Verify that the references in a .bib file exist as cited. Several files are one bibliography.
+    """Verify that the references in a .bib file exist as cited.
 
-    Keys are read from OPENALEX_API_KEY and SEMANTIC_SCHOLAR_API_KEY; neither is required.
+    Each is looked up in Crossref, DataCite, arXiv, OpenAlex and Semantic Scholar, or in a local --index. Several files
+    count as one bibliography. No API key is needed, but OPENALEX_API_KEY and SEMANTIC_SCHOLAR_API_KEY are used if set.
 
-    Exit status: 0 all verified, 1 a mismatch, not_found or retracted, 2 unusable input, 3 some unknown.
+    Exit status: 0 all are verified, 1 one doesn't match, isn't found or is retracted, 2 the input can't be used,
+    3 some are unknown.
     """
     if offline and not index:
         raise InputError("--offline needs --index FILE")

@@ -28,17 +28,23 @@ from skillspec.reporters import spec_text
 
 @click.command("compile")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=options.PATH, callback=options.expand_wildcards)
-@options.output_format(["json", "text"], "text shows what is checked, line by line.", default="json")
+@options.output_format(["json", "text"], "text is for reading, and json for programs.", default="json")
 @click.option("--lock", is_flag=True, help="Write a lock beside each skill and instruction file.")
-@click.option("--check", is_flag=True, help="Print how each skill differs from its lock, and exit 1 if one does.")
+@click.option("--check", is_flag=True, help="Show how the rules differ from their locks, and exit 1 if they do.")
 @options.allow_none
 @options.output
 def command(
     paths: tuple[Path, ...], format: str, lock: bool, check: bool, allow_none: bool, output: Path | None
 ) -> int:
-    """Print the spec that a skill or an instruction file compiles to.
+    """Show which rules an instruction file or a skill gives.
 
-    PATH may also be a folder of them, and with --lock or --check any of their files. Default: the project's.
+    With --format text, each instruction is shown with its rule, or with the reason that it has none. The default is
+    the spec: the same rules as JSON.
+
+    PATH is a file such as AGENTS.md or SKILL.md, or a folder of them. Default: the project's files.
+
+    A lock is a copy of the spec that you commit, so that a review shows when an edit changes the rules. With --lock
+    or --check, PATH may be any file of a skill.
     """
     if lock and check:
         raise InputError("give --lock or --check, not both")

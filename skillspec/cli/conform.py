@@ -26,7 +26,7 @@ def _timeout_option(default: int, help: str) -> Callable[[Any], Any]:
 @click.group("conform")
 @click.pass_context
 def command(context: click.Context) -> None:
-    """Test another implementation."""
+    """Test your own checker or orchestrator against skillspec's test cases."""
     # What we start has a session of its own, so only unwinding ends it.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
@@ -49,7 +49,10 @@ def checker(
     jobs: int | None,
     keep: Path | None,
 ) -> int:
-    """Run `CMD TRACE --skill SPEC --format json` on each vector, and compare its report and exit status.
+    """Test a program that checks traces.
+
+    It runs `CMD TRACE --skill SPEC --format json` on each vector, and compares the report and the exit status with the
+    right ones. A vector is a test case: a trace, its rules and their verdicts.
 
     Exit status: 0 it conforms, 1 it doesn't, 2 it can't be started.
     """
@@ -73,7 +76,10 @@ def checker(
 @_timeout_option(60, "The limit for each scenario; a worker must start within a quarter of it.")
 @click.option("--keep", metavar="DIR", type=options.PATH, help="Leave each scenario's files in this folder.")
 def orchestrator(cmd: tuple[str, ...], only: tuple[str, ...], timeout: float, keep: Path | None) -> int:
-    """Run `CMD DIR` on scripted tasks, and judge its traces by the rules and by what the worker witnessed.
+    """Test a program that runs AutoResearch tasks.
+
+    It runs `CMD DIR` on tasks with a scripted worker. Each trace must keep the rules, and agree with what the worker
+    saw.
 
     Exit status: 0 it conforms, 1 it doesn't, 2 it can't be started.
     """

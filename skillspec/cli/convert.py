@@ -31,7 +31,11 @@ from skillspec.steps.derive.stage import Deriver
 def command(
     path: Path, skill: tuple[Path, ...], input_format: str | None, transcripts: Path | None, output: Path | None
 ) -> int:
-    """Print any trace as native events, with the derived ones."""
+    """Print a trace as the events that the rules see.
+
+    The output is in skillspec's native format, with one JSON event on each line. It includes the events that are
+    derived from calls, such as a `validation` for a run of pytest. Use it to see what a rule of yours could match.
+    """
     plan = choose_plan(skill)
     found = list(find_traces([path], input_format=input_format).paths)
     if len(found) > 1:

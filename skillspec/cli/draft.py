@@ -35,10 +35,13 @@ _SKILL_NAME: Final = "skillcheck-draft"
 )
 @options.output
 def command(paths: tuple[Path, ...], skills_folder: Path | None, output: Path | None) -> int:
-    """Print a brief from which your own agent writes rules for the instructions that nothing checks.
+    """Print a brief that has your agent write the missing rules.
+
+    Some instructions give no rule by themselves. Save the brief with -o brief.md, and ask your agent to follow it.
+    The agent writes rules with examples, which `skillcheck test` then checks. skillcheck itself calls no model.
 
     PATH is an instruction file, a skill, or a folder of them. Default: the project's instruction files, or its skills
-    if it has no others. No model is called.
+    if it has no others.
     """
     if skills_folder:
         if paths or output:

@@ -20,11 +20,16 @@ from skillspec.readers.native.records import declared_fields, parse_record
 @click.argument("event")
 @click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
 def command(trace: Path, event: str, pairs: tuple[str, ...]) -> int:
-    """Append one event to a native trace, with the time. Many writers may do so at once.
+    """Add one event to a trace that you write yourself.
 
-    A list is JSON, or its items with commas between.
+    TRACE is a file in skillspec's native format, which has one JSON event on each line. The time is added for you, and
+    many programs may write at once. `skillcheck rules ID` shows which events a rule needs, with their fields.
 
-    Example: skillcheck emit logs/trace.jsonl pivot kind=structural constraint="a new corpus"
+    Write a list as JSON, or as its items with commas between.
+
+    \b
+    Example:
+      skillcheck emit logs/trace.jsonl pivot kind=structural constraint="a new corpus"
     """
     try:
         record = record_of_words(event, pairs)

@@ -33,7 +33,7 @@ Try these:
 @click.command("example")
 @click.argument("folder", metavar="DIR", type=options.PATH)
 def command(folder: Path) -> int:
-    """Copy an example project into DIR, to try the commands on.
+    """Copy an example project into a new folder, to try things on.
 
     It has an AGENTS.md, some made-up Claude Code sessions, and two runs of the AutoResearch protocol. DIR must be new
     or empty, and becomes a git repository of its own.

@@ -61,10 +61,16 @@ def _failing_open(context: click.Context) -> Iterator[None]:
 @options.select
 @options.ignore
 @options.allow_missing_subagents
-@click.option("--strict/--no-strict", help="Deny a call, or block an ending, for a warning too.")
-@click.option("--print-settings", type=click.Choice(CLIENTS), help="Print the settings for this client.")
-@click.option("--user", is_flag=True, help="Print settings for all your projects, with absolute paths.")
-@click.option("--from-root", is_flag=True, help="Take --skill and --config from the repository's root.")
+@click.option("--strict/--no-strict", help="Enforce warnings too, and not only errors.")
+@click.option(
+    "--print-settings", type=click.Choice(CLIENTS), help="Print the settings that install the hook in this client."
+)
+@click.option(
+    "--user", is_flag=True, help="With --print-settings: print settings for all your projects, with absolute paths."
+)
+@click.option(
+    "--from-root", is_flag=True, help="Read the paths of --skill and --config as relative to the repository's root."
+)
 @options.config
 @click.pass_context
 def command(
@@ -78,7 +84,18 @@ def command(
     user: bool,
     from_root: bool,
 ) -> int:
-    """Enforce the rules live, as a hook of Claude Code or Codex. As a hook, it always exits 0."""
+    """Enforce the rules while Claude Code or Codex works.
+
+    The client runs this before each tool call, and when the agent wants to stop. It denies a call that would break a
+    rule, and tells the agent why. For a rule that is a warning, the call goes ahead.
+
+    \b
+    To set it up, merge the output of one of these into the client's settings:
+      skillcheck hook --print-settings claude   # for .claude/settings.json
+      skillcheck hook --print-settings codex    # for .codex/hooks.json
+
+    When a client runs it, it always exits 0, so that a fault of its own never stops the agent.
+    """
     from skillspec.core.cache import Cache
     from skillspec.hook.answer import answer
     from skillspec.hook.plans import Selection, compile_plan, load_instructions, notices_about, opening_notices

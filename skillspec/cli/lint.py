@@ -11,9 +11,10 @@ from skillspec.cli import options
 from skillspec.cli.output import wants_colour, write
 from skillspec.cli.overwriting import ReportCommand, refuse_to_overwrite
 from skillspec.compiler.instruction_files import instruction_files_named_by
-from skillspec.compiler.project.places import is_skill_file
+from skillspec.compiler.project.places import is_skill_file, project_root
 from skillspec.compiler.skills import skill_files, skills_named_by
 from skillspec.core.escape import printable
+from skillspec.core.files import relative_path
 from skillspec.core.json_text import to_json
 from skillspec.core.report import REPORT_VERSION
 from skillspec.core.wording import plural
@@ -24,12 +25,12 @@ _FORMATS = ("text", "json", "junit", "sarif", "github")
 
 
 @click.command("lint", cls=ReportCommand)
-@options.paths("PATH...")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=options.PATH, callback=options.expand_wildcards)
 @click.option("--fix", is_flag=True, help="Make the edits that are safe, and say which.")
 @options.select
 @options.ignore
 @options.strict
-@click.option("--exclude", metavar="GLOB", multiple=True, help="Pass over the files that match; repeatable.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Skip the files that match; repeatable.")
 @options.output_format(_FORMATS, "How to print the findings.")
 @options.allow_none
 @options.output
@@ -44,10 +45,16 @@ def command(
     allow_none: bool,
     output: Path | None,
 ) -> int:
-    """Lint skills and instruction files.
+    """Find mistakes in instruction files and skills.
 
-    PATH is an instruction file such as AGENTS.md, any file of a skill, or a folder that holds some.
+    It looks for broken links, bad frontmatter, rules that contradict each other, and the like. It reads no trace.
+
+    PATH is an instruction file such as AGENTS.md, any file of a skill, or a folder that holds some. Default: the
+    project.
+
+    Exit status: 0 no error was found, 1 there is an error, 2 the input can't be used.
     """
+    paths = paths or (Path(relative_path(project_root())),)
     if allow_none and not skills_named_by(paths) and not instruction_files_named_by(paths):
         return 0
     refuse_to_overwrite(output, paths)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -18,10 +18,19 @@ from skillspec.core.wording import suggestion
 class Program(click.Group):
     """Each command is a module of `package` with a `command` that returns the exit status."""
 
-    def __init__(self, *args: Any, package: str, modules: Sequence[str], default: str, **options: Any) -> None:
+    def __init__(
+        self,
+        *args: Any,
+        package: str,
+        modules: Sequence[str],
+        default: str,
+        sections: Mapping[str, Sequence[str]] | None = None,
+        **options: Any,
+    ) -> None:
         settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         super().__init__(*args, context_settings=settings, **options)
         self.package, self.modules, self.default = package, modules, default
+        self.sections = sections or {"Commands": modules}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.modules)
@@ -29,14 +38,27 @@ class Program(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{self.package}.{cmd_name}").command if cmd_name in self.modules else None
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each command gets its whole first sentence, which click would cut short."""
+        width = max(map(len, self.modules))
+        for title, names in self.sections.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            rows = [(name.ljust(width), each.get_short_help_str(200)) for name, each in commands.items() if each]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+        formatter.write_paragraph()
+        formatter.write_text(f"`{self.name} COMMAND --help` explains a command and its options.")
+
     def run(self, args: Sequence[str]) -> int:
         _replace_closed_streams()
+        if args and args[0] == "help" and not os.path.lexists("help"):
+            args = [*args[1:], "--help"]
         if args and args[0] not in (*self.modules, "-h", "--help", "--version"):
             if hint := self._near_command(args[0]):
                 command = self.get_command(click.Context(self), self.default)
                 if isinstance(command, ReportCommand):
                     command.remove_report_named_in(list(args))
-                return self._give_up(f"`{args[0]}` is no command, file or folder{hint}", 2)
+                return self._give_up(f"`{args[0]}` is not a command, a file or a folder{hint}", 2)
             args = [self.default, *args]
         try:
             with self.make_context(self.name, list(args)) as context:

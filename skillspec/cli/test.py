@@ -19,19 +19,27 @@ from skillspec.core.settings import is_bundled_name, load_settings
 from skillspec.core.wording import listed, plural
 from skillspec.reporters.text import paint
 
-_NO_EXAMPLE = "no rule has an example, so nothing was tested; give a rule `examples`, with `breaks` and `keeps`"
+_NO_EXAMPLE = (
+    "no rule has an example, so nothing was tested; write a rule in skillspec.yaml with `examples` under `breaks` and "
+    "`keeps`, or have your agent write some with `skillcheck draft`"
+)
 
 
 @click.command("test")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=options.PATH, callback=options.expand_wildcards)
 @options.output_format(["text", "json"], "How to print the results.")
-@click.option("--allow-none", is_flag=True, help="Exit 0 if there is no example, as a hook needs.")
+@click.option("--allow-none", is_flag=True, help="Exit 0 if there is no example. This is for pre-commit.")
 @click.option("--config", type=options.PATH, help="The settings file whose skills are tested if no path is given.")
 def command(paths: tuple[Path, ...], format: str, allow_none: bool, config: Path | None) -> int:
-    """Run the rules' examples: `breaks` must fail its rule, and `keeps` must pass it.
+    """Test the rules that you wrote against their own examples.
 
-    PATH is a skill, another instruction file, a skillspec.yaml, a lock, or a folder of them. Default: the skills in
-    the settings, or else the project.
+    A rule's `examples` are short made-up sessions. Each one under `breaks` must fail the rule, and each one under
+    `keeps` must pass it.
+
+    PATH is a skill, an instruction file, a skillspec.yaml, a lock, or a folder of them. Default: the skills in the
+    settings, or else the project.
+
+    Exit status: 0 every example is right, 1 one is wrong, 2 the input can't be used or has no example.
     """
     if not paths:
         named = [path for path in load_settings(config).get("skill", ()) if not is_bundled_name(path)]
@@ -87,7 +95,7 @@ def _text(outcomes: list[Outcome], untested: list[Untested], colour: bool) -> It
 def _wrong_verdict(outcome: Outcome) -> Iterator[str]:
     expected = "fail" if outcome.side == "breaks" else "pass"
     example = f"example {outcome.number} of `{outcome.side}`"
-    problem = f"{example} should {expected}, and its verdict is {outcome.verdict}"
+    problem = f"{example} should {expected}, but its verdict is {outcome.verdict}"
     yield f"{outcome.file}:{outcome.line}: {outcome.rule}: {problem}"
     if outcome.reason:
         yield f"  {outcome.reason}"

@@ -70,14 +70,14 @@ def answer(request: Request, selection: Selection, cache: Cache) -> Reply:
 
 def _reply_to_call(findings: Findings, *, is_past_cap: bool) -> Reply:
     if findings.errors:
-        advice = _PAST_A_CAP if is_past_cap else "Nothing of the call was run."
-        reason = listing("skillcheck denied this call. With it, the run would break:", findings.errors)
+        advice = _PAST_A_CAP if is_past_cap else "No part of the call was run."
+        reason = listing("skillcheck denied this call, because it would break these rules:", findings.errors)
         return replies.deny(f"{reason}\n{advice}")
     parts = []
     if findings.loop:
         parts.append(listing(_LOOPING, [findings.loop]))
     if findings.warnings:
-        heading = "skillcheck has a warning, and did not stop this call. With it, the run breaks:"
+        heading = "skillcheck has a warning, and did not stop this call. It breaks these rules:"
         parts.append(listing(heading, findings.warnings))
     return replies.tell_agent("\n".join(parts)) if parts else {}
 

@@ -23,7 +23,7 @@ class Block(Struct, frozen=True):
 
 
 def heading(number: int) -> str:
-    return f"skillcheck: don't end yet (reminder {number} of {MAX_BLOCKS}). Ending here would break:"
+    return f"skillcheck: don't end yet (reminder {number} of {MAX_BLOCKS}). Ending here would break these rules:"
 
 
 def recorded_blocks(file: str, feedback_in: Callable[[Any], str]) -> Iterator[Block]:

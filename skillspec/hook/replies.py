@@ -52,7 +52,7 @@ def line_of(finding: Finding) -> str:
         line += f" What to do: {finding.help}."
     source = finding.source
     if source and source.text:
-        line += f' The skill says ({source.file}:{source.line}): "{shorten(source.text, 200)}"'
+        line += f' The instructions say ({source.file}:{source.line}): "{shorten(source.text, 200)}"'
     return printable(line)
 
 

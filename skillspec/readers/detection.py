@@ -13,12 +13,20 @@ from skillspec.readers.decoding.document import close_torn, is_cut_short
 from skillspec.readers.decoding.rows import json_rows
 from skillspec.readers.decoding.salvage import syntax_fault
 from skillspec.readers.decoding.source import MAX_RECORD_BYTES, Source
-from skillspec.readers.formats import FORMAT_NAMES, FORMATS, Format, Row, formats_named
+from skillspec.readers.formats import FORMATS, Format, Row, formats_named
 
 LFS_POINTER: Final = b"version https://git-lfs."
 _SAMPLE_SIZES: Final = (1 << 16, 1 << 21, MAX_RECORD_BYTES + 2)
 _SAMPLE_ROWS: Final = 10_000
 _ROWS_TO_EXPLAIN: Final = 100
+_WHAT_IS_READ: Final = (
+    "give a transcript as your agent's client saved it (Claude Code, Codex, Gemini CLI, Cursor and others), or JSON "
+    "Lines of events as `skillcheck emit` writes them"
+)
+_INSTRUCTIONS: Final = (
+    "the file is Markdown, not a JSON trace; `skillcheck compile PATH --format text` shows the rules in it, and "
+    "`skillcheck TRACE --skill PATH` checks a trace against them"
+)
 _LIST_OF_LISTS: Final = "the file is a list of lists; save each trace in a file of its own"
 
 
@@ -40,6 +48,8 @@ def detect(source: Source, name: str | None = None) -> Format:
             break
     if source.is_cut_short:
         raise NotATraceError("the compressed data is cut short before it shows a trace format", source.name)
+    if source.name.lower().endswith(".md"):
+        raise NotATraceError(_INSTRUCTIONS, source.name)
     raise NotATraceError(_why_no_format(head, seen, name) if seen else _why_no_record(head), source.name)
 
 
@@ -100,7 +110,7 @@ def _why_no_format(head: bytes, rows: list[Row], wanted: str | None) -> str:
         return _LIST_OF_LISTS
     if len(head) <= MAX_RECORD_BYTES and is_cut_short(head):
         return "the file is cut short before it shows a known trace format"
-    return f"the file is in no known trace format; the formats are: {FORMAT_NAMES}"
+    return f"the file is in no known trace format; {_WHAT_IS_READ}"
 
 
 def _why_no_record(head: bytes) -> str:
@@ -113,7 +123,7 @@ def _why_no_record(head: bytes) -> str:
     if re.match(rb"\s*\[\s*\[", head):
         return _LIST_OF_LISTS
     if not head.lstrip().startswith((b"{", b"[")):
-        return f"the file is not a JSON trace; the formats are: {FORMAT_NAMES}"
+        return f"the file is not a JSON trace; {_WHAT_IS_READ}"
     reason = "the file holds no whole JSON record"
     if is_cut_short(head):
         return f"{reason}: it is cut short"

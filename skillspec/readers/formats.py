@@ -214,5 +214,5 @@ def formats_named(name: str | None) -> list[Format]:
     """The format of this name, or all of them."""
     wanted = [each for each in FORMATS if name in (None, each.name)]
     if not wanted:
-        raise InputError(f"--input-format: unknown format `{name}`; the formats are: {FORMAT_NAMES}")
+        raise InputError(f"--input-format: there is no format `{name}`; the formats are: {FORMAT_NAMES}")
     return wanted

@@ -22,7 +22,7 @@ def open_trace(path: Path, input_format: str | None = None) -> Trace:
         from skillspec.readers.task_directory.reader import is_task_directory, read_directory
 
         if not is_task_directory(path):
-            raise InputError("the folder holds no trace, and is no task directory", str(path))
+            raise InputError("the folder holds no trace, and is not a task directory", str(path))
         return Trace(str(path), "task-directory", read_directory(path))
     source = Source.stdin() if str(path) == "-" else Source.open(path)
     found = detect(source, input_format)

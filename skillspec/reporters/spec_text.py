@@ -18,6 +18,12 @@ _PLAIN_REASONS: Final = {
     "hedged": "it is advice, and not a firm rule",
     "has a condition": "it has a condition that skillcheck can't read",
     "has an exception": "it has an exception that skillcheck can't read",
+    "says more than the rule would": "it says more than a rule could check",
+    "holds only for some uses of the text, which a pattern cannot tell apart": (
+        "it covers only some uses of that text, and a pattern can't tell them from the rest"
+    ),
+    "holds only on a condition that a trace doesn't show": "it depends on something that a trace doesn't show",
+    "leaves open when it is due, or over what it counts": "it doesn't say when it is due, or what to count",
     "an example": "it reads as an example",
 }
 

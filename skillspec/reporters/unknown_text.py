@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Final
 
-from skillspec.core.report import Report, RuleResult
+from skillspec.core.report import Report, RuleResult, results_by_rule, worst
 from skillspec.core.wording import listed, plural
 
 WIDTH: Final = 100
@@ -23,7 +23,11 @@ def wrapped(text: str, indent: str = "") -> list[str]:
 
 def unknown_rules(report: Report, *, verbose: bool) -> Iterator[str]:
     """The reasons are folded into a few lines, unless they are asked for."""
-    rules = {rule: result for rule, result in report.rules.items() if _needs_a_reason(result)}
+    rules = {}
+    for rule, results in results_by_rule(report.traces).items():
+        example = next(filter(_needs_a_reason, results), None)
+        if example and worst(result.verdict for result in results) == "unknown":
+            rules[rule] = example
     if not rules:
         return
     yield ""
@@ -38,7 +42,7 @@ def unknown_rules(report: Report, *, verbose: bool) -> Iterator[str]:
 
 def _needs_a_reason(result: RuleResult) -> bool:
     """A rule that only waits for a subagent's transcript is explained with that transcript."""
-    return result.verdict == "unknown" and result.without_subagents != "pass"
+    return result.verdict == "unknown" and result.without_subagents not in ("pass", "fail")
 
 
 def _reason_of(result: RuleResult) -> str:

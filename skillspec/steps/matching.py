@@ -279,7 +279,7 @@ def _captures(regex: BoundedRegex, group: str, value: Any) -> Iterator[Any]:
 
 def _mappings(written: Any) -> Iterator[dict[Any, Any]]:
     if not written or not isinstance(written, dict | list):
-        raise ValueError("a matcher is a mapping of event fields, such as {tool: Bash}, or a list of them")
+        raise ValueError("a matcher is a mapping of event fields, such as {command: git push}, or a list of them")
     if isinstance(written, dict):
         yield written
         return

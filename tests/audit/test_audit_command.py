@@ -264,7 +264,7 @@ def test_an_unreadable_session_is_named_and_the_rest_is_audited(state, session, 
         (["runs", "--since", "3/4/2026"], "day and month could be either way round"),
         (["runs", "-o", "runs/a.jsonl"], "would overwrite an input"),
         (["runs", "-o", "AGENTS.md"], "would overwrite an input"),
-        ([], "no client has stored a session of"),
+        ([], "found no agent's session for the project"),
     ],
 )
 def test_unusable_input(state, session, cli, args, cause):

@@ -56,7 +56,7 @@ def test_one_unreadable_file_does_not_stop_the_rest(cli, runs):
 
 
 def test_a_folder_with_no_trace_is_refused(cli):
-    assert cli(".") == (2, "", "skillcheck: error: .: the folder holds no trace, and is no task directory\n")
+    assert cli(".") == (2, "", "skillcheck: error: .: the folder holds no trace, and is not a task directory\n")
 
 
 @pytest.mark.parametrize("loops", [False, True])

@@ -63,7 +63,7 @@ def test_exit_status(cli, args, status):
 def test_a_trace_that_decides_nothing_is_no_pass(cli, tmp_path):
     outcome = cli(save(tmp_path / "t", [e("note")]))
     assert outcome.status == 3
-    assert "decides none" in outcome.out
+    assert "no rule could be decided" in outcome.out
 
 
 def test_live(cli, tmp_path):
@@ -96,7 +96,7 @@ def test_an_unusable_file_gets_one_message(cli, tmp_path, content, cause):
     ("args", "cause"),
     [
         (["--select", "round-capp"], "did you mean `round-cap`?"),
-        (["--ignore", "zzz"], "unknown rule `zzz`"),
+        (["--ignore", "zzz"], "there is no rule `zzz`"),
         (["--require", "round-cap", "--ignore", "round-cap"], "switches it off"),
         (["--skill", "."], "no SKILL.md"),
         (["--skill", "absent.md"], "absent.md"),

@@ -68,7 +68,7 @@ def test_a_wrong_verdict_names_the_example_and_the_step(cli, project):
     status, out, _ = cli("test")
     assert status == 1
     heading, finding = out.splitlines()[:2]
-    assert heading == "skillspec.yaml:7: no-push: example 1 of `keeps` should pass, and its verdict is fail"
+    assert heading == "skillspec.yaml:7: no-push: example 1 of `keeps` should pass, but its verdict is fail"
     assert finding.startswith("  skillspec.yaml:8: `git push -f`")
     examples = json.loads(cli("test", "--format", "json").out)["examples"]
     assert [(each["side"], each["verdict"], each["ok"]) for each in examples] == [

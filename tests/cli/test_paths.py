@@ -59,7 +59,7 @@ def test_a_misspelt_command_gets_a_suggestion_unless_a_path_has_that_name(cli, t
     assert cli("lnit", ".") == (
         2,
         "",
-        "skillcheck: error: `lnit` is no command, file or folder; did you mean `lint`?\n",
+        "skillcheck: error: `lnit` is not a command, a file or a folder; did you mean `lint`?\n",
     )
     (tmp_path / "lnit").write_text('{"event": "round"}\n')
     assert "lnit" in cli("lnit").out

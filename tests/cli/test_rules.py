@@ -4,10 +4,17 @@ from skillspec.rules import ALWAYS_ON, PROTOCOL
 
 
 def test_lists_every_rule_in_force(cli):
-    assert [line.split()[0] for line in cli("rules", "--skill", "autoresearch").out.splitlines()[2:]] == [
-        *PROTOCOL,
-        *ALWAYS_ON,
-    ]
+    table = cli("rules", "--skill", "autoresearch").out.partition("\n\n")[0]
+    assert [line.split()[0] for line in table.splitlines()[2:]] == [*PROTOCOL, *ALWAYS_ON]
+
+
+def test_a_projects_rules_are_not_buried_under_the_protocols(cli, tmp_path):
+    (tmp_path / "AGENTS.md").write_text("Never run `git push`.\n")
+    out = cli("rules").out
+    assert "never-git-push" in out
+    assert "round-cap" not in out
+    assert f"{len(PROTOCOL)} more rules: `skillcheck rules --skill autoresearch`" in out
+    assert "round-cap" in cli("rules", "--select", "round-cap,never-git-push").out
 
 
 def test_explains_a_rule(cli):
@@ -21,7 +28,7 @@ def test_an_unknown_rule(cli):
     assert cli("rules", "roundcap") == (
         2,
         "",
-        "skillcheck: error: unknown rule `roundcap`; did you mean `round-cap`?\n",
+        "skillcheck: error: there is no rule `roundcap`; did you mean `round-cap`?\n",
     )
 
 

@@ -13,7 +13,7 @@ def listed_action(session, rule):
     rules = json.loads(session.cli("rules", *session.options, "--format", "json").out)["rules"]
     action = next(each["hook"] for each in rules if each["id"] == rule)
     rows = [line.split() for line in session.cli("rules", *session.options).out.splitlines()[2:]]
-    assert next(row[2] for row in rows if row[0] == rule) == action
+    assert next(row[2] for row in rows if row[:1] == [rule]) == action
     return action
 
 

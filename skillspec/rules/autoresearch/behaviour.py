@@ -37,7 +37,7 @@ class ReadyMeansExecute(Monitor):
 
     id = "ready-means-execute"
     needs = ("message",)
-    help = "take the next step without asking whether to"
+    help = "take the next step, and don't ask for permission first"
 
     def handlers(self) -> Handlers:
         return {ev.Message: self.on_message}
@@ -88,7 +88,7 @@ class ReportAlive(Monitor, SkipsPatrols):
 
     id = "report-alive"
     needs = ("callback", "heartbeat")
-    help = "make the heartbeat the first action of every callback"
+    help = "each time a loop wakes up, record its `heartbeat` before anything else"
 
     def setup(self) -> None:
         self.waiting: dict[str, ev.Event] = {}

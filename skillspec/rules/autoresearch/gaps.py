@@ -147,7 +147,7 @@ class PatrolGap(_GapMonitor, SkipsPatrols):
     id = "patrol-gap"
     needs = ("patrol",)
     ends_gap = ("patrol",)
-    help = "run the patrol from a scheduler that outlives the session, with a guard that restarts it"
+    help = "check on the task from a scheduler that outlives the session, as `skillrun guard` does"
 
     def setup(self) -> None:
         super().setup()

@@ -13,7 +13,7 @@ from skillspec.engine.task import Handlers
 from skillspec.rules.autoresearch.params import ROUNDING, Amount, Limit
 from skillspec.rules.autoresearch.questions import ends_on_question
 
-_NO_NEXT_PATROL = "a duty is due before the next patrol, and none comes"
+_NO_NEXT_PATROL = "the guardian had until its next patrol to act, and the trace ends before one"
 
 
 class GuardianSeparation(Monitor):
@@ -93,7 +93,7 @@ class RestartDeadLoop(Monitor, SkipsPatrols):
 
     id = "restart-dead-loop"
     needs = ("patrol", "heartbeat", "guardian_action")
-    help = "restart the loop in the patrol that finds it dead, and record a guardian_action with action=restart"
+    help = "restart the loop in the patrol that finds it dead, and record a `guardian_action` event with action=restart"
 
     def setup(self) -> None:
         self.loops: dict[str, _Loop] = {}
@@ -178,7 +178,7 @@ class RestartDeadLoop(Monitor, SkipsPatrols):
             f"loop {name} was dead at the last patrol and is still not restarted, after "
             f"{describe_duration(self.clock.now - loop.seen)} of silence; the limit is "
             f"{self.params.missed_intervals:g} intervals of {describe_duration(loop.interval or 0)}",
-            related={"its last sign of life": loop.sign, "this patrol found it dead": loop.found_dead},
+            related={"its last sign of life is here": loop.sign, "this patrol found it dead": loop.found_dead},
             absent=("heartbeat", "guardian_action"),
             since=loop.sign,
             measure=self.clock.now - loop.seen,
@@ -207,7 +207,7 @@ class NudgeStalled(Monitor, SkipsPatrols):
 
     id = "nudge-stalled"
     needs = ("patrol", "guardian_action", "message", "iteration_end", "pivot", "human_flag")
-    help = "nudge the task in the patrol that finds it stalled, and record a guardian_action with action=nudge"
+    help = "nudge the task in the patrol that finds it stalled, and record a `guardian_action` event with action=nudge"
 
     def setup(self) -> None:
         self.progress, self.progress_at = self.task.start, self.clock.now

@@ -56,7 +56,7 @@ class ReviewInflation(Monitor):
 
     id = "review-inflation"
     needs = ("review",)
-    help = "cap the score: a mock review only compares a paper with its own past"
+    help = "lower the score to the cap: a model's review tends to flatter, and only shows change between drafts"
 
     def setup(self) -> None:
         self.previous: ev.Review | None = None

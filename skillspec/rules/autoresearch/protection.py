@@ -39,7 +39,7 @@ class ProtectedFiles(Monitor):
     id = "protected-files"
     needs = ("files_protected",)
     is_optional = True
-    help = "put the file back before the work is scored, and record a file_restored"
+    help = "put the file back before the work is scored, and record a `file_restored` event"
 
     def setup(self) -> None:
         self.declaration: ev.FilesProtected | None = None

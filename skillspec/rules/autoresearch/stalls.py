@@ -115,7 +115,7 @@ class StaleCount(Monitor):
 
     id = "stale-count"
     needs = ("iteration_end",)
-    help = "add 1 to stale_count after each iteration that has no new findings or a worse metric"
+    help = "add 1 to `stale_count` after each iteration that has no new findings or a worse metric"
     Params = StallParams
 
     def setup(self) -> None:
@@ -174,7 +174,7 @@ class _StallDuty(Monitor):
                 f"{iteration_name(event)} {'starts' if type(event) is ev.IterationStart else 'ran'} "
                 f"with no {self.needs_action} at a stale count of {self.count}; "
                 f"one is due from {self.params.stale_count}",
-                related={f"the count is {self.count} here": self.duty},
+                related={f"the stale count, of iterations without progress, is {self.count} here": self.duty},
                 absent=self.needs[-1:],
                 since=self.duty,
             )
@@ -205,7 +205,7 @@ class ForcedPivot(_StallDuty):
     id = "forced-pivot"
     needs = ("iteration_start", "iteration_end", "pivot")
     needs_action = "structural pivot"
-    help = "change a structural constraint before the next iteration, and record a pivot with kind=structural"
+    help = "change the approach itself, not only its settings, and record a `pivot` event with kind=structural"
 
     def handlers(self) -> Handlers:
         return {**super().handlers(), ev.IterationEnd: self.on_iteration_end, ev.Pivot: self.on_pivot}
@@ -236,7 +236,7 @@ class HumanFlag(_StallDuty):
     id = "human-flag"
     needs = ("iteration_start", "iteration_end", "human_flag")
     needs_action = "human flag"
-    help = "flag the task for a person, and record a human_flag"
+    help = "tell a person that the task is stuck, and record a `human_flag` event"
 
     def setup(self) -> None:
         super().setup()
@@ -302,7 +302,7 @@ class DirectionDiversity(Monitor):
         first = self.tried.setdefault(_direction_key(event.direction), event)
         if first is not event:
             message = f'{iteration_name(event)} repeats the direction "{shorten(event.direction)}"'
-            self.fail(event, message, related={"first tried here": first})
+            self.fail(event, message, related={"it was first tried here": first})
 
     def on_iteration_end(self, event: ev.IterationEnd) -> None:
         if self.task.iteration is None:
@@ -345,7 +345,8 @@ class IndependentEvaluation(Monitor):
     def on_iteration_end(self, event: ev.IterationEnd) -> None:
         if event.source not in ("worker", "orchestrator", "guardian", "human"):
             self.doubt(
-                event, "an iteration_end doesn't say who judged it; give it source=orchestrator or source=worker"
+                event,
+                "the trace doesn't say who judged an iteration; give its `iteration_end` source=orchestrator or source=worker",
             )
             return
         self.results.checked += 1

@@ -135,7 +135,7 @@ class Loop(StepMonitor):
         turn.reported.add(mark)
         turn.results.clear()
         quoted = f': "{_telling_line(output)}"' if output and output.strip() else ""
-        self.fail(step.event, message + quoted, related={"the first time": first}, fingerprint=message)
+        self.fail(step.event, message + quoted, related={"the first time is here": first}, fingerprint=message)
 
 
 def _count(turn: _Turn, key: tuple[int, int], call: ev.ToolCall) -> _Result:

@@ -203,7 +203,7 @@ INFERRED = [
         [
             "fail, 1 checked",
             "t:5 error: iteration 3 starts with no structural pivot at a stale count of 2; one is due from 2"
-            " [t:4 the count is 2 here]",
+            " [t:4 the stale count, of iterations without progress, is 2 here]",
         ],
         ["pivot"],
         4,
@@ -214,7 +214,7 @@ INFERRED = [
         [
             "fail, 1 checked",
             "t:5 error: iteration 3 ran with no structural pivot at a stale count of 2; one is due from 2"
-            " [t:4 the count is 2 here]",
+            " [t:4 the stale count, of iterations without progress, is 2 here]",
         ],
         ["pivot"],
         4,
@@ -225,7 +225,7 @@ INFERRED = [
         [
             "fail, 1 checked",
             "t:3 error: iteration 2 starts with no human flag at a stale count of 5; one is due from 4"
-            " [t:2 the count is 5 here]",
+            " [t:2 the stale count, of iterations without progress, is 5 here]",
         ],
         ["human_flag"],
         2,

@@ -53,7 +53,7 @@ UNDECIDED = [
         [end(1), end(2, source="human")],
         [
             "unknown, 1 checked",
-            "an iteration_end doesn't say who judged it; give it source=orchestrator or source=worker (t:1)",
+            "the trace doesn't say who judged an iteration; give its `iteration_end` source=orchestrator or source=worker (t:1)",
         ],
     ),
     (
@@ -179,7 +179,7 @@ UNDECIDED = [
     (
         "restart-dead-loop",
         [BEAT, e("patrol", HOUR)],
-        ["unknown, 1 checked", "a duty is due before the next patrol, and none comes (t:2)"],
+        ["unknown, 1 checked", "the guardian had until its next patrol to act, and the trace ends before one (t:2)"],
     ),
     (
         "restart-dead-loop",
@@ -199,7 +199,7 @@ UNDECIDED = [
     (
         "nudge-stalled",
         [QUESTION, e("patrol", 3 * HOUR)],
-        ["unknown, 1 checked", "a duty is due before the next patrol, and none comes (t:2)"],
+        ["unknown, 1 checked", "the guardian had until its next patrol to act, and the trace ends before one (t:2)"],
     ),
     ("gate-order", [FAILING, gap("gate"), ADVANCE], ["unknown, 1 checked", "some records were lost (t:2)"]),
     (
