@@ -346,7 +346,7 @@ class IndependentEvaluation(Monitor):
         if event.source not in ("worker", "orchestrator", "guardian", "human"):
             self.doubt(
                 event,
-                "the trace doesn't say who judged an iteration; give its `iteration_end` source=orchestrator or source=worker",
+                "an `iteration_end` event doesn't say who judged it; add source=orchestrator or source=worker",
             )
             return
         self.results.checked += 1

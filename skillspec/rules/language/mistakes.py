@@ -66,7 +66,7 @@ def misspelt_names(rule: str, form: Form, tools: Collection[str], field_names: C
         for name in dict.fromkeys(names):
             other_names = set(names) - {name}
             for meant in _near_misses(name, set(seen) - other_names):
-                yield f"{rule} names the {noun} `{name}`, which the trace lacks; did you mean `{meant}`?"
+                yield f"the rule {rule} names the {noun} `{name}`, which the trace lacks; did you mean `{meant}`?"
 
 
 def _near_misses(name: str, known: Iterable[str]) -> list[str]:

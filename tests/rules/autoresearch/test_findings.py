@@ -50,7 +50,7 @@ SHOWN = [
     (
         "direction-diversity",
         [start(1, direction="Go wide"), start(2, direction="go  wide!")],
-        ["fail, 2 checked", 't:2 error: iteration 2 repeats the direction "go wide!" [t:1 first tried here]'],
+        ["fail, 2 checked", 't:2 error: iteration 2 repeats the direction "go wide!" [t:1 it was first tried here]'],
     ),
     (
         "independent-evaluation",
@@ -366,7 +366,7 @@ INFERRED = [
         [
             "fail, 1 checked",
             "t:3 error: loop main was dead at the last patrol and is still not restarted, after 2 h of silence;"
-            " the limit is 3 intervals of 1 min [t:1 its last sign of life] [t:2 this patrol found it dead]",
+            " the limit is 3 intervals of 1 min [t:1 its last sign of life is here] [t:2 this patrol found it dead]",
         ],
         ["heartbeat", "guardian_action"],
         1,

@@ -53,7 +53,7 @@ UNDECIDED = [
         [end(1), end(2, source="human")],
         [
             "unknown, 1 checked",
-            "the trace doesn't say who judged an iteration; give its `iteration_end` source=orchestrator or source=worker (t:1)",
+            "an `iteration_end` event doesn't say who judged it; add source=orchestrator or source=worker (t:1)",
         ],
     ),
     (
