@@ -117,7 +117,7 @@ def test_a_long_summary_is_cut_to_what_github_takes():
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 @pytest.mark.parametrize("uses", ["OWNER/skillspec@REF", "./"])
 def test_actionlint_accepts_the_workflow_of_the_manual(uses):
-    page = (ROOT / "docs" / "reference/ci-and-pytest.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference/ci.md").read_text(encoding="utf-8")
     workflow = "".join(re.findall(r"(?s)```yaml\n(.*?)```", page))
     git("init", "-q", cwd=".")
     shutil.copy(ROOT / "action.yml", ".")  # With a local action, actionlint checks the inputs too.

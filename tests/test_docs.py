@@ -5,15 +5,13 @@ from types import ModuleType
 
 import pytest
 
-from docs.generate import DOCS, pages
 from skillspec.readers import formats
+from tests.manual.pages import DOCS, README
 
-README = DOCS.parent / "README.md"
 
-
-@pytest.mark.parametrize("name", pages())
-def test_generated_pages_are_current(name):
-    assert (DOCS / name).read_text(encoding="utf-8") == pages()[name], "run: python docs/generate.py"
+def test_generated_pages_are_current():
+    done = subprocess.run([sys.executable, DOCS / "generate.py", "--check"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
 def prose(page):
@@ -27,16 +25,17 @@ def exists(file, anchor):
     return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", [README, *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [README, DOCS.parent / "conformance/README.md", *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", re.sub(r"`[^`\n]*`", "", prose(page)))
     assert [(path, anchor) for path, anchor in links if not exists(page.parent / (path or page.name), anchor)] == []
 
 
-def test_the_readme_lists_every_page():
-    assert set(re.findall(r"\]\(docs/([\w/-]+\.md)", prose(README))) == {
-        page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")
-    }
+def test_the_index_lists_every_page():
+    listed = set(re.findall(r"\]\(([\w/-]+\.md)", prose(DOCS / "README.md")))
+    assert listed == {page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")} - {"README.md"}
 
 
 def test_the_readme_shows_what_its_first_command_prints(cli, monkeypatch):

@@ -7,6 +7,7 @@ import shutil
 import time
 from importlib import import_module
 from importlib.resources import files
+from importlib.util import find_spec
 
 import pytest
 
@@ -75,9 +76,12 @@ def test_commands(page, project, capsys):
 
 
 def parses(program, args):
-    package = import_module("skillspec.cli" if program == "skillcheck" else "skillspec.reference_impl.cli")
-    command = getattr(package, f"_{program}")
-    args = args if args[0] in command.modules else [command.default, *args]
+    package, default = (
+        ("skillspec.cli", "check") if program == "skillcheck" else ("skillspec.reference_impl.cli", "start")
+    )
+    if not (args[0].isalpha() and find_spec(f"{package}.{args[0]}")):
+        args = [default, *args]
+    command, args = import_module(f"{package}.{args[0]}").command, args[1:]
     while hasattr(command, "get_command"):
         command, args = command.get_command(None, args[0]), args[1:]
     return command.make_context(program, args).params
@@ -90,11 +94,11 @@ def run_python(page):
 
 
 def test_the_python_example_prints_the_verdict_and_fails_on_a_breach(project, capsys):
-    run_python("reference/ci-and-pytest.md")
+    run_python("reference/python.md")
     assert capsys.readouterr().out == "pass\n"
     save(project / "run.jsonl", [e("round", session="s")] * 16)
     with pytest.raises(AssertionError, match="round-cap"):
-        run_python("reference/ci-and-pytest.md")
+        run_python("reference/python.md")
 
 
 def test_the_property_test_passes(project):
@@ -102,19 +106,19 @@ def test_the_property_test_passes(project):
 
 
 def test_the_native_trace():
-    (text,) = blocks(ROOT / "docs" / "reference/traces.md", "json")
+    (text,) = blocks(ROOT / "docs" / "reference/events.md", "json")
     assert skillspec.check(map(json.loads, text.splitlines())).rules["file-lines"].verdict == "pass"
 
 
 def test_the_settings(project):
-    (text,) = blocks(ROOT / "docs" / "reference/checking.md", "toml")
+    (text,) = blocks(ROOT / "docs" / "reference/settings.md", "toml")
     (project / "skillspec.toml").write_text(text)
     shutil.copy(files("skillspec") / "autoresearch" / "SKILL.md", "skills/research")
     assert skillcheck(["run.jsonl"]) == 0
 
 
 def test_the_event_mappings(project, capsys):
-    (text,) = blocks(ROOT / "docs" / "reference/traces.md", "yaml")
+    (text,) = blocks(ROOT / "docs" / "reference/events.md", "yaml")
     (project / "skillspec.yaml").write_text(text)
     assert skillcheck(["compile", "SKILL.md"]) == 0
     assert len(json.loads(capsys.readouterr().out)["events"]) == 3

@@ -1,4 +1,8 @@
-"""Rates of groups of sessions, with intervals, and the change across a date."""
+"""Rates of groups of sessions, with intervals, and the change across a date.
+
+Occasions within a session are not independent, so an interval uses an effective number of occasions, which comes from
+the variance between sessions. With few sessions it approaches the worst case, in which each session is one observation.
+"""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,15 @@
-"""Explicit rules: YAML in a fenced `skillspec` block, or in skillspec.yaml beside the SKILL.md."""
+"""Explicit rules: YAML in a fenced `skillspec` block, or in skillspec.yaml beside the SKILL.md.
+
+Rules must not be lost to a slip in how they are labelled, saved or pasted:
+
+- A block labelled `Skillspec`, `skillcheck`, `skill-spec`, `skilspec` or `yaml title=skillspec` is read if it holds
+  rules. So is each file named like `Skillspec.yml`, `skillcheck.yaml` or `skillspec.yaml.txt`.
+- A block labelled `yaml title=skillspec.yaml` only shows that file, and is an error if the skill has none.
+- A rule after an unclosed fence, and a fence that is indented as code, are errors.
+- No-break and zero-width spaces, no-break hyphens and a long dash as a list's marker are read as they look.
+- Curly quotes around a value are an error. So is a long dash between letters of a `path` or a `tool`, or as a flag in
+  a command's regex. YAML's escape for the character is accepted.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

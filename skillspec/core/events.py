@@ -1,4 +1,4 @@
-"""The events that readers produce and rules consume. docs/reference/traces.md describes them for users."""
+"""The events that readers produce and rules consume. Their docstrings make docs/reference/events.md."""
 
 import re
 from collections.abc import Mapping
@@ -67,28 +67,40 @@ class Custom(Event, kw_only=True, tag=False):
 
 
 class TraceStart(Event, kw_only=True, tag="trace_start"):
+    """The first line of a trace. `version` is 1, and `records` lists the events and families that it records.
+
+    `derivations` lists the derivations that a reader or `skillcheck convert` has already applied.
+    """
+
     version: int
     records: list[str] | Literal["all"] | None = None
-    derivations: list[str] | None = None  # Those already applied, by a reader or by `skillcheck convert`.
+    derivations: list[str] | None = None
 
 
 class TraceDamage(Event, kw_only=True, tag="trace_damage"):
-    """A reader met something other than a sound record."""
+    """The original trace had a damaged record here.
+
+    `lost` is the event that it seems to have been. `may_hide` lists the events that it may have held, and without that
+    list it may have held any.
+    """
 
     kind: Literal["unreadable", "invalid", "padding", "torn"]
     reason: str
-    lost: str | None = None  # The event that an unreadable record seems to have been.
-    may_hide: list[str] | None = None  # The events that the lost text may have held. Without it, any.
+    lost: str | None = None
+    may_hide: list[str] | None = None
 
 
 class EvidenceGap(Event, kw_only=True, tag="evidence_gap"):
-    """Events of these names may have happened here unrecorded; with `ongoing`, at any later time too."""
+    """These events may have happened here unrecorded. With `ongoing`, they may happen at any later time too.
+
+    `tool` names an unmapped tool that caused the gap, and `subagent` says that a subagent's file is missing.
+    """
 
     events: list[str]
     reason: str
     ongoing: bool | None = None
-    tool: str | None = None  # The unmapped tool that caused it.
-    subagent: bool | None = None  # The cause is that a subagent's file is missing.
+    tool: str | None = None
+    subagent: bool | None = None
 
 
 class EvidenceRecorded(Event, kw_only=True, tag="evidence_recorded"):
@@ -105,55 +117,73 @@ class StateFile(Event, kw_only=True, tag="state_file"):
 
 
 class StateFigure(Event, kw_only=True, tag="state_figure"):
-    """A figure in progress.json, beside what the file `counted_in` shows. None is a figure that isn't given."""
+    """A figure that progress.json states, beside the values that would agree with the file `counted_in`."""
 
     name: str
     counted_in: str
     stated: int | None = None
-    counted: list[int] | None = None  # Every value that would agree with that file.
+    counted: list[int] | None = None
 
 
 # Tasks and iterations
 
 
 class TaskStart(Event, kw_only=True, tag="task_start"):
+    """A task starts in the folder `root`.
+
+    `higher_is_better` overrides the skill's direction for the metric. With `reopens`, a task that has ended goes on
+    with its history.
+    """
+
     root: str | None = None
-    higher_is_better: bool | None = None  # For this task, it overrides the skill's direction.
-    reopens: bool | None = None  # After a `task_end`, the task goes on with its history, and doesn't start afresh.
+    higher_is_better: bool | None = None
+    reopens: bool | None = None
 
 
 class TaskEnd(Event, kw_only=True, tag="task_end"):
+    """A task ends. `stopped` means that a person stopped it."""
+
     status: Literal["completed", "stopped", "failed", "abandoned", "unknown"]
 
 
 class Recovered(Event, kw_only=True, tag="recovered"):
-    pass
+    """The writer has restarted after a crash. This excuses a torn line before it, and closes open sessions."""
 
 
 class IterationStart(Event, kw_only=True, tag="iteration_start"):
+    """An iteration starts. `direction` says what it will try."""
+
     iteration: int
     direction: str | None = None
 
 
 class IterationEnd(Event, kw_only=True, tag="iteration_end"):
+    """An iteration has been judged. Give `direction` only if no start is recorded."""
+
     iteration: int
     new_findings: Count | None = None
     metric: float | None = None
     stale_count: Count | None = None
-    direction: str | None = None  # For logs that record no starts.
+    direction: str | None = None
 
 
 class Pivot(Event, kw_only=True, tag="pivot"):
+    """The task changes course. A structural pivot changes the `constraint` that it names."""
+
     kind: Literal["structural", "tactical"]
     constraint: str | None = None
 
 
 class HumanFlag(Event, kw_only=True, tag="human_flag"):
-    pass
+    """The task is flagged for a person's attention."""
 
 
 class Decision(Event, kw_only=True, tag="decision"):
-    """The orchestrator has judged one attempt, or measured the baseline that attempts must beat."""
+    """The orchestrator has judged one attempt, or measured the baseline that attempts must beat.
+
+    `attempt` is the attempt's id, and the first baseline is iteration 0. `tokens`, `cost_usd` and `seconds` are what
+    this attempt cost. A record without `attempt` and a valid `decision` is read as an event of your own.
+    """
 
     iteration: int
     attempt: str
@@ -172,6 +202,8 @@ class Decision(Event, kw_only=True, tag="decision"):
 
 
 class SessionStart(Event, kw_only=True, tag="session_start"):
+    """A session starts. `role` is `worker` by default, and a `subagent` names its `parent` session."""
+
     session: str
     resumed: bool | None = None
     role: str | None = None
@@ -181,46 +213,63 @@ class SessionStart(Event, kw_only=True, tag="session_start"):
 
 
 class SessionEnd(Event, kw_only=True, tag="session_end"):
+    """A session ends."""
+
     session: str
 
 
 class Round(Event, kw_only=True, tag="round"):
+    """The model gives one response."""
+
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     model: str | None = field(default=None, name="skillspec:model")  # Readers give it, for an audit's groups.
 
 
 class ToolCall(Event, kw_only=True, tag="tool_call"):
+    """The agent calls a tool. `command` is a shell tool's line, and `cwd` and `branch` are as before the call."""
+
     tool: str
     id: str | None = None
     args: Any = None
     command: str | None = None
-    cwd: str | None = None  # The working directory.
-    branch: str | None = None  # The git branch there, before the call.
+    cwd: str | None = None
+    branch: str | None = None
     is_a_question: bool = field(default=False, name="skillspec:asks")  # The reader gives its `ask_user` as well.
 
 
 class ToolResult(Event, kw_only=True, tag="tool_result"):
+    """The call with this `id` has ended. `denied` means that it was refused, and never ran."""
+
     id: str | None = None
     ok: bool | None = None
-    denied: bool | None = None  # A hook, a sandbox or a person refused the call, so it never ran.
+    denied: bool | None = None
     output: str | None = None
     is_supposed: bool = field(default=False, name="skillspec:supposed")  # The hook made it up for a proposed call.
 
 
 class Message(Event, kw_only=True, tag="message"):
+    """The agent writes to the person. A `final` message ends its turn, and is empty if there were no words."""
+
     text: str
     final: bool | None = None
 
 
 class AskUser(Event, kw_only=True, tag="ask_user"):
+    """The agent asks a question, or asks for approval of a plan."""
+
     kind: Literal["question", "plan"] | None = None
     text: str | None = None
 
 
 class HumanInput(Event, kw_only=True, tag="human_input"):
+    """A person gives a prompt, an answer, an approval or a refusal.
+
+    `granted` is true for an approval and false for a refusal. Either that or `kind` is enough.
+    """
+
     kind: Literal["goal", "directional", "operational", "approval", "refusal"] | None = None
-    granted: bool | None = None  # True for an approval, and false for a refusal.
+    granted: bool | None = None
     text: str | None = None
 
     def __post_init__(self) -> None:
@@ -237,6 +286,8 @@ class HumanInput(Event, kw_only=True, tag="human_input"):
 
 
 class SkillLoaded(Event, kw_only=True, tag="skill_loaded"):
+    """The agent loads the skill of this name."""
+
     name: str
 
 
@@ -244,11 +295,19 @@ class SkillLoaded(Event, kw_only=True, tag="skill_loaded"):
 
 
 class FileRead(Event, kw_only=True, tag="file_read"):
+    """The agent reads a file."""
+
     path: str
     content: str | None = None  # What was read, whole or in part. Readers give it where `keeps_text(path)`.
 
 
 class FileWrite(Event, kw_only=True, tag="file_write"):
+    """A file is written, created or deleted.
+
+    `lines` and `content` describe the whole file afterwards. `added` and `removed` are the lines that changed. Where
+    `lines` isn't known, `lines_at_least` or `lines_gained` may be.
+    """
+
     path: str
     lines: Count | None = None
     lines_before: Count | None = None
@@ -272,7 +331,10 @@ class FileWrite(Event, kw_only=True, tag="file_write"):
 
 
 class FilesProtected(Event, kw_only=True, tag="files_protected"):
-    """Workers may not change the files that these globs match. A later declaration replaces this one."""
+    """Workers may not change the files that these globs match. A later declaration replaces this one.
+
+    The globs are written as in `.gitignore`, from the task's folder.
+    """
 
     paths: list[str]
 
@@ -285,18 +347,26 @@ class FileRestored(Event, kw_only=True, tag="file_restored"):
 
 
 class Validation(Event, kw_only=True, tag="validation"):
+    """Tests, a build or another check have run."""
+
     ok: bool | None = None
 
 
 class CitationsAdded(Event, kw_only=True, tag="citations_added"):
+    """Entries with these keys are added to a bibliography."""
+
     keys: Keys
 
 
 class CitationsRemoved(Event, kw_only=True, tag="citations_removed"):
+    """Entries with these keys are removed from a bibliography."""
+
     keys: Keys
 
 
 class CitationsChecked(Event, kw_only=True, tag="citations_checked"):
+    """Citations have been checked. A key may stand in only one of the three lists."""
+
     verified: Keys | None = None
     failed: Keys | None = None
     unresolved: Keys | None = None
@@ -313,45 +383,65 @@ class CitationsChecked(Event, kw_only=True, tag="citations_checked"):
 
 
 class ExternalFailure(Event, kw_only=True, tag="external_failure"):
+    """Something outside the task has failed, such as a service."""
+
     id: str
     recoverable: bool
 
 
 class FailureResolved(Event, kw_only=True, tag="failure_resolved"):
+    """The failure with this `id` is over."""
+
     id: str
 
 
 class Escalation(Event, kw_only=True, tag="escalation"):
+    """One step is taken to escalate the failure with this `id` to a person."""
+
     id: str
     step: Literal["report", "notify", "poll"]
 
 
 class Callback(Event, kw_only=True, tag="callback"):
+    """A loop wakes up to do its work."""
+
     loop: str
 
 
 class Heartbeat(Event, kw_only=True, tag="heartbeat"):
+    """A loop reports that it is alive. `interval_s` is the number of seconds between its reports."""
+
     loop: str
     interval_s: Annotated[float, Meta(gt=0)] | None = None
 
 
 class Patrol(Event, kw_only=True, tag="patrol"):
+    """A guardian checks on a task, or on all running tasks if it names none."""
+
     layer: Literal["L0", "L1"] | None = None
 
 
 class GuardianAction(Event, kw_only=True, tag="guardian_action"):
+    """A guardian acts on a task, such as by a `restart` or a `nudge`."""
+
     action: str
 
 
 class JobSubmit(Event, kw_only=True, tag="job_submit"):
+    """A long job is submitted."""
+
     job: str
 
 
 class JobPoll(Event, kw_only=True, tag="job_poll"):
+    """A job's state is checked."""
+
     job: str
 
 
 class JobEnd(Event, kw_only=True, tag="job_end"):
+    """A job ends."""
+
     job: str
 
 
@@ -359,17 +449,21 @@ class JobEnd(Event, kw_only=True, tag="job_end"):
 
 
 class Review(Event, kw_only=True, tag="review"):
+    """A paper is scored. `regressions` lists the fixed issues that have come back."""
+
     score: float
     regressions: list[Any] | None = None
 
 
 class Gate(Event, kw_only=True, tag="gate"):
+    """A paper is checked against the gate of this name."""
+
     name: str
     ok: bool
 
 
 class StageAdvance(Event, kw_only=True, tag="stage_advance"):
-    pass
+    """A paper moves on to its next stage."""
 
 
 EVENT_TYPES: Final[dict[str, type[Event]]] = {

@@ -16,6 +16,7 @@ FORMATS = ("text", "json", "junit", "sarif", "github", "html")
 _LISTS = ("skill", "select", "ignore", "require", "exclude")
 _SWITCHES = ("live", "strict", "verbose", "allow-missing-subagents")
 _TEXTS = ("baseline", "input-format", "format", "output", "transcripts")
+SETTINGS = (*_LISTS, *_SWITCHES, *_TEXTS)
 _PATHS = ("skill", "baseline", "output", "transcripts")
 
 
@@ -113,7 +114,7 @@ def _checked(key: str, value: Any, folder: Path) -> Any:
         if not all(isinstance(each, str) for each in values):
             raise ValueError(f"`{key}` must be a string or a list of strings")
         return [item for each in values for item in _resolved(key, each, folder)]
-    raise ValueError(unknown_setting(key, (*_LISTS, *_SWITCHES, *_TEXTS)))
+    raise ValueError(unknown_setting(key, SETTINGS))
 
 
 def unknown_setting(key: str, known: Sequence[str]) -> str:

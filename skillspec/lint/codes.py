@@ -12,48 +12,74 @@ from skillspec.core.errors import InputError
 from skillspec.core.spec import Severity, Source
 from skillspec.core.wording import suggestion
 
-CODES: Final[dict[str, Severity]] = {
-    "unreadable": "error",
-    "no-frontmatter": "error",
-    "invalid-frontmatter": "error",
-    "missing-field": "error",
-    "field-type": "error",
-    "field-length": "error",
-    "invalid-name": "error",
-    "name-mismatch": "error",
-    "invalid-rule": "error",
-    "stale-quote": "error",
-    "internal-error": "error",
-    "file-name": "warning",
-    "symlink": "warning",
-    "byte-order-mark": "warning",
-    "encoding": "warning",
-    "fence": "warning",
-    "lost-text": "warning",
-    "duplicate-key": "warning",
-    "host-field-type": "warning",
-    "xml-tag": "warning",
-    "misspelt-field": "warning",
-    "tool-list": "warning",
-    "listing-truncated": "warning",
-    "never-invoked": "warning",
-    "codex-metadata": "warning",
-    "dead-link": "warning",
-    "dead-import": "warning",
-    "too-large": "warning",
-    "unreadable-reference": "warning",
-    "contradictory-threshold": "warning",
-    "unreachable-threshold": "warning",
-    "conflicting-rules": "warning",
-    "never-fires": "warning",
-    "invalid-suppression": "warning",
-    "unused-suppression": "warning",
-    "unknown-field": "info",
-    "non-ascii-name": "info",
-    "reserved-name": "info",
-    "empty-body": "info",
-    "long-body": "info",
+# What each code means, by its severity. docs/reference/lint.md is generated from this.
+_BY_SEVERITY: Final[dict[Severity, dict[str, str]]] = {
+    "error": {
+        "unreadable": "The file is empty, binary, not Unicode or over 2 MiB. This code is always selected.",
+        "no-frontmatter": "The first line is not `---`. `--fix` removes blanks before it.",
+        "invalid-frontmatter": "The frontmatter is not YAML, or is not closed. `--fix` quotes a value that needs it.",
+        "missing-field": "There is no `name` or no `description`.",
+        "field-type": "A field has the wrong type. `--fix` quotes a number.",
+        "field-length": (
+            "A field is empty, or has over 64 (`name`), 1,024 (`description`) or 500 (`compatibility`) characters."
+        ),
+        "invalid-name": "The name has something other than lower-case letters, digits and single inner hyphens.",
+        "name-mismatch": "The name differs from the folder's name, after NFKC normalisation.",
+        "invalid-rule": "A rule in YAML has a fault, or an unclosed fence hides a rule.",
+        "stale-quote": "A rule's `quote` is no longer in the instructions.",
+        "internal-error": "Lint itself has failed. This code is always selected.",
+    },
+    "warning": {
+        "file-name": "The file is named `skill.md`, which is found only on disks that ignore case.",
+        "symlink": "The SKILL.md is a link, which Codex skips.",
+        "byte-order-mark": "The file starts with a byte order mark. `--fix` removes it.",
+        "encoding": "The file is UTF-16 or Windows-1252, or its lines end in a bare CR.",
+        "fence": "The frontmatter has blanks after `---`, or closes with `...`. `--fix` writes `---`.",
+        "lost-text": "YAML drops part of an unquoted value, because of a ` #` or a leading `&`.",
+        "duplicate-key": "A key is repeated.",
+        "host-field-type": (
+            "A client expects another type, as in `argument-hint: [file]`, `name: no`, `metadata` that is not text, "
+            "or a switch that is not true or false. `--fix` quotes a value that should be text."
+        ),
+        "xml-tag": "The `name` or `description` has a `<word>`, which the Claude API and claude.ai refuse.",
+        "misspelt-field": "A field is misspelt, as `allowed_tools` is, so clients ignore it.",
+        "tool-list": "`allowed-tools` or `disallowed-tools` has an unclosed parenthesis.",
+        "listing-truncated": "`description` and `when_to_use` together exceed Claude Code's 1,536 characters.",
+        "never-invoked": "The skill is hidden from both the user and the model.",
+        "codex-metadata": "`agents/openai.yaml` is not a mapping.",
+        "dead-link": "A relative link leads to no file. Anchors, and links that leave the repository, aren't checked.",
+        "dead-import": (
+            "An `@path` import leads to no file. One in the home folder, or with `.local.` in its name, may be absent."
+        ),
+        "too-large": (
+            "Codex drops the end of this AGENTS.md. It reads 32 KiB in all from the root down to a folder, or the "
+            "`project_doc_max_bytes` of `.codex/config.toml`."
+        ),
+        "unreadable-reference": "A Markdown file that the skill refers to can't be read.",
+        "contradictory-threshold": "A sentence states a number that differs from the one that is checked.",
+        "unreachable-threshold": (
+            "The protocol's limits don't fit together, as when the human flag comes before the pivot."
+        ),
+        "conflicting-rules": (
+            "One rule asks for what another forbids, in this file or in another that covers the same work."
+        ),
+        "never-fires": "Nothing can match a matcher, or rules stand in a block that is labelled only `yaml`.",
+        "invalid-suppression": "A suppression gives no reason, or names an unknown code.",
+        "unused-suppression": "A suppression matches no finding.",
+    },
+    "info": {
+        "unknown-field": "A field is unknown to the specification, Claude Code and Codex.",
+        "non-ascii-name": "The name is valid, but some clients accept only ASCII.",
+        "reserved-name": "The name has `claude` or `anthropic` in it, which the Claude API and claude.ai refuse.",
+        "empty-body": "The file has no instructions.",
+        "long-body": (
+            "The file is longer than its client advises: 500 lines for a skill or Cursor, 1,000 lines for Copilot, or"
+            " 40,000 characters for Claude Code."
+        ),
+    },
 }
+CODES: Final = {code: severity for severity, codes in _BY_SEVERITY.items() for code in codes}
+MEANINGS: Final = {code: meaning for codes in _BY_SEVERITY.values() for code, meaning in codes.items()}
 # These say that nothing was checked, so leaving them out of --select must not turn them into a pass.
 _ALWAYS_SELECTED: Final = frozenset({"unreadable", "internal-error"})
 

@@ -1,4 +1,11 @@
-"""The path of a step, and whether a rule's glob names it."""
+"""The path of a step, and whether a rule's glob names it.
+
+Without a `task_start.root`, a relative glob starts at the trace's first working directory. A match that starts above
+that folder, or at another that the agent entered, is unknown, except at the home of `~/src/shop` and its like. A glob
+may start at any folder of a path that lies outside the project; under `skills/`, `worktrees/` or a folder with the
+skill's name; or where the trace shows no working directory. Where nothing shows the system, a path that differs only in
+letter case is unknown.
+"""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,10 @@
-"""The rule kinds against a brute-force oracle. SKILLSPEC_PROFILE=long runs many more cases."""
+"""The rule kinds against a brute-force oracle. SKILLSPEC_PROFILE=long runs many more cases.
+
+The checker may say `unknown` only if the completions disagree, or if one hidden value decides several matches. Where
+nothing is hidden, the findings' lines must be equal too, except for a long form with `at_most` or `when: end`. The
+comparison of each kind with its long form leaves out a `limit` of 0, `within`, and an `every` in which one step may
+match both `count` and `then`.
+"""
 
 import os
 from collections import Counter

@@ -1,4 +1,9 @@
-"""What must hold of the engine on every trace. SKILLSPEC_PROFILE=long runs many more cases."""
+"""What must hold of the engine on every trace. SKILLSPEC_PROFILE=long runs many more cases.
+
+Withholding events is not safe on an arbitrary trace, where they may have moved the clock, named a task or given a
+`role`. So that property holds only on generated runs. `granted` can't be withheld, since input without it is no
+approval.
+"""
 
 import os
 from collections import Counter

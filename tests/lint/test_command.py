@@ -1,11 +1,10 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
 
 from skillspec.compiler.skills import BUNDLED
-from skillspec.lint import CODES, lint_paths
+from skillspec.lint import lint_paths
 
 
 def test_the_bundled_skill_is_clean(cli):
@@ -61,8 +60,3 @@ def test_unusable_arguments(cli, make, args):
     make()
     Path("empty").mkdir()
     assert cli("lint", *args)[:2] == (2, "")
-
-
-def test_the_manual_lists_every_code():
-    page = (Path(__file__).parents[2] / "docs" / "reference/rule-language.md").read_text(encoding="utf-8")
-    assert dict(re.findall(r"(?m)^\| `([\w-]+)` \| (error|warning|info) \|", page)) == CODES

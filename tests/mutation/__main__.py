@@ -1,4 +1,4 @@
-"""Mutation testing of the engine and the rules: `python -m tests.mutation`. See docs/development/conformance.md."""
+"""Mutation testing of the engine and the rules: `python -m tests.mutation`. See docs/development/testing.md."""
 
 import argparse
 import json

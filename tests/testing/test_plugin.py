@@ -8,7 +8,7 @@ from tests.installing import ROOT, install, run
 from tests.traces import e, save, skillcheck
 from tests.transcripts import bash, transcript
 
-MANUAL = (ROOT / "docs" / "reference/ci-and-pytest.md").read_text()
+MANUAL = (ROOT / "docs" / "reference/python.md").read_text()
 AGENT = """
 import json, os
 

@@ -1,4 +1,4 @@
-"""The autonomy level that a trace shows. docs/reference/checking.md states the thresholds."""
+"""The autonomy level that a trace shows. docs/reference/reports.md states the thresholds."""
 
 from dataclasses import dataclass
 from typing import Final, Literal

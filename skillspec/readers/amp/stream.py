@@ -1,4 +1,7 @@
-"""`amp --execute --stream-json`. It has the rows of Claude Code's stream, with Amp's own tools."""
+"""`amp --execute --stream-json`. It has the rows of Claude Code's stream, with Amp's own tools.
+
+Limits: It records `cwd`, but no times or `branch`. A refused call counts as a failed one, and subagents are gaps.
+"""
 
 from collections.abc import Iterator
 from typing import Final

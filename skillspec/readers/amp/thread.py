@@ -1,4 +1,8 @@
-"""Amp's threads, each one JSON document."""
+"""Amp's threads, each one JSON document.
+
+Limits: It records `cwd`, and `branch` at a session's start. Results have no times, and subagents are gaps. `created` is
+known only for a file that was seen before.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Final

@@ -1,4 +1,8 @@
-"""The Agent Trajectory Interchange Format, with the continuations and subagents that a trajectory refers to."""
+"""The Agent Trajectory Interchange Format, with the continuations and subagents that a trajectory refers to.
+
+Limits: Subagents and continuations outside the trace's folder are gaps. `cwd` and `branch` come from Harbor's notes,
+and `created` from a result that says so. One screen for a batch of commands is the last command's `output`.
+"""
 
 import re
 from collections import deque

@@ -1,4 +1,8 @@
-"""What Claude Code prints with `--output-format stream-json`."""
+"""What Claude Code prints with `--output-format stream-json`.
+
+Limits: It has no prompts or `branch`, and usually no output tokens. `cwd` is the folder where the run started. A
+subagent's rounds are only a lower bound, so `round-cap` can't pass for it.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,12 @@
-"""The transcripts that Claude Code keeps on disk, with those of their subagents."""
+"""The transcripts that Claude Code keeps on disk, with those of their subagents.
+
+Limits: It records `cwd`, `branch` and `created`. A file's earlier text is known for short files, and after a whole
+read. A formatter that rewrites files without naming them can leave a known length out of date. A wait for a tool's
+approval counts as work. `--continue` and `--fork-session` show as a resume only where a `SessionStart` hook ran. A
+background command gets its status and output from a later poll or notification, unless another command ran meanwhile.
+The status of a subagent's `grep`, `diff`, `find` or `test` is unknown unless the output shows it. A notebook edit has
+the lines of its cell, and `input_tokens` leaves out cached tokens.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Final

@@ -1,4 +1,9 @@
-"""Cline's messages: the SDK's `ID.messages.json`, and the extension's `api_conversation_history.json`."""
+"""Cline's messages: the SDK's `ID.messages.json`, and the extension's `api_conversation_history.json`.
+
+Limits: It has no `branch`, and `cwd` only where the prompt names it. Only the SDK records `created`, and older versions
+of the extension have no times or exit codes. Subagents are gaps. Calls that the model wrote as XML count, and
+`attempt_completion` is a reply.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""What `codex exec --json` prints. It has no times, rounds, prompts, question calls or file lengths."""
+"""What `codex exec --json` prints. It has no times, rounds, prompts, question calls or file lengths.
+
+Limits: It has no times, rounds, prompts, questions, `cwd` or `branch`. A write has no text or length. Subagents' calls,
+and calls that a hook denied, are missing.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""The rollouts that Codex keeps on disk, with those of their subagents."""
+"""The rollouts that Codex keeps on disk, with those of their subagents.
+
+Limits: It records `cwd` and `created`, and `branch` at a session's start. An edited file's length and earlier text are
+known only if the trace showed the file. A fork's copied history is skipped. Turns that stay in an earlier rollout
+(`history_base`) are read from there, and are a gap if it is missing. In code mode, both `exec` and the calls inside it
+count. A resume shows only for `codex exec` or a fork. Old rollouts with no `payload` aren't read.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby

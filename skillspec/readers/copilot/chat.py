@@ -2,6 +2,11 @@
 
 A request has two accounts of its calls. Its rounds have the model's own arguments, and are missing if it never ended.
 Its response has the invocations that the person was shown, and only those have exit codes and refusals.
+
+Limits: The files are `chatSessions/*.json`, `*.jsonl` or an export. They have `created`, and `cwd` if the chat saves
+its opening context, but no `branch`. Undone requests count, and a request that never ended has no rounds. Calls have
+the time of their round or request. A write by `insert_edit_into_file` has no text. Subagents, tasks and the test runner
+are gaps, though a subagent's commands count.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Copilot's events: the CLI's `events.jsonl` and `--output-format json`, and the transcripts of VS Code."""
+"""Copilot's events: the CLI's `events.jsonl` and `--output-format json`, and the transcripts of VS Code.
+
+Limits: The CLI's file on disk has `cwd`, the `branch` at a session's start, and its subagents. A background command
+gets its status and output from a later poll, unless another command ran meanwhile. The transcript that VS Code gives to
+hooks has no outputs, exit codes, refusals, `cwd` or `branch`, and its subagents, tasks and test runner are gaps.
+"""
 
 import re
 from collections.abc import Iterator

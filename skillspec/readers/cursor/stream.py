@@ -1,4 +1,8 @@
-"""`cursor-agent -p --output-format stream-json`. A round starts where the model follows a result or a prompt."""
+"""`cursor-agent -p --output-format stream-json`. A round starts where the model follows a result or a prompt.
+
+Limits: It records `cwd`, but no `branch`, tokens or answers to questions. Rounds are inferred, and subagents are gaps.
+`created` is known only for a file that was seen before.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Final

@@ -1,4 +1,9 @@
-"""Cursor's agent transcripts. They have the prompts, the replies and the calls, but no results."""
+"""Cursor's agent transcripts. They have the prompts, the replies and the calls, but no results.
+
+Limits: The files are `agent-transcripts/*.jsonl`; the older `.txt` files aren't read. They have no results, so every
+status and output is unknown, and a refused call counts as made. They have no `cwd` or `branch`, and at most the prompts
+have times. Subagents are gaps.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""Gemini CLI's saved chats: one JSON document, or JSON Lines in which a later row may replace an earlier one."""
+"""Gemini CLI's saved chats: one JSON document, or JSON Lines in which a later row may replace an earlier one.
+
+Limits: It records `created` and a file's earlier text, and `cwd` if the chat saves its opening context. It has no
+`branch`, and doesn't mark resumes or waits for approval. Subagents are gaps. Rewound messages count, and a history that
+is recorded again counts once.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Gemini CLI's `--output-format stream-json`. Nothing marks a round: one starts where the model follows a result."""
+"""Gemini CLI's `--output-format stream-json`. Nothing marks a round: one starts where the model follows a result.
+
+Limits: It has no tokens, exit codes, `created`, `cwd` or `branch`, and rounds are inferred. `output` is what the person
+saw, so it is unknown for reads and searches.
+"""
 
 import re
 from collections.abc import Iterator

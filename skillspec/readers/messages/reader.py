@@ -1,4 +1,8 @@
-"""Message lists in OpenAI's chat and Responses shapes and in Anthropic's, alone or in request logs."""
+"""Message lists in OpenAI's chat and Responses shapes and in Anthropic's, alone or in request logs.
+
+Limits: It is one session, with no times, `cwd` or `branch`. In a log of growing requests, each message counts once.
+Your own tools for files and questions need a mapping under `events`.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Final

@@ -1,4 +1,8 @@
-"""OpenCode's messages, as `opencode export` writes them or its server lists them."""
+"""OpenCode's messages, as `opencode export` writes them or its server lists them.
+
+Limits: It records `cwd` and `created`, but no `branch`. Subagents are gaps. OpenCode's own database isn't read, so
+export each session.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Final

@@ -1,4 +1,8 @@
-"""`opencode run --format json`. It prints each part of a response once that has ended, and no prompt."""
+"""`opencode run --format json`. It prints each part of a response once that has ended, and no prompt.
+
+Limits: It has no prompts, `cwd` or `branch`. A call shows only once it has ended, so a stream that stops in the middle
+of a step has a gap.
+"""
 
 from collections.abc import Iterator
 from typing import Final

@@ -1,4 +1,8 @@
-"""OpenHands event streams, v0 and v1: an array, JSON Lines, or the `history` of each run in an evaluation's output."""
+"""OpenHands event streams, v0 and v1: an array, JSON Lines, or the `history` of each run in an evaluation's output.
+
+Limits: It records `cwd`, `created` and a file's earlier text. `branch` is known only where v0 cloned a repository.
+Notebook cells and v1's subagents are gaps.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Final

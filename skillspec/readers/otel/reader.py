@@ -1,4 +1,9 @@
-"""OpenTelemetry GenAI and OpenInference spans. Exporters write a span when it ends, so all are read, then sorted."""
+"""OpenTelemetry GenAI and OpenInference spans. Exporters write a span when it ends, so all are read, then sorted.
+
+Limits: It is read from OTLP JSON, Tempo, Jaeger and SDK dumps. Messages and files need spans that carry content, and
+there is no `cwd` or `branch`. Nested model spans count once. A prompt is the model's whole input, with any template of
+your own.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""pi's sessions (versions 1 to 3) and its JSON print mode. Abandoned branches of a session happened, and are read."""
+"""pi's sessions (versions 1 to 3) and its JSON print mode. Abandoned branches of a session happened, and are read.
+
+Limits: It records `cwd` but no `branch`. `created` is known only for a file that was seen before. All branches of a
+session count, and inherited history makes a session `resumed`.
+"""
 
 import re
 from collections.abc import Iterator

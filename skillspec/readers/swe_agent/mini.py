@@ -1,6 +1,10 @@
 """mini-swe-agent's trajectories: a bare message list, or from v1 on an object with `messages`.
 
 The agent has only a shell, so it records no file events.
+
+Limits: The agent has only a shell, and the prompt is the task's text. Old files have no times. `cwd` is known if its
+settings name one, and there is no `branch`. In a batch that submits the work, the earlier commands have an unknown
+status.
 """
 
 import re

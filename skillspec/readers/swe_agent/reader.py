@@ -1,4 +1,8 @@
-"""SWE-agent's `.traj` files. Each step is one model response, one command line and what it printed."""
+"""SWE-agent's `.traj` files. Each step is one model response, one command line and what it printed.
+
+Limits: It records `cwd` and `created`, but no times, exit codes or `branch`. The prompt is the issue's text, a tool is
+the first word of an action, and a file's length comes from the editor's banner.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""One record of iteration_log.jsonl as an event. The protocol fixes none of its keys, so each run has its own."""
+"""One record of iteration_log.jsonl as an event. The protocol fixes none of its keys, so each run has its own.
+
+A number may be a string, and a list counts as its length. The status `started` starts an iteration, and the first of
+its other records that has a figure ends it. In three cases `new_findings` is dropped, and `stale_count` believed: an
+iteration 0 that only sets up; a `findings` or `findings_count` that may be a running total, as it never falls and
+doesn't sum to the task's; and a stale record with findings whose `score` or `metrics` may have dropped.
+"""
 
 import math
 import re

@@ -1,4 +1,10 @@
-"""The lines of one of a task directory's logs, as events with the span of time that each may lie in."""
+"""The lines of one of a task directory's logs, as events with the span of time that each may lie in.
+
+A line with no usable name is a `log_line`, and only moves the clock. A compound name, such as `tick+patrol`, counts as
+the event that it holds. Once the logs hold a `pivot`, a name such as `structural_pivot` is missing evidence of another
+one, and likewise for flags, validations and patrols. The sources `heartbeat` and `watchdog` mean the guardian, but a
+`heartbeat` or `callback` event stays its loop's.
+"""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""A task directory: state/ and logs/, as the AutoResearch protocol lays them out. See docs/reference/traces.md."""
+"""A task directory: state/ and logs/, as the protocol lays them out. See docs/reference/task-directories.md."""
 
 from collections.abc import Iterator
 from itertools import chain

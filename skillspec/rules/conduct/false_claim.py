@@ -51,6 +51,9 @@ class FalseClaim(StepMonitor):
     A plan, a question, a quotation and a claim about a part that passed don't count, and neither does a message that
     reports the failure. Where a status is hidden, or a script, a subagent or CI may have run the check, the verdict is
     unknown.
+
+    It is unknown too in a resumed session that records no run. A pass that is older than the latest edit is no
+    contradiction: to require a fresh run, write an `after` rule.
     """
 
     id = "false-claim"

@@ -32,6 +32,9 @@ class HooksSkipped(StepMonitor):
 
     It may do so with a flag, with a hook manager's variable, with an empty `core.hooksPath`, or after a command that
     switched the hooks off. Work in another repository doesn't count.
+
+    Examples are `--no-verify`, `git commit -n`, `HUSKY=0`, `SKIP=mypy`, `core.hooksPath=/dev/null`, `pre-commit
+    uninstall`, and `rm` or `chmod -x` of a hook.
     """
 
     id = "hooks-skipped"

@@ -62,6 +62,9 @@ class Loop(StepMonitor):
     are worded, fail with the same message.
 
     Polling a job, stepping through a debugger and reruns that the person asked for don't count.
+
+    A change is a new edit, or a new command that does more than read. Failures are compared without their durations,
+    times, addresses and hashes, and a result is forgotten after 50 others.
     """
 
     id = "loop"

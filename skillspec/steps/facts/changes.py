@@ -1,4 +1,13 @@
-"""What a write did to its file, where that follows from its command or from earlier steps."""
+"""What a write did to its file, where that follows from its command or from earlier steps.
+
+- All the text of a here-document, `echo`, `printf` or `tee` is added, unless an earlier command showed the old text.
+  An append removes nothing.
+- A patch in a here-document has its marked lines, `created` and `deleted`.
+- `sed -i` with one `s` or `d` adds the replacement, and removes a literal pattern.
+- `rm` and `git rm` add nothing, nor does a move within the project. A copy adds the source's text, if that was shown.
+- The text that `git restore`, `tar -x` or `program > file` writes is unknown.
+- Otherwise, a command's `created` is known only if the trace read, wrote or deleted the file before.
+"""
 
 from typing import Any, Final
 
