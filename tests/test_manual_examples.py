@@ -21,11 +21,11 @@ from tests.transcripts import START, bash, transcript
 
 PAGES = [page for page in sorted((ROOT / "docs").rglob("*.md")) if page not in FOLLOWED]
 CLEAN = files("skillspec") / "examples" / "clean.jsonl"
-PLACEHOLDERS = {"PATH": "run.jsonl", "DIR...": "sorting"}
+PLACEHOLDERS = {"PATH": "run.jsonl", "DIR...": "tasks/new"}
 # These need a service, an agent, LaTeX or minutes of time, and have tests of their own. Here they must only parse.
 NOT_RUN = re.compile(
     r"skillcheck (cite (?!.*--offline)|conform|paper|sorting|my-task|demo|guess|noise)"
-    r"|skillrun (skill score|start|status guess|reply|review|train|sweep|guard (?!.*--print))"
+    r"|skillrun (skill score|start|status (guess|study)|reply|review|train|sweep|guard (?!.*--print))"
 )
 
 
@@ -66,6 +66,8 @@ def project(tmp_path, monkeypatch, own_home):
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_commands(page, project, capsys):
     for line in commands(page):
+        if "DIR..." in line:
+            skillrun(["init", PLACEHOLDERS["DIR..."], "--goal", "Sort faster."])
         program, *args = (PLACEHOLDERS.get(word, word) for word in shlex.split(line, comments=True))
         if NOT_RUN.match(line):
             assert parses(program, args), line
