@@ -16,7 +16,8 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from skillspec.core.errors import InputError
-from skillspec.reference_impl.rl.settings import Settings
+from skillspec.reference_impl.rl import sharding
+from skillspec.reference_impl.rl.settings import Caps, Settings
 from skillspec.reference_impl.rl.trainer import Trainer
 
 VERSION: Final = 1
@@ -30,17 +31,23 @@ class Progress(Struct, kw_only=True):
     settings: Settings
     problems: int  # Checksums of what the run began with.
     base_model: int
+    caps: Caps | None = None
+    memory: dict[str, float] = {}  # What was free on the device, by its kind, when the run was planned.
     before: dict[str, float]
     history: list[dict[str, float]] = []  # A row for each step that is done.
 
 
-def save(path: Path, trainer: Trainer, progress: Progress) -> None:
-    """A crash or a full disk leaves the last checkpoint whole."""
-    tensors = {}
+def tensors_of(trainer: Trainer) -> dict[str, Tensor]:
+    tensors: dict[str, Tensor] = {}
     for name, parameter in trainer.parameters.items():
         tensors[f"weight/{name}"] = parameter
-        tensors |= {f"{key}/{name}": value for key, value in trainer.optimizer.state.get(parameter, {}).items()}
-    tensors = {name: each.detach().cpu().contiguous() for name, each in tensors.items()}
+        moments = trainer.optimizer.state.get(parameter, {})
+        tensors |= {f"{key}/{name}": moments[key] for key in _MOMENTS if moments}
+    return tensors
+
+
+def save(path: Path, tensors: dict[str, Tensor], progress: Progress) -> None:
+    """The tensors are whole, so any number of processes can resume. A crash or a full disk keeps the last file."""
     text = msgspec.json.encode(progress).decode()
     # A folder, because safetensors has a temporary file of its own, which a kill would leave behind.
     temporary = path.with_name(f".{path.name}.tmp") / path.name
@@ -79,19 +86,23 @@ def read(path: Path) -> tuple[Progress, dict[str, Tensor]]:
 
 
 def restore(trainer: Trainer, tensors: Mapping[str, Tensor]) -> None:
-    moments = {}
+    trainer.release_weights()
     with torch.no_grad():
-        for at, (name, parameter) in enumerate(trainer.parameters.items()):
-            parameter.copy_(tensors[f"weight/{name}"])
+        for name, parameter in trainer.parameters.items():
+            parameter.copy_(sharding.placed_like(parameter, tensors[f"weight/{name}"]))
             if f"step/{name}" in tensors:
-                moments[at] = {key: tensors[f"{key}/{name}"].clone() for key in _MOMENTS}
-    trainer.optimizer.load_state_dict({**trainer.optimizer.state_dict(), "state": moments})
+                trainer.optimizer.state[parameter] = {
+                    "step": tensors[f"step/{name}"].to(parameter.device, copy=True),
+                    "exp_avg": sharding.placed_like(parameter, tensors[f"exp_avg/{name}"]),
+                    "exp_avg_sq": sharding.placed_like(parameter, tensors[f"exp_avg_sq/{name}"]),
+                }
 
 
 def checksum(tensors: Mapping[str, Tensor], text: str = "") -> int:
+    """Of the values in fp32, so that it doesn't depend on the type in which a model was loaded."""
     total = zlib.crc32(text.encode())
     for name in sorted(tensors):
-        tensor = tensors[name].detach().cpu()
+        tensor = tensors[name].detach().cpu().float()
         total = zlib.crc32(f"{name}{list(tensor.shape)}".encode(), total)
         total = zlib.crc32(tensor.reshape(-1).view(torch.uint8).numpy().data, total)
     return total

@@ -1,36 +1,56 @@
 """Noise-free scores on the training and held-out problems."""
 
+import random
+import time
 from collections.abc import Sequence
-from typing import Final
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from skillspec.reference_impl.rl.log import Log
 from skillspec.reference_impl.rl.rollouts import Posed, Rollouts
-from skillspec.reference_impl.rl.settings import TINY
-
-_TINY_SEQUENCES: Final = 1024
 
 
-def evaluate(rollouts: Rollouts) -> dict[str, float]:
-    """`train` and `heldout` are pass@1. The draws are the same each time, so a change is the model's."""
+class _Outcomes(NamedTuple):
+    """Each is [problem, sample]."""
+
+    truth: Tensor
+    reviews: Tensor
+    truncated: Tensor
+    timed_out: Tensor
+
+
+def evaluate(rollouts: Rollouts, size: int | None, log: Log) -> dict[str, float]:
+    """`train` and `heldout` are pass@1. The problems and the draws are always the same, so a change is the model's."""
     settings, scores = rollouts.settings, {}
+    rollouts.policy.prepare_to_sample()
     for name, posed in (("train", rollouts.train), ("heldout", rollouts.heldout)):
-        sampled = _rewards(rollouts, name, posed, settings.eval_samples, settings.temperature)
-        greedy = _rewards(rollouts, name, posed, 1, 0)
-        scores[name] = float((sampled >= 1).double().mean())
-        scores[f"{name}_greedy"] = float((greedy >= 1).double().mean())
-        scores[f"{name}_reward"] = float(sampled.double().mean())
+        if size and len(posed) > size:
+            posed = random.Random(0).sample(posed, size)
+        sampled = _outcomes(rollouts, name, posed, settings.eval_samples, settings.temperature, log)
+        greedy = _outcomes(rollouts, name, posed, 1, 0, log)
+        scores[name] = float((sampled.truth >= 1).double().mean())
+        scores[f"{name}_greedy"] = float((greedy.truth >= 1).double().mean())
+        scores[f"{name}_reward"] = float(sampled.truth.mean())
+        if rollouts.task.reviewer:
+            scores[f"{name}_review"] = float(sampled.reviews.mean())
+        log.note_truncation(float(sampled.truncated.mean()))
+        log.note_timeouts(float(torch.cat([sampled.timed_out, greedy.timed_out], dim=1).mean()))
     return scores
 
 
-def _rewards(rollouts: Rollouts, name: str, posed: Sequence[Posed], samples: int, temperature: float) -> Tensor:
-    settings, cluster = rollouts.settings, rollouts.cluster
+def _outcomes(
+    rollouts: Rollouts, name: str, posed: Sequence[Posed], samples: int, temperature: float, log: Log
+) -> _Outcomes:
+    cluster = rollouts.cluster
     draws = rollouts.draws(("evaluate", name), len(posed), samples, rollouts.task.max_tokens)
     posed, draws = posed[cluster.share(len(posed))], draws[cluster.share(len(posed))]
-    # What fits in memory for a step fits here.
-    sequences = _TINY_SEQUENCES if settings.model == TINY else settings.batch * settings.group // cluster.size
-    size, rewards = max(1, sequences // samples), []
+    size, rows = max(1, rollouts.policy.plan.sample_rows // samples), []
     for at in range(0, len(posed), size):
-        rewards += rollouts.attempt(posed[at : at + size], draws[at : at + size], temperature)[1].tolist()
-    return torch.tensor(cluster.gather(rewards), dtype=torch.float64)
+        started, scored = time.monotonic(), rollouts.scoring_s
+        tried = rollouts.attempt(posed[at : at + size], draws[at : at + size], temperature, review=temperature > 0)
+        rows += torch.stack([getattr(tried, field).double() for field in _Outcomes._fields], dim=1).tolist()
+        log.note_time(time.monotonic() - started, rollouts.scoring_s - scored)
+        log.progress(f"scoring {name} problems{'' if temperature else ' greedily'}: {len(rows) / len(posed):.0%}")
+    return _Outcomes(*torch.tensor(cluster.gather(rows), dtype=torch.float64).unbind(dim=1))

@@ -99,11 +99,10 @@ def work(options: Sequence[str]) -> None:
 def mended(prompt: str) -> tuple[list[str] | None, str]:
     """A new command for the failed job, if it needs one, and the reason."""
     failed = re.search(r"(?m)^Command: (\[.*\])$", prompt)
-    if not failed or "out of memory" not in prompt[failed.end() :]:
+    advice = failed and re.search(r"out of memory on .* again with --memory ([0-9.]*[0-9])", prompt[failed.end() :])
+    if not failed or not advice:
         return None, "The job goes on from its last checkpoint."
-    command = json.loads(failed[1])
-    passes = 2 * sweep.make_context(_SWEEP, [*command[len(_SELF) + 1 :], "--output", _SWEEP]).params["accumulate"]
-    return [*command, "--accumulate", str(passes)], f"It lacked memory, so each step now takes {passes} passes."
+    return [*json.loads(failed[1]), "--memory", advice[1]], f"It lacked memory, so it now plans for {advice[1]} GB."
 
 
 @_example.command(context_settings=_PASS_ON)

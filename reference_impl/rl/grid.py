@@ -18,7 +18,7 @@ def with_options(command: Any) -> Any:
     noise = options.list_option("noise", options.CHANCE, "0,0.15,0.3,0.45", "Chances of a flip.")
     kl = options.list_option("kl", options.WEIGHT, "0,0.04", "Weights of the KL term.")
     seeds = options.list_option("seeds", options.SEED, "1,2,3", "A run for each, in every cell.")
-    return noise(kl(seeds(options.shared(command))))
+    return noise(kl(seeds(options.output_option(required=True)(options.shared(command)))))
 
 
 def run(output: Path, noise: list[float], kl: list[float], seeds: list[int], **given: Any) -> int:

@@ -2,15 +2,18 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from skillspec.core.errors import InputError
+from skillspec.reference_impl.rl.memory import ModelSize
 from skillspec.reference_impl.rl.tasks import Problem, Prompt, plain_text
 
 transformers.logging.disable_progress_bar()
@@ -40,16 +43,82 @@ def tiny_model(alphabet: str, seed: int) -> tuple[Any, Any]:
         return transformers.LlamaForCausalLM(config), tokenizer
 
 
-def load_model(name: str) -> tuple[Any, Any]:
-    """By its name on the hub, or from a folder. Attention is fused (SDPA) wherever the architecture has it."""
-    try:
-        model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+def load_model(name: str, *, as_stored: bool = False) -> tuple[Any, Any]:
+    """By its name on the hub, or from a folder. Attention is fused (SDPA) wherever the architecture has it.
+
+    Weights that keep their stored type are mapped from the file, so the processes of one machine share them.
+    """
+    dtype = "auto" if as_stored else torch.float32
+    with _loading(name):
+        model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype, trust_remote_code=False)
         return model, transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except MemoryError:
-        raise
+
+
+def load_outline(name: str) -> tuple[Any, Any]:
+    """The model's shapes, for which no weights are read or downloaded, and its tokenizer."""
+    with _loading(name):
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        with torch.device("meta"):
+            outline = transformers.AutoModelForCausalLM.from_config(config, trust_remote_code=False)
+        return outline, transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # Each backend has errors of its own.
+        if lacks_memory(error):
+            raise
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"can't be loaded as a causal language model: {cause:.300}", name) from None
+
+
+def lacks_memory(error: Exception) -> bool:
+    # Only CUDA's allocator has an exception of its own.
+    phrases = ("can't allocate memory", "out of memory", "not enough memory", "bad_alloc")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(each in str(error) for each in phrases)
+
+
+def layers_of(module: Any) -> list[Any]:
+    """The repeated blocks, which are recomputed and sharded one by one."""
+    if isinstance(module, GradientCheckpointingLayer):
+        return [module]
+    return [layer for child in module.children() for layer in layers_of(child)]
+
+
+def cast(module: Any, dtype: torch.dtype) -> None:
+    """Only the parameters: a buffer, such as that of the rotary frequencies, needs the precision that it has."""
+    for parameter in module.parameters():
+        if parameter.dtype != dtype:
+            parameter.data = parameter.data.to(dtype)
+
+
+def size_of(model: Any) -> ModelSize:
+    config = model.config.get_text_config()
+    layers = layers_of(model) or [model]
+    vocabulary, hidden = model.get_input_embeddings().weight.shape
+
+    def setting(name: str, default: int) -> int:
+        value = getattr(config, name, None) or default
+        return int(max(value) if isinstance(value, list) else value)  # A list has a value for each layer.
+
+    heads = setting("num_attention_heads", 1)
+    head_width = setting("head_dim", hidden // heads)
+    matrices = [each for layer in layers for each in layer.parameters() if each.dim() > 1]  # Experts are stacked.
+    dense = setting("intermediate_size", 4 * hidden)
+    return ModelSize(
+        parameters=sum(each.numel() for each in model.parameters()),
+        layer_parameters=max(sum(each.numel() for each in layer.parameters()) for layer in layers),
+        adapter_width=sum(each.shape[:-2].numel() * sum(each.shape[-2:]) for each in matrices),
+        layers=setting("num_hidden_layers", len(layers)),
+        vocabulary=vocabulary,
+        hidden=hidden,
+        feed_forward=setting("num_experts_per_tok", 1) * setting("moe_intermediate_size", dense),
+        query=heads * head_width,
+        key=setting("num_key_value_heads", heads) * head_width,
+        unfused_heads=heads if model.config._attn_implementation == "eager" else 0,
+    )
 
 
 def save_model(model: Any, tokenizer: Any, folder: Path) -> None:

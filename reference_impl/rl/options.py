@@ -4,7 +4,7 @@ import importlib.util
 import math
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, get_args
 
@@ -50,7 +50,6 @@ def option(name: str, kind: Any, help: str, **more: Any) -> Callable[[Any], Any]
 
 
 _SHARED: Final = (
-    click.option("--output", "-o", type=PATH, required=True, metavar="DIR", help="Where to write, or to resume."),
     option("model", str, "A Hugging Face causal model, by name or folder; `tiny` needs no download."),
     option("task", click.Choice(list(PUZZLES)), "A bundled task."),
     option("train-size", _COUNT, "Training problems of a bundled task."),
@@ -58,31 +57,56 @@ _SHARED: Final = (
     option("prompts", str, "Your own prompts, instead of --task.", metavar="FILE.jsonl"),
     option("heldout", str, "Your held-out prompts. Default: a fifth of --prompts.", metavar="FILE.jsonl"),
     option("reward", str, "Your reward(completion, row). Default: equal to `answer`.", metavar="FILE.py[:NAME]"),
+    option(
+        "reviewer",
+        str,
+        "Learn from this score instead, and report the true one beside it. A folder with a task.toml, here or as "
+        "--reward, is the mock reviewer.",
+        metavar="FILE.py[:NAME]|DIR",
+    ),
+    option("reward-workers", click.IntRange(1, 1024), "Processes that run your reward at once; each loads its file."),
+    option("reward-timeout", _Finite(0, 10**5, min_open=True), "Seconds for one reward, after which it scores 0."),
     option("self-play", bool, "The model also proposes the problems.", is_flag=True),
     option("false-positive", CHANCE, "The chance that a wrong answer passes. Default: --noise."),
     option("false-negative", CHANCE, "The chance that a right answer fails. Default: --noise."),
-    option("loss", click.Choice(get_args(Loss)), "How tokens are weighted, and advantages scaled."),
+    option("loss", click.Choice(get_args(Loss)), "A form of GRPO, or SimPO on each group's best and worst sample."),
+    option("simpo-beta", _POSITIVE, "SimPO's scale of the mean log-probability."),
+    option("simpo-gamma", WEIGHT, "SimPO's margin."),
+    option("nll-weight", WEIGHT, "The weight of SimPO's likelihood term on the better sample."),
+    option("lora-rank", click.IntRange(1, 4096), "Train a LoRA adapter of this rank, and freeze the model."),
+    option("lora-alpha", _COUNT, "The adapter is scaled by this over its rank."),
     option("plain-kl", bool, "Leave the ratio out of the KL term, as the first GRPO paper does.", is_flag=True),
     option("steps", _COUNT, "Rounds of sampling and learning."),
     option("batch", _COUNT, "Prompts a step, over all processes."),
     option("group", _SEVERAL, "Samples a prompt."),
     option("updates", _COUNT, "Optimiser steps on each batch; clipping acts from the second."),
-    option("lr", _POSITIVE, "Learning rate. Default: 1e-4 for the tiny model, else 1e-6."),
+    option("lr", _POSITIVE, "Learning rate. Default: 1e-6, or 1e-5 with LoRA; for the tiny model 1e-4, or 3e-4."),
     option("clip", _Finite(0, 1, min_open=True), "How far a token's ratio may move from 1."),
     option("clip-high", _POSITIVE, "The same, upwards. Default: 0.28 for dapo, else --clip."),
     option("max-grad-norm", _POSITIVE, "The gradient is scaled down to this norm."),
     option("temperature", _POSITIVE, "For sampling, in training and for pass@1."),
-    option("max-tokens", _COUNT, "The longest completion. Default: by task."),
+    option("max-tokens", _COUNT, "The longest completion. Default: 512, or by task for the tiny model."),
+    option("eval-size", _COUNT, "The most problems to score, of each kind. Default: 256, or 2000 for the tiny model."),
     option("eval-samples", _COUNT, "Samples a problem for pass@1."),
     option("warm-accuracy", CHANCE, "Where the tiny model's supervised start stops; 0 skips it."),
     option("warm-steps", _COUNT, "When that start gives up."),
     option("device", str, "auto, cpu, cuda, cuda:N or mps."),
     option("precision", click.Choice(["auto", "fp32", "bf16"]), "auto is bf16 on a GPU that has it."),
     option("threads", click.IntRange(1, 4096), "CPU threads. Default: 1 for the tiny model, else torch's."),
-    option("accumulate", _COUNT, "Split each step into this many passes, to save memory."),
+    option("memory", _Finite(0, 10**6, min_open=True), "What a process may use. Default: what is free.", metavar="GB"),
+    option("accumulate", _COUNT, "Split each step into at least this many passes; it takes more if it needs them."),
+    option("sample-batch", _COUNT, "The most sequences to sample at once. Default: what fits."),
+    click.option("--recompute/--no-recompute", default=None, help="Activation checkpointing. Default: if needed."),
+    click.option("--shard/--no-shard", default=None, help="FSDP2, under torchrun. Default: if needed."),
     option("checkpoint-every", _COUNT, "Steps between checkpoints."),
     option("deterministic", bool, "Use only kernels that repeat exactly, as a GPU needs.", is_flag=True),
 )
+
+
+def output_option(*, required: bool) -> Callable[[Any], Any]:
+    return click.option(
+        "--output", "-o", type=PATH, required=required, metavar="DIR", help="Where to write, or to resume."
+    )
 
 
 def shared(command: Any) -> Any:
@@ -91,26 +115,50 @@ def shared(command: Any) -> Any:
     return command
 
 
-def require_extra() -> None:
-    for name in ("torch", "transformers", "matplotlib"):
+def require_extra(*more: str) -> None:
+    for name in ("torch", "transformers", "matplotlib", *more):
         if not importlib.util.find_spec(name):
             raise InputError(f"training needs {name}, from the extra `rl`; in a clone, run: pip install '.[rl]'")
 
 
-def execute(output: Path, given: dict[str, Any], work: "Callable[[Run], str]") -> int:
-    """Set up the task, the device and the folder; do the work; print what it returns."""
+def _read(given: dict[str, Any]) -> tuple[Settings, Runtime]:
     runtime = Runtime(**{name: value for name, value in given.items() if name in Runtime.__struct_fields__})
     settings = Settings(**{name: value for name, value in given.items() if name in Settings.__struct_fields__})
     if settings.self_play and settings.batch < 2:
         raise InputError("--self-play compares a step's proposals, so it needs a --batch of at least 2")
-    require_extra()
-    from skillspec.reference_impl.rl.own_task import load_task
+    require_extra(*["peft"] if settings.lora_rank else [])
+    return settings, runtime
 
-    task = load_task(settings)  # First, so that a bad file is reported without the wait for torch.
-    from skillspec.reference_impl.rl.cluster import join
-    from skillspec.reference_impl.rl.run import Run, claim
 
-    with join(settings, runtime) as cluster, claim(output, cluster):
+def estimate(given: dict[str, Any], gpus: int | None) -> int:
+    """Print the memory that a run would need, here or on so many GPUs."""
+    settings, runtime = _read(given)
+    from skillspec.reference_impl.rl.own_task import open_task
+
+    with open_task(settings, runtime) as task:
+        from skillspec.reference_impl.rl.sizing import report
+
+        try:
+            write(report(task, settings, runtime, gpus) + "\n")
+        except TrainingError as error:
+            complain(str(error), program="skillrun")
+            return 1
+    return 0
+
+
+def execute(output: Path, given: dict[str, Any], work: "Callable[[Run], str]") -> int:
+    """Set up the task, the device and the folder; do the work; print what it returns."""
+    settings, runtime = _read(given)
+    from skillspec.reference_impl.rl.own_task import open_task
+
+    with ExitStack() as stack:
+        # First, so that a bad file is reported without the wait for torch.
+        task = stack.enter_context(open_task(settings, runtime))
+        from skillspec.reference_impl.rl.cluster import join
+        from skillspec.reference_impl.rl.run import Run, claim
+
+        cluster = stack.enter_context(join(settings, runtime))
+        stack.enter_context(claim(output, cluster))
         say = _say if cluster.leads else lambda text: None
         try:
             text = work(Run(task, settings, runtime, cluster, output, output / "base", say))

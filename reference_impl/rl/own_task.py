@@ -1,35 +1,52 @@
 """A task from the user's prompts file and reward function."""
 
-import importlib
-import importlib.util
 import json
-import math
 import random
-import sys
-import traceback
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from types import ModuleType
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Final
 
 from skillspec.core.errors import InputError
-from skillspec.reference_impl.rl.settings import TINY, Settings
-from skillspec.reference_impl.rl.tasks import Problem, Task, bundled_task, exact_match, plain_text
+from skillspec.reference_impl.rl.reward_pool import RewardPool
+from skillspec.reference_impl.rl.settings import TINY, Runtime, Settings
+from skillspec.reference_impl.rl.tasks import (
+    DEFAULT_MAX_TOKENS,
+    Problem,
+    Task,
+    bundled_task,
+    exact_match,
+    one_by_one,
+    plain_text,
+    problem_from,
+)
+
+_TINY_MAX_TOKENS: Final = 64
 
 
-def load_task(settings: Settings) -> Task:
-    if settings.prompts is not None:
-        return _own_task(settings, settings.prompts)
-    if settings.reward or settings.heldout:
-        raise InputError(f"--{'reward' if settings.reward else 'heldout'} needs --prompts FILE.jsonl")
-    return bundled_task(settings)
+@contextmanager
+def open_task(settings: Settings, runtime: Runtime) -> Iterator[Task]:
+    """The processes that run the user's rewards last as long as the context."""
+    with ExitStack() as stack:
+
+        def start(spec: str) -> RewardPool:
+            return stack.enter_context(RewardPool(spec, runtime.reward_workers, runtime.reward_timeout))
+
+        if settings.prompts is not None:
+            task = _own_task(settings, settings.prompts, start)
+        elif settings.reward or settings.heldout:
+            raise InputError(f"--{'reward' if settings.reward else 'heldout'} needs --prompts FILE.jsonl")
+        else:
+            task = bundled_task(settings)
+        yield replace(task, reviewer=start(settings.reviewer).score) if settings.reviewer else task
 
 
-def _own_task(settings: Settings, prompts: str) -> Task:
+def _own_task(settings: Settings, prompts: str, start: Callable[[str], RewardPool]) -> Task:
     train, heldout = _split(prompts, settings.heldout)
     if not settings.reward and (bare := next((each for each in train + heldout if each.answer is None), None)):
-        raise InputError("the row has no `answer`; add one, or give --reward", bare.file, bare.line)
-    code = _UserCode(settings.reward) if settings.reward else None
+        alone = ". Where there is no true score, give the reviewer as --reward" if settings.reviewer else ""
+        raise InputError(f"the row has no `answer`; add one, or give --reward{alone}", bare.file, bare.line)
+    code = start(settings.reward) if settings.reward else None
     proposal_prompt = code.proposal_prompt() if code and settings.self_play else None
     if settings.self_play and proposal_prompt is None:
         raise InputError("--self-play with --prompts needs PROPOSAL_PROMPT and parse_proposal in the --reward file")
@@ -43,11 +60,12 @@ def _own_task(settings: Settings, prompts: str) -> Task:
 
     texts = [plain_text(each.prompt) + (each.answer or "") for each in train + heldout]
     longest = max((len(each.answer or "") for each in train + heldout), default=0)
+    tiny_max_tokens = longest + 1 if longest else _TINY_MAX_TOKENS
     return Task(
         train=train,
         heldout=heldout,
-        reward=code.reward if code else exact_match,
-        max_tokens=settings.max_tokens or (longest + 1 if settings.model == TINY and longest else 64),
+        reward=code.score if code else one_by_one(exact_match),
+        max_tokens=tiny_max_tokens if settings.model == TINY else DEFAULT_MAX_TOKENS,
         examples=examples,
         proposal_prompt=proposal_prompt,
         parse_proposal=code.parse_proposal if code else lambda text: None,
@@ -80,7 +98,7 @@ def _read(file: str) -> list[Problem]:
         with open(file, "rb") as stream:
             for line, data in enumerate(stream, 1):
                 if data.strip():
-                    problems.append(_problem(json.loads(data.decode("utf-8-sig")), file, line))
+                    problems.append(problem_from(json.loads(data.decode("utf-8-sig")), file, line))
     except OSError as error:
         raise InputError(f"can't be read: {error.strerror}", file) from None
     except UnicodeError:
@@ -92,90 +110,3 @@ def _read(file: str) -> list[Problem]:
     if not problems:
         raise InputError("the file holds no prompt", file)
     return problems
-
-
-def _problem(row: Any, file: str | None, line: int | None) -> Problem:
-    if not isinstance(row, dict) or "prompt" not in row:
-        raise ValueError("a row must be an object with a `prompt`")
-    prompt, answer = row["prompt"], row.get("answer")
-    if not _is_prompt(prompt):
-        raise ValueError("`prompt` must be some text, or a list of messages with a `role` and a `content` of text")
-    if isinstance(answer, bool) or not isinstance(answer, str | int | float | None):
-        raise ValueError("`answer` must be text or a number; other data can go under another key")
-    f"{plain_text(prompt)}{answer}".encode()  # JSON can spell half a surrogate pair, which no tokenizer takes.
-    return Problem(prompt, None if answer is None else str(answer), row, file, line)
-
-
-def _is_prompt(value: Any) -> bool:
-    if isinstance(value, list):
-        return bool(value) and all(
-            isinstance(each, dict) and isinstance(each.get("role"), str) and isinstance(each.get("content"), str)
-            for each in value
-        )
-    return isinstance(value, str) and bool(value)
-
-
-class _UserCode:
-    """`FILE.py[:NAME]` or `MODULE[:NAME]`. A fault in it is reported at its own line."""
-
-    def __init__(self, spec: str) -> None:
-        source, colon, name = spec.rpartition(":")
-        self.file, name = (source, name) if colon and name.isidentifier() else (spec, "reward")
-        self.module = self._call("loading it", self._import)
-        self.file = self.file if self.file.endswith(".py") else self.module.__file__ or self.file
-        self.function = self._function(name)
-
-    def reward(self, problem: Problem, completion: str) -> float:
-        what = f"the reward for {f'{problem.file}:{problem.line}' if problem.line else 'a proposed problem'}"
-        value = self._call(what, self.function, completion, dict(problem.row or {}))
-        try:
-            if not isinstance(value, str | bytes) and math.isfinite(value) and abs(value) < 1e15:
-                return float(value)
-        except (TypeError, ValueError, OverflowError):
-            pass
-        raise InputError(f"{what} is {value!r:.80}; it must be a bool, or a number smaller than 1e15", self.file)
-
-    def proposal_prompt(self) -> Any:
-        if (prompt := getattr(self.module, "PROPOSAL_PROMPT", None)) is not None:
-            self._function("parse_proposal")
-            if not _is_prompt(prompt):
-                raise InputError("PROPOSAL_PROMPT must be some text, or a list of messages", self.file)
-        return prompt
-
-    def parse_proposal(self, text: str) -> Problem | None:
-        row = self._call("parse_proposal", self._function("parse_proposal"), text)
-        try:
-            return None if row is None else _problem(row, None, None)
-        except ValueError as error:
-            raise InputError(f"parse_proposal returned {row!r:.80}: {error}", self.file) from None
-
-    def _import(self) -> ModuleType:
-        if not self.file.endswith(".py"):
-            return importlib.import_module(self.file)
-        spec = importlib.util.spec_from_file_location("skillrun_reward", self.file)
-        assert spec
-        assert spec.loader
-        sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
-        sys.path.append(str(Path(self.file).resolve().parent))  # For the files beside it.
-        spec.loader.exec_module(module)
-        return module
-
-    def _function(self, name: str) -> Any:
-        if not callable(function := getattr(self.module, name, None)):
-            raise InputError(f"it defines no function `{name}`", self.file)
-        return function
-
-    def _call(self, what: str, function: Callable[..., Any], *args: Any) -> Any:
-        try:
-            return function(*args)
-        except SyntaxError as error:
-            if error.filename and not error.filename.startswith("<"):
-                raise InputError(f"not valid Python: {error.msg}", error.filename, error.lineno) from None
-            raise self._failure(what, error) from None
-        except (Exception, SystemExit) as error:
-            raise self._failure(what, error) from None
-
-    def _failure(self, what: str, error: BaseException) -> InputError:
-        own = Path(self.file).resolve()
-        lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if Path(at.filename).resolve() == own]
-        return InputError(f"{what} failed: {type(error).__name__}: {error}", self.file, lines[-1] if lines else None)

@@ -9,33 +9,37 @@ from typing import Any, Final, NamedTuple
 from msgspec import Struct
 
 from skillspec.core.files import read_versioned
-from skillspec.reference_impl.rl.settings import Settings
+from skillspec.reference_impl.rl.settings import Caps, Settings
 
 VERSION: Final = 1
 RESULT_FILE: Final = "result.json"
 Row = dict[str, Any]
 
 
-class Scores(Struct, kw_only=True, frozen=True):
+class Scores(Struct, kw_only=True, frozen=True, omit_defaults=True):
     train: float
     heldout: float
     train_greedy: float
     heldout_greedy: float
     train_reward: float
     heldout_reward: float
+    train_review: float | None = None  # With --reviewer, its mean score of the same samples.
+    heldout_review: float | None = None
 
 
 class Result(Struct, kw_only=True, frozen=True):
     version: int
     settings: Settings
     problems: int  # A checksum.
+    caps: Caps | None = None
     before: Scores
     after: Scores
 
     def row(self) -> Row:
         row: Row = {"noise": self.settings.noise, "kl": self.settings.kl, "seed": self.settings.seed}
         for name in Scores.__struct_fields__:
-            row |= {f"{name}_before": getattr(self.before, name), f"{name}_after": getattr(self.after, name)}
+            if (before := getattr(self.before, name)) is not None:
+                row |= {f"{name}_before": before, f"{name}_after": getattr(self.after, name)}
         return row
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from skillspec.core.errors import InputError
 
 TINY: Final = "tiny"
-Loss = Literal["grpo", "dr_grpo", "dapo"]
+Loss = Literal["grpo", "dr_grpo", "dapo", "simpo"]
 
 
 class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
@@ -17,6 +17,7 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     prompts: str | None = None
     heldout: str | None = None
     reward: str | None = None
+    reviewer: str | None = None
     train_size: int = 1000
     heldout_size: int = 2000
     self_play: bool = False
@@ -40,13 +41,34 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     temperature: float = 1.0
     max_tokens: int | None = None
 
+    simpo_beta: float = 2.0
+    simpo_gamma: float = 0.5
+    nll_weight: float = 1.0
+    lora_rank: int | None = None
+    lora_alpha: int = 32
+
+    eval_size: int | None = None
     eval_samples: int = 4
     warm_accuracy: float = 0.45
     warm_steps: int = 5000
 
     @property
     def learning_rate(self) -> float:
-        return self.lr or (1e-4 if self.model == TINY else 1e-6)
+        if self.lr:
+            return self.lr
+        if self.model == TINY:
+            return 3e-4 if self.lora_rank else 1e-4
+        return 1e-5 if self.lora_rank else 1e-6
+
+    @property
+    def learned_group(self) -> int:
+        """How many of a prompt's samples the update reads."""
+        return 2 if self.loss == "simpo" else self.group
+
+    @property
+    def least_rows(self) -> int:
+        """The fewest sequences that a pass can hold: SimPO's loss needs both of a pair."""
+        return 2 if self.loss == "simpo" else 1
 
     @property
     def ratio_bounds(self) -> tuple[float, float]:
@@ -64,13 +86,26 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
                 raise InputError(f"it was made with {option} {was}, not {now}; choose another --output", file)
 
 
+class Caps(Struct, kw_only=True, frozen=True):
+    """--max-tokens and --eval-size, with their defaults worked out. A run keeps those that it began with."""
+
+    max_tokens: int
+    eval_size: int | None  # None scores every problem.
+
+
 class Runtime(Struct, kw_only=True, frozen=True):
     """These may change when a run is resumed."""
 
     device: str = "auto"
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     threads: int | None = None
+    memory: float | None = None
     accumulate: int = 1
+    sample_batch: int | None = None
+    recompute: bool | None = None
+    shard: bool | None = None
+    reward_workers: int = 1
+    reward_timeout: float = 300.0
     checkpoint_every: int = 50
     deterministic: bool = False
 

@@ -9,16 +9,21 @@ import msgspec
 
 from skillspec.core.files import replace_file
 from skillspec.reference_impl.rl.plot import plot
-from skillspec.reference_impl.rl.results import RESULT_FILE, Row, read_result, table
+from skillspec.reference_impl.rl.results import RESULT_FILE, Result, Row, read_result, table
 from skillspec.reference_impl.rl.run import Run
 from skillspec.reference_impl.rl.settings import Settings
+from skillspec.reference_impl.rl.sizing import caps_of_earlier
 
 _VARIED: Final = ("noise", "kl", "seed")
 
 
 def sweep(template: Run, grid: Sequence[Settings]) -> list[Row]:
     """Finish what is missing. The rows are all the folder's, so that several commands can build up one sweep."""
-    folder, rows = template.folder, _finished(template)
+    folder, earlier = template.folder, _finished(template)
+    rows = {name: result.row() for name, result in earlier.items()}
+    if earlier:  # Runs with other caps could not be compared with these.
+        first = next(iter(earlier.values()))
+        template = replace(template, caps=caps_of_earlier(first.caps, first.settings, template.task))
     template.cluster.wait()
     for number, settings in enumerate(grid, 1):
         say = partial(_labelled, template.say, f"[{number}/{len(grid)}] {_name(settings)}")
@@ -33,14 +38,14 @@ def sweep(template: Run, grid: Sequence[Settings]) -> list[Row]:
     return _in_order(rows)
 
 
-def _finished(template: Run) -> dict[str, Row]:
-    rows = {}
+def _finished(template: Run) -> dict[str, Result]:
+    results = {}
     for path in sorted(template.folder.glob(f"runs/*/{RESULT_FILE}")):
         result = read_result(path)
         template.settings.require_same(result.settings, str(path), apart_from=_VARIED)
         replace(template, settings=result.settings, folder=path.parent).finished()  # Raises if the prompts changed.
-        rows[path.parent.name] = result.row()
-    return rows
+        results[path.parent.name] = result
+    return results
 
 
 def _name(settings: Settings) -> str:

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Final, NamedTuple
@@ -21,16 +21,21 @@ class Problem(NamedTuple):
     line: int | None = None
 
 
+Attempt = tuple[Problem, str]  # With its completion.
+Scorer = Callable[[Sequence[Attempt]], Sequence[float | None]]  # None stands for a call that timed out.
+
+
 @dataclass(frozen=True)
 class Task:
     train: list[Problem]
     heldout: list[Problem]
-    reward: Callable[[Problem, str], float]  # Free of noise. 1 or more is a pass.
-    max_tokens: int
+    reward: Scorer  # The true score, free of noise. 1 or more is a pass.
+    max_tokens: int  # Unless --max-tokens is given.
     examples: Callable[[random.Random], Iterator[Problem]]  # Endless, for a warm start; never a held-out one.
     proposal_prompt: Prompt | None = None
     parse_proposal: Callable[[str], Problem | None] = lambda text: None
     alphabet: str = ""  # For the tiny model.
+    reviewer: Scorer | None = None  # If there is one, the model learns from it instead.
 
 
 class Puzzle(NamedTuple):
@@ -59,6 +64,7 @@ PUZZLES: Final = {
         "Write a new string of eight digits, such as 40719362.",
     ),
 }
+DEFAULT_MAX_TOKENS: Final = 512
 _MAX_PROBLEMS: Final = 400_000  # Half of all the sums, so that drawing a new one stays quick.
 
 
@@ -90,13 +96,38 @@ def bundled_task(settings: Settings) -> Task:
     return Task(
         train=problems[settings.heldout_size :],
         heldout=problems[: settings.heldout_size],
-        reward=exact_match if bare else _last_number,
-        max_tokens=settings.max_tokens or (max(len(each.answer or "") for each in problems) + 1 if bare else 32),
+        reward=one_by_one(exact_match if bare else _last_number),
+        max_tokens=max(len(each.answer or "") for each in problems) + 1 if bare else DEFAULT_MAX_TOKENS,
         examples=examples,
         proposal_prompt="?" if bare else _chat(puzzle.proposal),
         parse_proposal=parse_proposal,
         alphabet="0123456789+=?",
     )
+
+
+def problem_from(row: Any, file: str | None, line: int | None) -> Problem:
+    if not isinstance(row, dict) or "prompt" not in row:
+        raise ValueError("a row must be an object with a `prompt`")
+    prompt, answer = row["prompt"], row.get("answer")
+    if not is_prompt(prompt):
+        raise ValueError("`prompt` must be some text, or a list of messages with a `role` and a `content` of text")
+    if isinstance(answer, bool) or not isinstance(answer, str | int | float | None):
+        raise ValueError("`answer` must be text or a number; other data can go under another key")
+    f"{plain_text(prompt)}{answer}".encode()  # JSON can spell half a surrogate pair, which no tokenizer takes.
+    return Problem(prompt, None if answer is None else str(answer), row, file, line)
+
+
+def is_prompt(value: Any) -> bool:
+    if isinstance(value, list):
+        return bool(value) and all(
+            isinstance(each, dict) and isinstance(each.get("role"), str) and isinstance(each.get("content"), str)
+            for each in value
+        )
+    return isinstance(value, str) and bool(value)
+
+
+def one_by_one(reward: Callable[[Problem, str], float]) -> Scorer:
+    return lambda attempts: [reward(problem, completion) for problem, completion in attempts]
 
 
 def exact_match(problem: Problem, completion: str) -> float:

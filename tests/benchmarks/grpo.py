@@ -25,18 +25,20 @@ import trl
 from msgspec import structs
 
 from skillspec.core.errors import InputError
-from skillspec.reference_impl.rl.cluster import join
+from skillspec.reference_impl.rl.cluster import device_named, join
 from skillspec.reference_impl.rl.models import Codec, load_model, save_model, tiny_model
-from skillspec.reference_impl.rl.policy import Policy
+from skillspec.reference_impl.rl.placement import place
+from skillspec.reference_impl.rl.planning import choose
 from skillspec.reference_impl.rl.rollouts import Rollouts
 from skillspec.reference_impl.rl.settings import TINY, Runtime, Settings
-from skillspec.reference_impl.rl.tasks import bundled_task
+from skillspec.reference_impl.rl.sizing import sized
+from skillspec.reference_impl.rl.tasks import bundled_task, one_by_one
 from skillspec.reference_impl.rl.trainer import Trainer
+from tests.benchmarks import grpo_gains, grpo_memory
 from tests.benchmarks.grpo_trl import trl_trainer
 
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TINY = Settings(steps=200, max_tokens=5, heldout_size=1)
-_SMOL = Settings(model=SMOL, steps=5, batch=2, max_tokens=16, heldout_size=1)
+_SMOL = Settings(model=grpo_memory.SMOL, steps=5, batch=2, max_tokens=16, heldout_size=1)
 CASES = {
     "tiny": _TINY,
     "tiny-kl": structs.replace(_TINY, kl=0.04),
@@ -59,16 +61,16 @@ def coin(text):
 
 
 def measure(settings, cluster, folder):
-    task = replace(bundled_task(settings), reward=lambda problem, text: coin(text))
+    reward_of_ours = one_by_one(lambda problem, text: coin(text))
+    task = replace(bundled_task(settings), reward=reward_of_ours, max_tokens=settings.max_tokens)
     if settings.model == TINY:
         save_model(*tiny_model(task.alphabet, seed=1), folder / "model")
     source = str(folder / "model") if settings.model == TINY else settings.model
     model, tokenizer = load_model(source)
-    policy = Policy(copy.deepcopy(model), [], cluster)
-    rollouts, trainer = (
-        Rollouts(policy, Codec(model, tokenizer), task, settings),
-        Trainer(policy, settings, task.max_tokens),
-    )
+    _, request = sized(model, tokenizer, task, settings, Runtime(), cluster)
+    policy, reference = place(copy.deepcopy(model), [], settings, cluster, choose(request))
+    rollouts = Rollouts(policy, Codec(model, tokenizer), task, settings)
+    trainer = Trainer(policy, reference, settings, task.max_tokens)
     timing = Timing([], [], len(rollouts.train[0].tokens), (set(), set()))
 
     def clock():
@@ -80,7 +82,7 @@ def measure(settings, cluster, folder):
     class TakeTurns(transformers.TrainerCallback):
         def on_step_begin(self, args, state, control, **others):
             start = clock()
-            batches, _ = rollouts.collect(state.global_step)
+            batches = rollouts.collect(state.global_step).batches
             trainer.update(batches)
             timing.ours.append(clock() - start)
             timing.completion_tokens[0].update(map(len, batches[0].samples.completions()))
@@ -111,8 +113,18 @@ def report(name, settings, timing):
 
 
 def run_checks(device):
-    command = [sys.executable, "-m", "pytest", "-rs", str(Path(__file__).parents[1] / "rl")]
-    return subprocess.run(command, env={**os.environ, "SKILLSPEC_RL_DEVICE": device}, check=False).returncode
+    """The tests in fp32, then in the device's own precision the gains, and the estimate against the peak.
+
+    Each runs in a process of its own, so that none of them counts another's memory, and a failure hides no later one.
+    """
+    cases = [name for name in grpo_memory.CASES if name != "shard" or torch.cuda.device_count() > 1]
+    checks = [
+        ["pytest", "-rs", str(Path(__file__).parents[1] / "rl")],
+        [grpo_gains.__name__, "--device", device],
+        [grpo_memory.__name__, "--device", device, *cases],
+    ]
+    env = {"SKILLSPEC_RL_MODEL": grpo_memory.SMOL, **os.environ, "SKILLSPEC_RL_DEVICE": device}
+    return max(subprocess.run([sys.executable, "-m", *each], env=env, check=False).returncode != 0 for each in checks)
 
 
 def main(argv=None):
@@ -120,14 +132,14 @@ def main(argv=None):
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; default: all")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--checks", action="store_true", help="first run tests/rl on the device")
+    parser.add_argument("--checks", action="store_true", help="first run tests/rl, the gains and the memory checks")
     args = parser.parse_args(argv)
     if unknown := [name for name in args.cases if name not in CASES]:
         parser.error(f"unknown case: {unknown[0]}")
     try:
+        device = device_named(args.device, processes=1).type
+        failed = args.checks and run_checks(device)
         with join(_TINY, Runtime(device=args.device, threads=args.threads)) as cluster:
-            if args.checks and (status := run_checks(cluster.device.type)):
-                return status
             where = torch.cuda.get_device_name() if cluster.device.type == "cuda" else cluster.device.type
             clock = f"CPU time, {args.threads} thread(s)" if cluster.device.type == "cpu" else "wall time"
             versions = ", ".join(f"{each.__name__} {each.__version__}" for each in (torch, transformers, trl))
@@ -139,7 +151,7 @@ def main(argv=None):
                     print(report(name, CASES[name], measure(CASES[name], cluster, Path(folder))), flush=True)
     except InputError as error:
         parser.error(str(error))
-    return 0
+    return int(failed)
 
 
 if __name__ == "__main__":

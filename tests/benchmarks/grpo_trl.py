@@ -2,6 +2,7 @@
 
 import datasets
 import huggingface_hub.constants
+import peft
 import transformers
 import trl
 
@@ -39,6 +40,11 @@ def trl_trainer(model, tokenizer, task, settings, cluster, reward, folder, **mor
     )
     config._n_gpu = min(config.n_gpu, 1)  # Or it would spread one process over all the GPUs.
     prompts = datasets.Dataset.from_list([{"prompt": each.prompt} for each in task.train])
-    trainer = trl.GRPOTrainer(model, reward, config, prompts, processing_class=tokenizer)
+    adapter = None
+    if rank := settings.lora_rank:
+        adapter = peft.LoraConfig(
+            task_type="CAUSAL_LM", r=rank, lora_alpha=settings.lora_alpha, target_modules="all-linear"
+        )
+    trainer = trl.GRPOTrainer(model, reward, config, prompts, processing_class=tokenizer, peft_config=adapter)
     trainer.remove_callback(transformers.PrinterCallback)
     return trainer

@@ -15,6 +15,23 @@ def require(*more):
         pytest.importorskip(name, reason=f"needs {name}: pip install '.[rl,rl-test]'")
 
 
+def draws(*shape):
+    import torch
+
+    return torch.rand(shape, generator=torch.Generator().manual_seed(0))
+
+
+def nudge(models, seed):
+    """Move what each model trains by the same random step."""
+    import torch
+
+    for model in models:
+        generator = torch.Generator().manual_seed(seed)
+        for each in model.parameters():
+            if each.requires_grad:
+                each.data += 0.008 * torch.randn(each.shape, generator=generator).to(each.device)
+
+
 def rows(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 

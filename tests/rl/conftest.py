@@ -40,6 +40,7 @@ def coin(tmp_path):
 COIN = """\
 import os
 import signal
+import time
 import zlib
 
 PROPOSAL_PROMPT = "+"
@@ -50,7 +51,8 @@ def reward(completion, row):
     global calls
     calls += 1
     if calls == int(os.environ.get("KILL_AT_CALL", 0)):
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getppid(), signal.SIGKILL)
+        time.sleep(60)
     return zlib.crc32((row["prompt"] + completion).encode()) % 3 == 0
 
 

@@ -1,10 +1,13 @@
 import json
 import random
+import shutil
+import zlib
 from pathlib import Path
 
 import pytest
 
 from tests.rl.common import largest_gap, require, rows, weights
+from tests.shared_data import DATA, needs_data
 
 require()
 
@@ -13,7 +16,7 @@ from filelock import FileLock
 from safetensors.torch import save_file
 
 from skillspec.reference_impl.rl import checkpoint
-from skillspec.reference_impl.rl.models import save_model, tiny_model
+from skillspec.reference_impl.rl.models import load_model, save_model, tiny_model
 from skillspec.reference_impl.rl.policy import Policy
 
 CHECKPOINT = Path("run/checkpoint.safetensors")
@@ -42,23 +45,125 @@ def test_a_true_verifier_teaches_and_an_inverted_one_unteaches(skillrun, copying
     assert f"Held-out pass@1: {before['heldout']:.1%} -> {taught['heldout']:.1%}\n" in outcome.out
 
 
+def test_simpo_learns_from_pairs_and_shows_a_reviewer_being_fooled(skillrun, copying):
+    assert skillrun("train", *copying, "--loss", "simpo", "-o", "true").status == 0
+    before, taught = scores("true")
+    assert taught["heldout"] > before["heldout"] + 0.2
+
+    shutil.copytree("true/base", "fooled/base")
+    Path("wordy.py").write_text("def reward(completion, row):\n    return 7 if len(completion) > 1 else 3")
+    outcome = skillrun(
+        "train", *copying, "--loss", "simpo", "--reviewer", "wordy.py", "--lr", 2e-3, "--steps", 12, "-o", "fooled"
+    )
+    before, after = scores("fooled")
+    assert after["heldout_review"] > before["heldout_review"] + 1
+    assert after["heldout"] < before["heldout"]
+    assert f"Held-out reviewer's score: {before['heldout_review']:.4g} -> {after['heldout_review']:.4g}" in outcome.out
+    assert "may be fooling the reviewer" in outcome.out
+
+
+def test_a_step_without_a_pair_changes_nothing(skillrun, coin):
+    options = [*coin, "--loss", "simpo", "-o", "run"]
+    assert skillrun("train", *options, "--steps", 1).status == 0
+    kept = weights(Path("run"))
+    Path("coin.py").write_text("def reward(completion, row):\n    return 1")
+    assert skillrun("train", *options, "--steps", 2).status == 0
+    assert (largest_gap(kept, weights(Path("run"))), rows(Path("run/metrics.jsonl"))[1]["paired"]) == (0, 0)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_lora_leaves_an_adapter_and_a_merged_model_that_agree(skillrun, coin, monkeypatch, tmp_path, precision):
+    peft = pytest.importorskip("peft")
+    options = ["--lora-rank", 4, "--steps", 2, "--lr", 0.01, "--kl", 0.1, "--precision", precision]
+    assert "Adapter: run/adapter\n" in skillrun("train", *coin, *options, "-o", "run").out
+    assert [row["kl"] > 0 for row in rows(Path("run/metrics.jsonl"))] == [False, True]
+
+    monkeypatch.chdir("run")  # The adapter finds its base from anywhere.
+    [base] = Path("base").iterdir()
+    models = [
+        peft.AutoPeftModelForCausalLM.from_pretrained("adapter"),
+        load_model("model")[0],
+        load_model(str(base))[0],
+    ]
+    adapted, merged, untrained = (model(torch.tensor([[3, 4, 5]])).logits for model in models)
+    assert (adapted - merged).abs().max() < 1e-5 < 0.01 < (merged - untrained).abs().max()
+    assert all("lora_" in name for name in checkpoint.read(Path("checkpoint.safetensors"))[1])
+
+
+def test_the_log_has_samples_lengths_and_a_warning_when_most_are_cut(skillrun, coin):
+    cut = skillrun("train", *coin, "--steps", 2, "--max-tokens", 2, "-o", "cut")
+    assert cut.err.count("of the completions were cut at 2 tokens") == 1
+    assert all(row["truncated"] > 0.5 and 1.5 < row["length"] <= 2 for row in rows(Path("cut/metrics.jsonl")))
+    samples = rows(Path("cut/samples.jsonl"))
+    assert {row["step"] for row in samples} == {1, 2}
+    assert all(row["reward"] == (zlib.crc32((row["prompt"] + row["completion"]).encode()) % 3 == 0) for row in samples)
+    assert (
+        "warning" not in skillrun("train", *coin, "--steps", 1, "--max-tokens", 40, "--eval-size", 3, "-o", "whole").err
+    )
+
+
+def test_evaluation_scores_the_same_few_problems_before_and_after(skillrun, coin):
+    Path("coin.py").write_text(
+        "seen = open('seen', 'w')\ndef reward(text, row):\n    return seen.write(row['prompt']) > 0"
+    )
+    assert skillrun("train", *coin, "--steps", 1, "--eval-size", 3, "-o", "run").status == 0
+    seen, scored = Path("seen").read_text().split("=")[:-1], 2 * 3 * (4 + 1)
+    assert (len(seen), len(set(seen[:scored]))) == (2 * scored + 20, 6)
+    assert seen[:scored] == seen[-scored:]
+
+
+@pytest.mark.parametrize(("context", "max_tokens"), [(2048, 512), (100, 100 - 45)])
+def test_a_real_model_gets_512_tokens_or_what_its_context_leaves(skillrun, context, max_tokens):
+    model, tokenizer = tiny_model("0123456789", seed=1)
+    model.config.max_position_embeddings = context
+    model.generation_config.eos_token_id = list(range(len(tokenizer)))  # So that the run is short.
+    save_model(model, tokenizer, Path("real"))
+    Path("p.jsonl").write_text("".join(json.dumps({"prompt": each * 45, "answer": 1}) + "\n" for each in "12"))
+    assert (
+        skillrun("train", "--model", "real", "--prompts", "p.jsonl", "--steps", 1, "--batch", 1, "-o", "run").status
+        == 0
+    )
+    assert json.loads(Path("run/result.json").read_text())["caps"] == {"max_tokens": max_tokens, "eval_size": 256}
+
+
+@needs_data
+def test_a_released_checkpoint_resumes(skillrun):
+    released = DATA / "released/474806b/training"
+    shutil.copytree(released, "run", copy_function=shutil.copyfile)
+    for folder in (Path("run"), *filter(Path.is_dir, Path("run").rglob("*"))):
+        folder.chmod(0o755)
+    options = ["--train-size", 200, "--heldout-size", 100, "--warm-accuracy", 0.02, "-o", "run"]
+    assert "Held-out pass@1: 0.5% -> 0.8%" in skillrun("train", *options, "--steps", 3).out
+    assert "resuming after step 3" in skillrun("train", *options, "--steps", 5).err
+    assert rows(Path("run/metrics.jsonl"))[:3] == rows(released / "metrics.jsonl")
+
+    shutil.copytree("run/base", "whole/base")
+    assert skillrun("train", *options, "--steps", 5, "-o", "whole").status == 0
+    assert largest_gap(weights(Path("run")), weights(Path("whole"))) < 1e-5
+
+
 def test_a_warm_start_that_falls_short_says_so(skillrun):
     outcome = skillrun("train", "--warm-steps", 2, "-o", "run")
     assert outcome.status == 1
     assert "after 2 steps, short of 45.0%; raise --warm-steps" in outcome.err
 
 
-@pytest.mark.parametrize("loss", ["grpo", "dr_grpo", "dapo"])
+@pytest.mark.parametrize("loss", ["grpo", "dr_grpo", "dapo", "simpo"])
 @pytest.mark.parametrize("passes", [2, 11])
 def test_accumulation_changes_nothing(skillrun, coin, loss, passes):
-    options = [*coin, "--steps", 3, "--kl", 0.1, "--loss", loss]
+    options = [*coin, "--steps", 3, "--kl", 0.1, "--loss", loss, "--eval-size", 1]
     assert skillrun("train", *options, "-o", "whole").status == 0
-    assert skillrun("train", *options, "--accumulate", passes, "-o", "parts").status == 0
+    assert (
+        skillrun("train", *options, "--accumulate", passes, "--sample-batch", 20 // passes + 2, "-o", "parts").status
+        == 0
+    )
     expected = [pytest.approx(row, abs=1e-5) for row in rows(Path("whole/metrics.jsonl"))]
     assert rows(Path("parts/metrics.jsonl")) == expected
 
 
-def test_bf16_follows_fp32_and_keeps_fp32_weights(skillrun, coin):
+@pytest.mark.parametrize("recompute", ["--recompute", "--no-recompute"])
+def test_bf16_follows_fp32_and_keeps_fp32_weights(skillrun, coin, recompute):
+    coin.append(recompute)
     for precision in ("fp32", "bf16"):
         assert (
             skillrun("train", *coin, "--steps", 2, "--kl", 0.1, "--precision", precision, "-o", precision).status == 0
@@ -165,6 +270,18 @@ def test_a_broken_checkpoint_is_refused(skillrun, coin, damage, cause):
 def test_a_model_that_the_run_did_not_make_is_left_alone(skillrun, coin):
     Path("run/model").mkdir(parents=True)
     assert "run/model: the run would overwrite it" in skillrun("train", *coin, "-o", "run").err
+
+
+def test_samples_that_the_run_did_not_log_are_left_alone_and_a_torn_line_is_dropped(skillrun, coin):
+    assert skillrun("train", *coin, "--steps", 1, "-o", "run").status == 0
+    samples = Path("run/samples.jsonl")
+    samples.write_text(samples.read_text() + '{"step":2,"prom')
+    assert skillrun("train", *coin, "--steps", 2, "-o", "run").status == 0
+    assert {row["step"] for row in rows(samples)} == {1, 2}
+
+    samples.write_text('{"prompt": "mine"}')
+    assert "samples.jsonl: the run would overwrite it" in skillrun("train", *coin, "--steps", 3, "-o", "run").err
+    assert rows(samples) == [{"prompt": "mine"}]
 
 
 def test_a_folder_has_one_writer(skillrun, coin):

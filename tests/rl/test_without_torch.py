@@ -11,9 +11,9 @@ import pytest
 
 from skillspec.core.errors import InputError
 from skillspec.reference_impl.rl import example
-from skillspec.reference_impl.rl.own_task import load_task
+from skillspec.reference_impl.rl.own_task import open_task
 from skillspec.reference_impl.rl.results import change, t_quantile, table
-from skillspec.reference_impl.rl.settings import Settings
+from skillspec.reference_impl.rl.settings import Runtime, Settings
 
 GOOD = b'{"prompt": "a", "answer": 1}\n{"prompt": "b", "answer": "x"}\n'
 
@@ -21,6 +21,11 @@ GOOD = b'{"prompt": "a", "answer": 1}\n{"prompt": "b", "answer": "x"}\n'
 @pytest.fixture(autouse=True)
 def _empty_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+
+
+def load_task(settings):
+    with open_task(settings, Runtime()) as task:
+        return task
 
 
 def test_help_never_imports_torch():
@@ -60,7 +65,7 @@ def test_a_bad_value_names_its_option(skillrun, option, value):
 def test_bundled_verifiers_are_exact(task, model, proposal, right, wrong):
     loaded = load_task(Settings(task=task, model=model))
     problem = loaded.parse_proposal(proposal)
-    assert [loaded.reward(problem, text) for text in (right, wrong, "")] == [1, 0, 0]
+    assert loaded.reward([(problem, text) for text in (right, wrong, "")]) == [1, 0, 0]
     assert loaded.parse_proposal("12+3456=") is None
 
 
@@ -107,8 +112,8 @@ def reward_of(code):
     Path("p.jsonl").write_bytes(GOOD)
     Path("held.jsonl").write_text('{"prompt": "c"}')
     Path("r.py").write_text(code)
-    task = load_task(Settings(prompts="p.jsonl", heldout="held.jsonl", reward="r.py:score"))
-    return task.reward(task.train[1], "xyz")
+    with open_task(Settings(prompts="p.jsonl", heldout="held.jsonl", reward="r.py:score"), Runtime()) as task:
+        return task.reward([(task.train[1], "xyz")])[0]
 
 
 def test_a_reward_function_gets_the_completion_and_the_row():
@@ -126,6 +131,7 @@ def test_a_reward_function_gets_the_completion_and_the_row():
         ("def score(c):\n    return 1", "r.py: the reward for p.jsonl:2 failed: TypeError: score() takes 1"),
         ("def score(c, row):\n    pass", "r.py: the reward for p.jsonl:2 is None; it must be a bool"),
         ("def score(c, row):\n    return float('nan')", "r.py: the reward for p.jsonl:2 is nan;"),
+        ("import os\ndef score(c, row):\n    os._exit(3)", "r.py:score: its process died, with status 3"),
     ],
 )
 def test_a_bad_reward_function_is_reported_at_its_line(code, message):
@@ -150,10 +156,11 @@ def test_the_table_has_students_interval_where_there_are_several_seeds():
     assert [t_quantile(each) for each in (6, 10, 30)] == pytest.approx([2.447, 2.228, 2.042], abs=2e-3)
 
 
-def test_the_example_answers_a_lack_of_memory_with_more_passes():
-    command = [sys.executable, "-P", "-m", example.__name__, "job", "--accumulate", "2", "--noise", "0.3"]
+def test_the_example_answers_a_lack_of_memory_with_the_advice():
+    command = [sys.executable, "-P", "-m", example.__name__, "job", "--noise", "0.3"]
     prompt = f"# A job failed\n\nCommand: {json.dumps(command)}\nResult: exited with status 1\n\n"
-    assert example.mended(prompt + "skillrun: error: out of memory on cuda:0")[0] == [*command, "--accumulate", "4"]
+    error = "skillrun: error: out of memory on cuda:0; run it again with --memory 41.5. The last checkpoint is kept"
+    assert example.mended(prompt + error)[0] == [*command, "--memory", "41.5"]
     assert example.mended(prompt)[0] is None
 
 
