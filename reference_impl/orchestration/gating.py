@@ -51,7 +51,9 @@ def publish(run: Run) -> None:
 
 def _measured_files(run: Run) -> dict[str, bytes]:
     files = {generated.EXPERIMENTS: _lines(experiments_of(run.state))}
-    if results := results_of(run.state):
+    # While the search goes on, a table of results would name a best attempt that may yet be beaten.
+    results = results_of(run.state) if run.state.stages.has_final_results else None
+    if results:
         files[generated.RESULTS] = json.dumps(results, indent=1).encode() + b"\n"
         files |= {f"{generated.FLOATS}/{name}": text.encode() for name, text in floats_of(results).items()}
     return files

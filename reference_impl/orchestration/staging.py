@@ -30,6 +30,7 @@ class Staging:
             self.attempts.settle(is_expected=True)
         elif self._may_advance(stage):
             run.emit("stage_advance", stage=stage.name, kind=stage.kind, commit=run.state.ledger.head)
+            gating.publish(run)
         elif limit := endings.limit_reached(run):
             endings.run_out(run, f"{limit}, in the stage `{stage.name}`")
         elif _is_out_of_iterations(run, stage):
