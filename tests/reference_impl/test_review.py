@@ -258,8 +258,7 @@ def test_unusable_input(folder, capsys):
     with (folder.path / "review/lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert folder.run() == 2
-    assert [folder.run("--paper", str(path)) for path in (folder.path.parent, folder.path, folder.path / "x")] == [
-        2
-    ] * 3
+    papers = (folder.path.parent, folder.path / "review", folder.path / "x")
+    assert [folder.run("--paper", str(path)) for path in papers] == [2] * 3
     causes = ["is running here", "must be inside", "no .tex file", "no such folder"]
     assert all(cause in line for cause, line in zip(causes, capsys.readouterr().err.splitlines(), strict=True))
