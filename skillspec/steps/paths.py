@@ -8,7 +8,7 @@ letter case is unknown.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from typing import Final, NamedTuple
@@ -88,11 +88,20 @@ def _matches_search(search: StepPath, glob: str) -> Truth:
 
 @lru_cache(maxsize=8192)
 def _matches_any(path: StepPath, globs: tuple[str, ...]) -> Truth:
-    if path.is_exact and not path.with_contents and not path.is_folder:
-        # Most globs are ruled out at a glance, however the file is spelt and wherever the glob starts.
-        names = _caseless(f"{path.recorded}/{path.located}/{path.project and path.project.folder}/.")
-        globs = tuple(glob for glob in globs if _needed_by(glob) in names)
-    return any_of(_matches_glob(path, glob) for glob in globs)
+    return any_of(_matches_glob(path, glob) for glob in _worth_trying(path, globs))
+
+
+def _worth_trying(path: StepPath, globs: tuple[str, ...]) -> Sequence[str]:
+    """Most globs are ruled out at a glance, however the path is spelt and wherever the glob starts."""
+    if path.is_folder or not path.is_exact:
+        return globs
+    names = _caseless(f"{path.recorded}/{path.located}/{path.project and path.project.folder}/.")
+    if not path.with_contents:
+        return [glob for glob in globs if _needed_by(glob) in names]
+    if path.located in (".", "..") or "." in _names_in_project(path):
+        return globs
+    # A glob with a slash may name the folder, and some of the files in it.
+    return [glob for glob in globs if "/" in glob or _needed_by(glob) in names]
 
 
 def _caseless(text: str) -> str:
