@@ -1,4 +1,9 @@
-"""Find the sentence that a rule's `quote` comes from."""
+"""Find the sentence that a rule's `quote` comes from.
+
+A quote matches whole words in a sentence, a heading, a table or a code block. Line breaks, emphasis, code ticks, letter
+case and quotation marks make no difference. The first match counts. The file and those that it refers to are searched
+first, then its frontmatter, and then an AGENTS.md, CLAUDE.md or GEMINI.md beside it.
+"""
 
 import html
 import posixpath

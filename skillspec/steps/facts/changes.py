@@ -1,5 +1,7 @@
 """What a write did to its file, where that follows from its command or from earlier steps.
 
+Each kind of command shows a different part of its write:
+
 - All the text of a here-document, `echo`, `printf` or `tee` is added, unless an earlier command showed the old text.
   An append removes nothing.
 - A patch in a here-document has its marked lines, `created` and `deleted`.
