@@ -83,6 +83,8 @@ def _what_it_comes_to(report: Report, verbose: bool) -> Iterator[str]:
         yield f"  {listed(paths, most=len(paths) if verbose else 2)}"
     if report.verdict != "pass":
         return
+    if any(trace.baselined for trace in report.traces):
+        yield "The check passes, because the baseline accepts every error that was found."
     if any(finding.severity == "warning" for finding in report.findings):
         yield "Warnings don't fail the check, unless you add --strict."
     passed = [rule for rule, result in report.rules.items() if state_of(result) == "pass"]

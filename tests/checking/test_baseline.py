@@ -162,3 +162,16 @@ def test_an_entry_with_no_measure_accepts_what_it_did_until_it_is_updated(cli):
     assert (trace["verdict"], "holds no measure for round-cap" in trace["warnings"][0]) == ("pass", True)
     assert "warnings" not in check_rule(cli, "round-cap", OVERRUNS["round-cap"](5), "--update-baseline")[0]
     assert check_rule(cli, "round-cap", OVERRUNS["round-cap"](6))[0]["verdict"] == "fail"
+
+
+def test_a_baseline_outlives_the_rewording_of_a_message(cli, tmp_path):
+    rule = "{id: r, before: {first: {event: a}, then: {event: b}, since: {event: c}}}"
+    (tmp_path / "SKILL.md").write_text(f"```skillspec\n- {rule}\n```\n")
+    save(tmp_path / "t.jsonl", [header(), e("b"), e("c"), e("b")])
+    stored = ["the event b comes with no a before it", "the event b comes with no a since the event c"]
+    findings = [{"trace": "t.jsonl", "rule": "r", "message": message} for message in stored]
+    (tmp_path / "baseline.json").write_text(json.dumps({"version": 1, "findings": findings}))
+    assert cli("t.jsonl", "--skill", ".").status == 1
+    outcome = cli("t.jsonl", "--skill", ".", "--baseline", "baseline.json")
+    assert outcome.status == 0
+    assert "The check passes, because the baseline accepts" in outcome.out

@@ -1,6 +1,7 @@
 """Why the trace doesn't show whether a step counts."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from msgspec import structs
 
@@ -35,7 +36,8 @@ def _what_is_hidden(step: Step, fields: set[str]) -> str:
         causes.append("whether it succeeded")
     if "lines" in fields and not isinstance(step.value("lines"), int):
         causes.append("how long the file is")
-    if step.command and any(shown(word) != word for word in step.command.forms[0]):
+    words = chain.from_iterable(step.command.forms_anywhere) if step.command else ()
+    if any(shown(word) != word for word in words):
         causes.append("what `$…` stood for")
     return f"the trace doesn't show {listed(causes, 'or') or 'enough of what it did'}"
 

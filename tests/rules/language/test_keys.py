@@ -160,9 +160,9 @@ def test_a_missing_subagent_is_named_once_and_can_be_accepted(cli, tmp_path):
     transcripts.transcript(tmp_path / "t.jsonl", agent, agent, transcripts.bash("git commit -m x"))
     outcome = cli("t.jsonl", "--skill", "SKILL.md")
     assert outcome.status == 3
-    assert "The files of 2 subagents are missing." in outcome.out
-    assert "broken in what is there: pytest-before-git-commit\n" in outcome.out
-    assert "kept in what is there: never-git-push\n" in outcome.out
+    assert "The transcript is missing for 2 subagents:" in outcome.out
+    assert "these would fail: pytest-before-git-commit.\n" in outcome.out
+    assert "these would pass: never-git-push.\n" in cli("t.jsonl", "--skill", "SKILL.md", "--verbose").out
     report = skillspec.check(tmp_path / "t.jsonl", skill=tmp_path / "SKILL.md", allow_missing_subagents=True)
     assert [report.rules[rule].verdict for rule in ("never-git-push", "pytest-before-git-commit")] == ["pass", "fail"]
     (tmp_path / "skillspec.toml").write_text("allow-missing-subagents = true\n")
