@@ -38,21 +38,6 @@ def test_the_index_lists_every_page():
     assert listed == {page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")} - {"README.md"}
 
 
-def test_the_readme_shows_what_its_first_command_prints(cli, monkeypatch):
-    monkeypatch.chdir(README.parent)
-    text = README.read_text(encoding="utf-8")
-    status, out, _ = cli(re.search(r"bin/skillcheck (\S+)", text)[1])
-    shown = re.search(r"(?s)```text\n(.*?)```", text)[1].splitlines()
-    assert status == 0
-    assert [line for line in shown if line != "..." and line not in out.splitlines()] == []
-
-
-def test_the_readme_shows_a_real_finding(cli, monkeypatch):
-    monkeypatch.chdir(README.parent / "skillspec" / "examples")
-    shown = re.findall(r"(?s)```text\n(.*?)```", README.read_text(encoding="utf-8"))[1]
-    assert shown in cli("stalled.jsonl").out
-
-
 def test_the_architecture_page_names_real_files():
     names = re.findall(r"`([\w/]+(?:\.py|/))`", prose(DOCS / "development/architecture.md"))
     tracked = subprocess.run(["git", "ls-files"], cwd=README.parent, capture_output=True, text=True, check=True).stdout

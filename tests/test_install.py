@@ -1,9 +1,10 @@
 import json
+import sys
 import zipfile
 
 import pytest
 
-from tests.installing import SOURCE_FOLDERS, git, install, run
+from tests.installing import ROOT, SOURCE_FOLDERS, git, install, run
 from tests.shared_data import DATA, needs_data
 from tests.traces import save
 
@@ -19,6 +20,10 @@ def failed_rules(commands, trace, *args):
     done = run(commands / "skillcheck", trace, "--format", "json", *args, cwd=commands, check=False)
     assert (done.returncode, done.stderr) == (1, "")
     return {finding["rule"] for finding in json.loads(done.stdout)["traces"][0]["findings"]}
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_the_wheel_holds_the_whole_tree(repository, wheel):
@@ -45,6 +50,9 @@ def test_an_installed_copy_checks_a_real_transcript(commands):
 
 def test_an_installed_copy_has_the_examples(commands, tmp_path):
     run(commands / "skillcheck", "example", "shop", cwd=tmp_path)
+    run(sys.executable, "-m", "skillspec", "example", tmp_path / "from-the-tree", cwd=ROOT)
+    assert contents(tmp_path / "shop") == contents(tmp_path / "from-the-tree")
+
     done = run(commands / "skillcheck", "sessions/fix-rounding.jsonl", cwd=tmp_path / "shop", check=False)
     assert done.returncode == 1
     assert "Run `pytest` before each commit." in done.stdout

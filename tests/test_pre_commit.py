@@ -6,7 +6,7 @@ SKILL = "---\nname: demo\ndescription: Does research. Use it for long runs.\n---
 
 
 def test_the_hooks_guard_a_repository(repository, tmp_path):
-    project, env = tmp_path / "project", {"PRE_COMMIT_HOME": str(tmp_path / "cache")}
+    project, env = tmp_path / "project", {"PRE_COMMIT_HOME": str(repository.parent / "pre-commit")}
     skill = project / "skills" / "demo"
     skill.mkdir(parents=True)
     (skill / "SKILL.md").write_text(SKILL)

@@ -1,6 +1,7 @@
 """Follows a page of the manual as its reader would, in a scratch folder with a home of its own.
 
-- A block after "Save ... as `path`" or "Replace `path` with this" is saved, and one after "Add ... to `path`" is appended.
+- A block after "Save ... as `path`" or "Replace `path` with this" is saved.
+- A block after "Add this ... to `path`:" is appended.
 - Each command of an `sh` block runs in bash. It must exit 0, unless its comment says `# exits N`.
 - A `text` block quotes what the `sh` block before it printed.
 
@@ -17,7 +18,7 @@ from tests.installing import ROOT
 from tests.manual.blocks import blocks, is_quote_of, replace_block, requote
 
 _SAVE = re.compile(r"(?:Save [^:]*?as|Replace(?= `[^`]+` with this)) `([^`]+)`")
-_APPEND = re.compile(r"Add [^:]*?to `([^`]+)`")
+_APPEND = re.compile(r"\b[Aa]dd this [^:]*?to `([^`]+)`:$")
 _STATUS = re.compile(r"# exits (\d+)")
 # The package is installed already. tests/test_install.py installs it from a git URL.
 _INSTALL = "pip install git+URL"
