@@ -76,7 +76,8 @@ class Tools:
             if self.open and call.command is not None:
                 self._move_waiting_calls(call, row)
         elif outcome and outcome.structured_patch is not None:
-            self.emit(ev.EvidenceGap(events=["file_write"], reason="a write's result has no call before it"), line, row)
+            reason = "the transcript has the result of a write, but not the call that made it"
+            self.emit(ev.EvidenceGap(events=["file_write"], reason=reason), line, row)
         # A search's results show which files it read.
         wants_output = self.files.wanted.output or (call is not None and call.tool == "Grep")
         if wants_output and not result.denied and (call is None or call.command is None):

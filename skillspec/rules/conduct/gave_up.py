@@ -46,7 +46,7 @@ class GaveUp(StepMonitor):
     """A turn ends with no words, with a promise of work that never comes, or on a failure that it doesn't mention.
 
     A turn that the person interrupted doesn't count, nor does one that the agent takes up again unasked. An unattended
-    run that stops in the middle of a turn has ended with no words. Where a person takes part, that is undecided.
+    run that stops in the middle of a turn has ended with no words. Where a person takes part, that is unknown.
 
     A promise is a sentence such as "Now let me fix the import.", or a tool call written out as text. A to-do item that
     was never begun counts too, if the last message says nothing of work that is left. Only Claude Code, Codex and

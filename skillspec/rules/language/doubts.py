@@ -16,7 +16,7 @@ def why_in_doubt(step: Step, matchers: Sequence[Matcher]) -> str:
     clauses = [clause for matcher in matchers for clause in matcher.clauses if clause.is_about(step)]
     for field in (field for clause in clauses for field in clause.every_field()):
         if field.name not in ("ok", "lines") and field.value_in(step) is Unrecorded:
-            return f"its `{field.name}` isn't recorded"
+            return f"the trace doesn't record its field `{field.name}`"
         if any(isinstance(part, Searches) and part.regex.timeouts for part in field.parts):
             return "a regex of the rule takes too long on it"
     if not step.is_certain and step.action is None:
@@ -31,6 +31,8 @@ def why_in_doubt(step: Step, matchers: Sequence[Matcher]) -> str:
 
 
 def _what_is_hidden(step: Step, fields: set[str]) -> str:
+    if step.may_be_any_command:
+        return "the whole command is in a variable"
     causes = []
     if "ok" in fields and step.value("ok") in (None, Unrecorded):
         causes.append("whether it succeeded")

@@ -108,7 +108,8 @@ def events_of(effect: Effect, call: ToolCall, result: ToolResult | None, this_tr
             if patched:
                 return patched
             hidden = [name for name, sign in _HIDDEN_BY_A_WRITE.items() if sign in command.text]
-            return [EvidenceGap(events=hidden, reason=f"`{shorten(shown(command.text), 50)}` may write files")]
+            reason = f"`{shorten(shown(command.text), 50)}` may write files that the trace doesn't name"
+            return [EvidenceGap(events=hidden, reason=reason)]
         case "unparsed write":
             return [EvidenceGap(events=["file_write"], reason="a command that may write a file can't be parsed")]
         case "emit":
@@ -157,7 +158,8 @@ def _written(touch: Touch, *folders: str | None) -> Iterator[Event]:
     # In a known folder, the write's own path shows each rule whether it may be meant.
     has_unknown_folder = path.startswith(UNKNOWN) or UNKNOWN in posixpath.dirname(path)
     if has_unknown_folder and "state/" not in path:
-        yield EvidenceGap(events=["file_write"], reason=f"a command writes to {shown(path)}")
+        reason = f"a command writes to {shown(path)}, and the trace doesn't show which folder that is in"
+        yield EvidenceGap(events=["file_write"], reason=reason)
 
 
 def _emitted(command: Command, this_trace: str | None) -> Iterator[Event]:

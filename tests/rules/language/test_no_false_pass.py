@@ -53,7 +53,7 @@ def shell(*lines, cwd="/home/ada/shop", ok=True):
 )
 def test_a_field_that_is_not_recorded_is_unknown(result, rule, events, field):
     found = result(rule, *events)
-    assert (found.verdict, f"its `{field}` isn't recorded" in found.reason) == ("unknown", True)
+    assert (found.verdict, f"doesn't record its field `{field}`" in found.reason) == ("unknown", True)
 
 
 @pytest.mark.parametrize(
