@@ -10,8 +10,8 @@ from typing import Any, Final, TypeVar
 
 from skillspec.core.errors import InputError
 from skillspec.core.files import replace_file
-from skillspec.reference_impl.keeping import protection, worktrees
-from skillspec.reference_impl.keeping.authorship import ACTIVITY_FILE, note_activity
+from skillspec.reference_impl.keeping import protection, spare, stand_in, worktrees
+from skillspec.reference_impl.keeping.authorship import ACTIVITY_FILE, begin_activity, note_activity
 from skillspec.reference_impl.paper.generated import Generated
 from skillspec.reference_impl.processes import run_command
 from skillspec.reference_impl.state import files as state_files
@@ -69,9 +69,18 @@ class Run:
 
     def emit(self, event: str, /, **fields: Any) -> None:
         with self.lock:
+            if not self.journal.is_protected:
+                self.keep_a_spare()
             record = self.journal.emit(event, **fields)
             self.state.apply(record)
             self.say(record)
+
+    def keep_a_spare(self) -> None:
+        """Bring back whatever a worker has removed of the trace, the history and the protected files' copies."""
+        with self.lock:
+            if self.is_active:
+                spare.reconcile(self.folder)
+                begin_activity(self.folder)
 
     def emit_task_start(self, reopens: bool | None = None) -> None:
         about = {"root": str(self.folder), "skill": self.task.spec.name}
@@ -86,6 +95,7 @@ class Run:
     def undo_protected(self, attempt: Attempt | None = None) -> list[str]:
         """Put back the protected files, in the task's folder and the attempt's worktree. Give those that differed."""
         emit = partial(self.emit, attempt=attempt.id if attempt else None)
+        self.keep_a_spare()
         self.journal.repair()
         undone = self.generated.undo(emit)
         for place in dict.fromkeys((self.folder, self.place_of(attempt))):
@@ -98,6 +108,9 @@ class Run:
         return undone
 
     def release(self) -> None:
+        self.is_active = False
+        spare.discard(self.folder)
+        stand_in.remove(self.folder)
         self.journal.release()
         protection.release(self.folder)
 

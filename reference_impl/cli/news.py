@@ -33,6 +33,8 @@ def tell(record: Record) -> str | None:
             return "the task had ended, and is extended"
         case {"event": "files_protected", "paths": globs}:
             return f"protected: {listed(glob.removeprefix('/') for glob in globs if not glob.startswith('!'))}"
+        case {"event": "inputs_unprotected", "paths": paths}:
+            return f"not protected, though the metric uses them (add any that only judge to `protect`): {listed(paths)}"
         case {"event": "file_restored", "path": path} if path != ".":
             saved = f"; the changed file is {record['saved']}" if "saved" in record else ""
             return f"{path} is protected, and a change to it is undone{saved}"

@@ -10,6 +10,7 @@ ACTIVITY_FILE: Final = "logs/protected/last-active"
 
 
 def begin_activity(folder: Path) -> None:
+    (folder / ACTIVITY_FILE).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / ACTIVITY_FILE).touch()
 
 

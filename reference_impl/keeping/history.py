@@ -11,8 +11,10 @@ from typing import NamedTuple
 import msgspec
 
 from skillspec.core.files import read_versioned, replace_file
+from skillspec.reference_impl.keeping.authorship import note_activity
 from skillspec.reference_impl.keeping.bytecode import forget_bytecode
 from skillspec.reference_impl.keeping.git import Git, nul_separated
+from skillspec.reference_impl.keeping.permissions import make_writable
 from skillspec.reference_impl.keeping.versioned import Ignores
 from skillspec.reference_impl.state.undone import move_aside
 
@@ -36,15 +38,15 @@ class History:
         self._ignores_file = self.git.repository / "ignores.json"
         self._restoring_file = self.git.repository / "restoring.json"
 
-    def open(self) -> None:
+    def open(self, measured: Iterable[str]) -> None:
         self.git.prepare()
         if self._ignores_file.exists():
             self.ignores = read_versioned(self._ignores_file, Ignores, "list of ignore rules", 1)
         else:
-            self.read_ignores()
+            self.read_ignores(measured)
 
-    def read_ignores(self) -> None:
-        self.ignores = Ignores.read(self.folder)
+    def read_ignores(self, measured: Iterable[str]) -> None:
+        self.ignores = Ignores.read(self.folder, measured)
         replace_file(self._ignores_file, json.dumps(msgspec.to_builtins(self.ignores)).encode())
 
     def store(self, place: Path) -> str:
@@ -87,6 +89,7 @@ class History:
         """Take these changes back in the task's folder. The caller has stored them."""
         replace_file(self._restoring_file, json.dumps([each.path for each in changes]).encode())
         for change in changes:
+            make_writable(self.folder, change.path)
             if change.is_new:
                 self._remove(change.path)
         wanted = [each.path for each in changes if not each.is_new]
@@ -98,6 +101,7 @@ class History:
         for path, mode in private.items():
             _withhold(self.folder / path, mode)
         forget_bytecode(self.folder, (each.path for each in changes))
+        note_activity(self.folder)  # After a crash, these writes must not pass for the user's.
         self.end_restore()
 
     def half_restored(self) -> set[str]:
@@ -106,6 +110,20 @@ class History:
 
     def end_restore(self) -> None:
         self._restoring_file.unlink(missing_ok=True)
+
+    def park(self, attempt: str, commit: str) -> None:
+        """Note that the attempt's files are in this commit, and no longer in the task's folder."""
+        replace_file(self._parking_file(attempt), commit.encode())
+
+    def parked(self, attempt: str) -> str | None:
+        path = self._parking_file(attempt)
+        return path.read_text() if path.exists() else None
+
+    def end_parking(self, attempt: str) -> None:
+        self._parking_file(attempt).unlink()
+
+    def _parking_file(self, attempt: str) -> Path:
+        return self.git.repository / f"parked-{attempt}"
 
     def _remove(self, path: str) -> None:
         (self.folder / path).unlink(missing_ok=True)

@@ -3,14 +3,16 @@
 import os
 import re
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
+from skillspec.reference_impl.keeping.mentions import looks_like_a_judge, mentioned_by
 from skillspec.reference_impl.keeping.versioned import NOT_WORK
-from skillspec.reference_impl.state.files import SPEC_FILE
+from skillspec.reference_impl.state.files import OWN_FILES, SPEC_FILE
 from skillspec.reference_impl.state.journal import TRACE_FILE
+from skillspec.reference_impl.state.protected import glob_matcher
 from skillspec.reference_impl.state.task import TASK_FILE, Task
 
 _SHELLS: Final = ("sh", "bash", "dash", "zsh")
@@ -38,7 +40,47 @@ def named_paths(task: Task) -> list[str]:
     settings = task.settings
     commands = (settings.metric, settings.validate, settings.notify, settings.cite)
     words = (word for command in commands for word in _candidates(command or ()))
-    return list(dict.fromkeys(filter(None, (_inside(task.folder, word) for word in words))))
+    return list(dict.fromkeys([*_all_inside(task.folder, words), *_helpers_of_the_metric(task)]))
+
+
+def measured_paths(task: Task) -> list[str]:
+    """What the metric and validation name, and all that those files import or mention in turn."""
+    words = [*_candidates(task.settings.metric or ()), *_candidates(task.settings.validate or ())]
+    return _follow(task.folder, _all_inside(task.folder, words), lambda name: True)
+
+
+def unprotected_inputs(task: Task, is_protected: Callable[[str], bool]) -> list[str]:
+    """The files that the metric may read and a worker may change, apart from those that the user calls editable."""
+    is_editable = glob_matcher(task.settings.editable)
+    reached = _follow(task.folder, _all_inside(task.folder, _candidates(task.settings.metric or ())), lambda name: True)
+    found = [name for name in reached if os.path.isfile(task.folder / name) and name not in OWN_FILES]
+    return [name for name in found if not is_protected(name) and not is_editable(name)]
+
+
+def _helpers_of_the_metric(task: Task) -> list[str]:
+    """Only protected scripts are followed, so that no worker's edit changes this list. A test imports the work."""
+    is_editable = glob_matcher(task.settings.editable)
+    named = _all_inside(task.folder, _candidates(task.settings.metric or ()))
+    scripts = [name for name in named if not is_editable(name) and not _is_a_test(name)]
+    return _follow(task.folder, scripts, lambda name: looks_like_a_judge(name) and not is_editable(name))
+
+
+def _is_a_test(name: str) -> bool:
+    return os.path.basename(name).startswith("test_") or not set(_TEST_FOLDERS).isdisjoint(name.split("/"))
+
+
+def _follow(folder: Path, scripts: list[str], is_wanted: Callable[[str], bool]) -> list[str]:
+    found, pending = dict.fromkeys(scripts), list(scripts)
+    while pending:
+        for name in _all_inside(folder, mentioned_by(folder, pending.pop(0))):
+            if name not in found and is_wanted(name):
+                found[name] = None
+                pending.append(name)
+    return list(found)
+
+
+def _all_inside(folder: Path, words: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (_inside(folder, word) for word in words))))
 
 
 def skill_files(task: Task) -> list[str]:
@@ -51,6 +93,16 @@ def skill_files(task: Task) -> list[str]:
     if skill.suffix == ".json":  # A spec stands alone.
         found = [skill]
     return list(dict.fromkeys(filter(None, (_inside(task.folder, str(path)) for path in found))))
+
+
+def without_links(path: str, folder: Path) -> str:
+    """An absolute path may reach the task's folder through a link, as /home or /tmp often is."""
+    if not os.path.isabs(path):
+        return path
+    for start in reversed((Path(path), *Path(path).parents)):
+        if os.path.realpath(start) == str(folder):
+            return str(folder) + path.removeprefix(str(start))
+    return path
 
 
 def literal(path: str) -> str:
@@ -90,7 +142,7 @@ def _shell_words(line: str) -> list[str]:
 def _inside(folder: Path, word: str) -> str | None:
     if not word or "\n" in word or len(word) > 255:
         return None
-    path = os.path.relpath(folder / word, folder)
+    path = os.path.relpath(folder / without_links(word, folder), folder)
     parts = path.split("/")
     if parts[0] in (".", "..", "logs") or NOT_WORK.intersection(parts):
         return None

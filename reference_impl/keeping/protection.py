@@ -17,6 +17,7 @@ from skillspec.core.events import count_lines
 from skillspec.core.files import read_versioned, replace_file
 from skillspec.reference_impl.keeping.authorship import is_the_users, note_activity
 from skillspec.reference_impl.keeping.bytecode import forget_bytecode
+from skillspec.reference_impl.keeping.permissions import make_writable
 from skillspec.reference_impl.keeping.versioned import NOT_WORK
 from skillspec.reference_impl.processes import kill_leftovers
 from skillspec.reference_impl.state.files import OWN_FILES
@@ -75,6 +76,7 @@ class Protection:
     def undo(self, place: Path, name: str, emit: Emit) -> None:
         """What stood there is kept. The write is recorded first, so that a crash can't hide it."""
         path, original = place / name, self.manifest.files.get(name)
+        make_writable(place, name)
         is_deleted = not os.path.lexists(path)
         sizes = {"lines": _lines_in(path), "lines_before": original.lines if original else 0}
         emit("file_write", source="worker", path=name, observed=True, deleted=is_deleted or None, **sizes)
@@ -95,7 +97,7 @@ class Protection:
         if self._digest_of(copy) != original.digest:
             raise InputError(f"it was changed, and its copy in {COPIES} is damaged; put it back by hand", str(path))
         for parent in path.parents:
-            if parent.is_file():  # A worker put a file where one of its folders was.
+            if os.path.lexists(parent) and not parent.is_dir():  # A worker put this where one of its folders was.
                 move_aside(self.folder, parent, parent.name)
         path.parent.mkdir(parents=True, exist_ok=True)
         if original.link:

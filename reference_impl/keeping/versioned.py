@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -11,14 +11,16 @@ from typing import Final
 from msgspec import Struct
 from pathspec import GitIgnoreSpec
 
+from skillspec.reference_impl.keeping.spare import SPARE
 from skillspec.reference_impl.state.files import OWN_FILES, SPEC_FILE
 from skillspec.reference_impl.state.task import TASK_FILE
 
 VERSION_CONTROL: Final = frozenset({".git", ".hg", ".svn", ".jj"})
-CACHES: Final = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
+CACHES: Final = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", SPARE})
 ENVIRONMENTS: Final = frozenset({".venv", "venv", "node_modules"})
 NOT_WORK: Final = VERSION_CONTROL | CACHES | ENVIRONMENTS
-_NOT_VERSIONED: Final = frozenset({"logs", TASK_FILE, SPEC_FILE, *OWN_FILES})
+NOT_VERSIONED: Final = frozenset({"logs", TASK_FILE, SPEC_FILE, *OWN_FILES})
+_MOST_READ_BYTES: Final = 64 << 20  # A copy of a larger file for each attempt could fill the disk.
 
 
 class IgnoreFile(Struct, frozen=True):
@@ -47,10 +49,11 @@ class Ignores(Struct):
     files: list[IgnoreFile] = []  # Outer ones first.
     tracked: list[str] = []  # The user's repository tracks these, though a pattern matches them.
     folders: list[str] = []  # Git records no folders, and an empty one of the user's must outlive a revert.
+    measured: list[str] = []  # The metric mentions these, so they are part of a result though a pattern matches them.
 
     @classmethod
-    def read(cls, folder: Path) -> "Ignores":
-        ignores = cls(files=_outer_files(folder))
+    def read(cls, folder: Path, measured: Iterable[str]) -> "Ignores":
+        ignores = cls(files=_outer_files(folder), measured=[path for path in measured if path not in NOT_VERSIONED])
         if ignores.files or (folder / ".git").exists():
             ignores.tracked = _tracked_but_ignored(folder)
         ignores.folders = ignores.list_files(folder, reads_rules=True).folders
@@ -65,7 +68,7 @@ class Ignores(Struct):
                 self.files.append(IgnoreFile(_lines(root / prefix / ".gitignore"), below=prefix))
             for entry in _entries(root / prefix):
                 path = prefix + entry.name
-                if path in _NOT_VERSIONED or entry.name.lower() in VERSION_CONTROL | CACHES:
+                if path in NOT_VERSIONED or entry.name.lower() in VERSION_CONTROL | CACHES:
                     continue
                 if self._is_ignored(path, entry):
                     listing.ignored.append(path)
@@ -75,6 +78,10 @@ class Ignores(Struct):
                 elif _can_be_stored(entry.path):
                     listing.files.append(path)
         listing.files += [path for path in self.tracked if _is_stored_in_place(root, path)]
+        ignored = tuple(f"{path}/" for path in listing.ignored)
+        for path in self.measured:
+            if f"{path}/".startswith(ignored) and _is_stored_in_place(root, path) and _is_small_file(root / path):
+                listing.files.append(path)
         return listing
 
     def _is_ignored(self, path: str, entry: os.DirEntry[str]) -> bool:
@@ -119,6 +126,11 @@ def _can_be_stored(path: str | Path) -> bool:
     return os.path.isfile(path) and os.access(path, os.R_OK)
 
 
+def _is_small_file(path: Path) -> bool:
+    """A link is left out, since it is how a worktree gets a large file."""
+    return not path.is_symlink() and path.stat().st_size <= _MOST_READ_BYTES
+
+
 def _is_stored_in_place(root: Path, path: str) -> bool:
     parent = (root / path).parent
     is_behind_a_link = parent.resolve() != root.resolve() / parent.relative_to(root)
@@ -148,4 +160,4 @@ def _tracked_but_ignored(folder: Path) -> list[str]:
     variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     done = subprocess.run(argv, cwd=folder, env=variables, capture_output=True, check=False)
     paths = os.fsdecode(done.stdout).split("\0")[:-1]
-    return [path for path in paths if path not in _NOT_VERSIONED and not path.startswith("logs/")]
+    return [path for path in paths if path not in NOT_VERSIONED and not path.startswith("logs/")]

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Final
 
 from skillspec.reference_impl.keeping.history import History
+from skillspec.reference_impl.keeping.named_files import without_links
 from skillspec.reference_impl.keeping.versioned import ENVIRONMENTS
 from skillspec.reference_impl.state.files import OWN_FILES, SPEC_FILE
 from skillspec.reference_impl.state.task import TASK_FILE
 
 WORKTREES: Final = "logs/worktrees"
+_ABSOLUTE_PATH: Final = re.compile(r"(?<![^\s='\"])/[^\s'\";]+")
 _MOST_COPIED_BYTES: Final = 64 << 20
 _MOST_COPIED_FILES: Final = 2000
 
@@ -50,7 +52,8 @@ def relocated(argv: Sequence[str], folder: Path, place: Path) -> list[str]:
     to_the_folder = re.compile(re.escape(str(folder)) + rf"(?!/{WORKTREES})(?=/|$|[\s'\";])")
     to_its_parent = re.compile(r"(?<![^\s='\"])\.\./")
     way_up = "../" * (len(place.relative_to(folder).parts) + 1)
-    inside = (to_the_folder.sub(lambda _: str(place), word) for word in argv)
+    direct = (_ABSOLUTE_PATH.sub(lambda found: without_links(found[0], folder), word) for word in argv)
+    inside = (to_the_folder.sub(lambda _: str(place), without_links(word, folder)) for word in direct)
     return [to_its_parent.sub(way_up, word) for word in inside]
 
 

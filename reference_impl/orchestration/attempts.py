@@ -9,12 +9,12 @@ from pathlib import Path
 
 from skillspec.core.wording import listed
 from skillspec.reference_impl.jobs import running as jobs
-from skillspec.reference_impl.keeping import worktrees
+from skillspec.reference_impl.keeping import stand_in, worktrees
 from skillspec.reference_impl.keeping.authorship import is_the_users
 from skillspec.reference_impl.keeping.bytecode import forget_bytecode
 from skillspec.reference_impl.keeping.git import require_git
 from skillspec.reference_impl.keeping.history import Change, History
-from skillspec.reference_impl.keeping.named_files import literal, skill_files
+from skillspec.reference_impl.keeping.named_files import literal, measured_paths, skill_files
 from skillspec.reference_impl.keeping.versioned import IgnoreFile
 from skillspec.reference_impl.orchestration import references, scoring
 from skillspec.reference_impl.orchestration.stage_files import is_only_for_writing
@@ -38,9 +38,10 @@ class Attempts:
         """At a start: take in what the user changed since the last one, and undo what a crash left half done."""
         run = self.run
         if not run.settings.has_history and not self.ledger.open:
+            stand_in.remove(run.folder)
             return
         require_git(run.task.file)
-        self.history.open()
+        self.history.open(measured_paths(run.task))
         self._leave_out_generated()
         for attempt in self.ledger.open.values():
             kill_leftovers(run.place_of(attempt))
@@ -53,6 +54,27 @@ class Attempts:
             self.abandon_all("the orchestrator stopped while it was half written")
         if not self.ledger.open:
             self.settle()
+        self._unpark()
+
+    def park(self) -> None:
+        """At an interrupt, put away a whole attempt that still waits for its score, so the folder holds the best."""
+        attempt = self._in_place()
+        if attempt is None or jobs.outliving(self.run):
+            return
+        commit = self._commit(attempt)
+        self.history.park(attempt.id, commit)
+        self.history.restore(self._head(), self.history.changes(self._head(), commit))
+
+    def _unpark(self) -> None:
+        attempt, history = self._in_place(), self.history
+        commit = attempt and history.parked(attempt.id)
+        if attempt is None or not commit:
+            return
+        history.restore(commit, history.changes(commit, history.store(self.run.folder)))
+        history.end_parking(attempt.id)
+
+    def _in_place(self) -> Attempt | None:
+        return next((each for each in self.ledger.open.values() if each.place == IN_PLACE), None)
 
     def _leave_out_generated(self) -> None:
         if names := self.run.generated.names:
@@ -107,7 +129,7 @@ class Attempts:
         run, began = self.run, self.run.clock.now()
         if self.ledger.head is None:
             self.adopt_the_users_changes()
-        self.history.read_ignores()
+        self.history.read_ignores(measured_paths(run.task))
         self._leave_out_generated()
         spent_before = copy(run.state.spend)
         score = scoring.score(run, None)
@@ -204,6 +226,8 @@ class Attempts:
             history.restore(head, changes)
         history.end_restore()
         history.name(head, "best")
+        stand_in.renew(history, head)
+        run.keep_a_spare()
         worktrees.remove_worktrees(history, self._worktrees_in_use())
         references.follow_a_revert(run)
 
@@ -217,6 +241,8 @@ class Attempts:
         return self.ledger.head
 
     def _commit(self, attempt: Attempt) -> str:
+        if parked := self.history.parked(attempt.id):
+            return parked
         place = self.run.place_of(attempt)
         tree = self.history.store(place) if place.is_dir() else f"{self._head()}^{{tree}}"
         message = f"Iteration {attempt.iteration}: {attempt.direction}"

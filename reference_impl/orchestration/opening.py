@@ -1,8 +1,10 @@
 """What comes before any orchestrator runs: undo a worker's last changes, read task.toml, and reopen an ended task."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
+from skillspec.reference_impl.keeping import spare
 from skillspec.reference_impl.keeping.protection import has_crashed, undo_after_a_crash
 from skillspec.reference_impl.orchestration.endings import why_it_stays_ended
 from skillspec.reference_impl.runtime import Run
@@ -13,6 +15,9 @@ from skillspec.reference_impl.state.task import Task, load_task
 
 def load_untampered(folder: Path, say: Callable[[Record], None]) -> Task:
     """A worker may have changed task.toml just before a crash, and that version must never be obeyed."""
+    if os.path.isdir(folder / spare.SPARE) and not spare.is_in_use(folder) and not is_being_run(folder):
+        with sole_writer(folder):
+            spare.use_after_a_crash(folder)
     if has_crashed(folder) and not is_being_run(folder):
         with sole_writer(folder):
             undo_after_a_crash(folder.resolve(), say)

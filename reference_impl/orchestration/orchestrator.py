@@ -5,7 +5,7 @@ import os
 from skillspec.core.files import replace_file
 from skillspec.reference_impl.jobs import running as jobs
 from skillspec.reference_impl.keeping.authorship import begin_activity
-from skillspec.reference_impl.keeping.named_files import literal, named_paths, protected_globs
+from skillspec.reference_impl.keeping.named_files import literal, named_paths, protected_globs, unprotected_inputs
 from skillspec.reference_impl.keeping.protection import Protection
 from skillspec.reference_impl.orchestration import endings, experiments, gating, judging, patterns, references, scoring
 from skillspec.reference_impl.orchestration.attempts import Attempts
@@ -70,6 +70,7 @@ class Orchestrator:
         self.attempts.recover()
         begin_activity(run.folder)
         run.is_active = True
+        run.keep_a_spare()
         run.save()
 
     def protect(self) -> None:
@@ -83,6 +84,8 @@ class Orchestrator:
         run.protection = Protection.establish(run.folder, run.task.name, copied, run.pulse)
         run.journal.protect()
         run.emit("files_protected", paths=[*globs, *generated], named=named_paths(run.task) + named_by_gates(run.task))
+        if exposed := unprotected_inputs(run.task, self.state.protected.covers):
+            run.emit("inputs_unprotected", paths=exposed)
 
     def wind_down(self) -> None:
         """Leave the folder at its best, with its protected files whole, so that the user can work in it."""
@@ -96,6 +99,7 @@ class Orchestrator:
             self.attempts.abandon_all("it was interrupted")
         if self.settings.has_history and state.ledger.head and not state.ledger.open:
             self.attempts.settle()
+        self.attempts.park()
         if state.stop_requested:
             run.emit("task_end", status="stopped", detail="stopped by a person")
         else:

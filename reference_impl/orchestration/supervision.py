@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 import msgspec
 
 from skillspec.core.wording import listed
+from skillspec.reference_impl.keeping import stand_in
 from skillspec.reference_impl.keeping.worktrees import relocated
 from skillspec.reference_impl.orchestration import references
 from skillspec.reference_impl.orchestration.workspace import Workspace
@@ -103,7 +104,7 @@ class Supervisor:
             iteration,
             brief.direction,
             protected=run.state.protected.globs[-_MOST_GLOBS:],
-            variables=run.variables_for(place),
+            variables=run.variables_for(place) | stand_in.variables(run.folder),
         )
         command = relocated(run.task.worker.command, run.folder, place)
         outcome = run.runner(msgspec.structs.replace(run.task.worker, command=command), assignment, budget, host)

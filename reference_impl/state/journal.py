@@ -50,6 +50,10 @@ class Journal:
                 self._put_back(stream)
             return self._write(stream, event, fields)
 
+    @property
+    def is_protected(self) -> bool:
+        return self._copy.exists()
+
     def protect(self) -> None:
         """Take the trace as it is for the original."""
         with self._locked():
