@@ -10,6 +10,7 @@ _NEWS: Final = {
     "state_set_aside": "the state files that were there are moved to {path}",
     "changes_set_aside": "no attempt changed {detail}, so that is undone, and kept in the branch {branch}",
     "file_set_aside": "skillrun writes {path}, so the file that was there is now {saved}",
+    "ignored_files_changed": "git ignores {detail}, so what attempt {attempt} did there is not undone",
     "iteration_start": "iteration {iteration}: {direction}",
     "pivot": "pivot: {constraint}",
     "edit_decided": "attempt {attempt} is {decision}: {reason}",
@@ -35,6 +36,8 @@ def tell(record: Record) -> str | None:
             return f"protected: {listed(glob.removeprefix('/') for glob in globs if not glob.startswith('!'))}"
         case {"event": "inputs_unprotected", "paths": paths}:
             return f"not protected, though the metric uses them (add any that only judge to `protect`): {listed(paths)}"
+        case {"event": "outputs_found", "paths": paths}:
+            return f"not protected, since your commands or the workers write them: {listed(paths)}"
         case {"event": "file_restored", "path": path} if path != ".":
             saved = f"; the changed file is {record['saved']}" if "saved" in record else ""
             return f"{path} is protected, and a change to it is undone{saved}"

@@ -24,6 +24,7 @@ _READ_BY: Final = {
     "just": ("justfile", "Justfile"),
     "pytest": ("conftest.py", "pytest.ini", *_TEST_FOLDERS),
 }
+_BUILDERS: Final = frozenset({"make", "just", "cmake", "ninja", "meson", "cargo", "go", "zig", "dune", "bazel"})
 _SKILL_FILES: Final = ("SKILL.md", "skillspec.yaml", "skillspec.lock.json")
 
 
@@ -39,8 +40,20 @@ def named_paths(task: Task) -> list[str]:
     """Each word of the task's commands that could be a path in its folder, whether or not it exists."""
     settings = task.settings
     commands = (settings.metric, settings.validate, settings.notify, settings.cite)
-    words = (word for command in commands for word in _candidates(command or ()))
+    words = [word for command in commands for word in _candidates(command or ())]
+    if not _BUILDERS.isdisjoint(map(os.path.basename, words)):
+        # A build that is up to date writes nothing, so the baseline can't show that a program is its output.
+        words = [word for word in words if not _is_compiled(task.folder, word)]
     return list(dict.fromkeys([*_all_inside(task.folder, words), *_helpers_of_the_metric(task)]))
+
+
+def possible_outputs(task: Task) -> list[str]:
+    """The named files that are protected only for being named. A script is never an output."""
+    settings = task.settings
+    is_stated = glob_matcher([*settings.protect, *settings.editable])
+    always = (TASK_FILE, SPEC_FILE, *OWN_FILES, *skill_files(task))
+    names = [name for name in named_paths(task) if name not in always and not is_stated(name)]
+    return [name for name in names if not name.endswith((".py", ".sh"))]
 
 
 def measured_paths(task: Task) -> list[str]:
@@ -62,7 +75,16 @@ def _helpers_of_the_metric(task: Task) -> list[str]:
     is_editable = glob_matcher(task.settings.editable)
     named = _all_inside(task.folder, _candidates(task.settings.metric or ()))
     scripts = [name for name in named if not is_editable(name) and not _is_a_test(name)]
-    return _follow(task.folder, scripts, lambda name: looks_like_a_judge(name) and not is_editable(name))
+    reached = _follow(task.folder, scripts, lambda name: looks_like_a_judge(name) and not is_editable(name))
+    return [name for name in reached if name not in scripts]
+
+
+def _is_compiled(folder: Path, word: str) -> bool:
+    name = _inside(folder, word)
+    if name is None or not os.path.isfile(folder / name) or not os.access(folder / name, os.R_OK | os.X_OK):
+        return False
+    with (folder / name).open("rb") as stream:
+        return b"\0" in stream.read(64)
 
 
 def _is_a_test(name: str) -> bool:

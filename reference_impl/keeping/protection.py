@@ -60,8 +60,18 @@ class Protection:
         protection = cls(folder, Manifest(1, task, globs, {}), pulse)
         for name in protection._covered(folder):
             protection.manifest.files[name] = protection._copy(folder / name)
-        replace_file(folder / _MANIFEST, json.dumps(msgspec.to_builtins(protection.manifest)).encode())
+        protection._write_manifest()
         return protection
+
+    def drop(self, globs: Collection[str]) -> None:
+        manifest = self.manifest
+        manifest.globs = [glob for glob in manifest.globs if glob not in globs]
+        self._covers = glob_matcher(manifest.globs)
+        manifest.files = {name: original for name, original in manifest.files.items() if self._covers(name)}
+        self._write_manifest()
+
+    def _write_manifest(self) -> None:
+        replace_file(self.folder / _MANIFEST, json.dumps(msgspec.to_builtins(self.manifest)).encode())
 
     def digest(self, without: Collection[str]) -> str:
         files = {name: original.digest for name, original in self.manifest.files.items() if name not in without}

@@ -90,6 +90,14 @@ class Ignores(Struct):
             if entry.name in ENVIRONMENTS or os.path.exists(os.path.join(entry.path, "pyvenv.cfg")):
                 return True
             path += "/"
+        return self._matches(path)
+
+    def covers(self, path: str) -> bool:
+        """Whether a pattern ignores this file or one of its folders."""
+        folders = [f"{parent}/" for parent in Path(path).parents[:-1]]
+        return any(map(self._matches, (*folders, path)))
+
+    def _matches(self, path: str) -> bool:
         verdicts = (file.verdict(path) for file in reversed(self.files))
         return next((verdict for verdict in verdicts if verdict is not None), False)
 

@@ -290,9 +290,19 @@ class Attempts:
             self.run.emit("finding", text=text, purpose="work", by="orchestrator", attempt=attempt.id)
         self._decide(attempt, "kept", reason, attempt.score["commit"])
 
+    def _tell_what_stays(self, attempt: Attempt, commit: str) -> None:
+        ignored = {path for path in attempt.written if self.history.ignores.covers(path)}
+        if not ignored:
+            return
+        undone = {each.path for each in self.history.changes(self._head(), commit)}
+        if staying := [path for path in sorted(ignored - undone) if not self.run.state.protected.covers(path)]:
+            self.run.emit("ignored_files_changed", attempt=attempt.id, detail=listed(staying))
+
     def _decide(self, attempt: Attempt, decision: str, reason: str, commit: str) -> None:
         if attempt.restored:
             reason += f"; its change to {listed(sorted(attempt.restored))}, which is protected, was undone first"
+        if decision == "reverted" and attempt.place == IN_PLACE:
+            self._tell_what_stays(attempt, commit)
         self.run.emit(
             "decision" if self.run.is_scored else "edit_decided",
             iteration=attempt.iteration,

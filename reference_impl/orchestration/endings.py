@@ -99,8 +99,19 @@ def _best(run: Run) -> str:
     if not run.settings.keeps_the_best or ledger.best is None or ledger.best_metric is None:
         return ""
     if ledger.best is ledger.baseline:
-        return f"; nothing beat the baseline of {ledger.best_metric:g}"
-    return f"; the best is {ledger.best_metric:g}, from attempt {ledger.best['attempt']}"
+        return f"; nothing beat the baseline of {ledger.best_metric:g}{_better_before(run)}"
+    return f"; the best is {ledger.best_metric:g}, from attempt {ledger.best['attempt']}{_better_before(run)}"
+
+
+def _better_before(run: Run) -> str:
+    """While every change was kept, a better result may have been overwritten."""
+    ledger = run.state.ledger
+    earlier = run.state.log[: ledger.decisions[0]["iteration"]]
+    scored = [each for each in earlier if "metric" in each and each.get("valid", True)]
+    top = max(scored, key=lambda each: run.limits.gain(each["metric"], 0), default=None)
+    if top is None or ledger.best_metric is None or run.limits.gain(top["metric"], ledger.best_metric) <= 0:
+        return ""
+    return f"; iteration {top['iteration']} scored {top['metric']:g}, but its files were not stored"
 
 
 def finish(run: Run, status: str, detail: str) -> None:

@@ -13,6 +13,7 @@ from typing import Final, NamedTuple
 
 from skillspec.core.wording import listed
 from skillspec.reference_impl.orchestration.metering import run_metered
+from skillspec.reference_impl.orchestration.outputs import OutputWatch
 from skillspec.reference_impl.processes import describe_status
 from skillspec.reference_impl.runtime import Run
 from skillspec.reference_impl.state.ledger import Attempt
@@ -36,12 +37,15 @@ class Score(NamedTuple):
 def score(run: Run, attempt: Attempt | None) -> Score:
     """Score an attempt, or else the baseline."""
     run.undo_protected(attempt)
+    outputs = OutputWatch(run, attempt)
     fault = validate(run, attempt)
+    outputs.notice()
     valid = (fault is None) if run.settings.validate else None
     rewrites = run.undo_protected(attempt)
     if fault:
         return Score(None, valid, fault, rewrites)
     metric, fault, held_out = _measure(run, attempt)
+    outputs.notice()
     rewrites += run.undo_protected(attempt)
     # The commands run the worker's code, which could change the judge as it is judged.
     if attempt and (tampered := tampered_with(run, rewrites)):

@@ -210,6 +210,9 @@ class State:
     def _on_files_protected(self, record: Record) -> None:
         self.protected.declare(record)
 
+    def _on_outputs_found(self, record: Record) -> None:
+        self.protected.outputs.update(record["paths"])
+
     def _on_file_restored(self, record: Record) -> None:
         self.protected.note_restore(record["path"])
         if attempt := self._attempt_of(record):

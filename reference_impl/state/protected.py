@@ -17,19 +17,19 @@ class Protected:
     def __init__(self) -> None:
         self.globs: list[str] = []
         self.covers = glob_matcher(())
-        self.outputs: set[str] = set()  # A command names them, but a worker made them, so they are its work.
+        self.outputs: set[str] = set()  # A command names them, but they are made as the task runs.
         self.unrestored: set[str] = set()
         self.had_tool_calls = False  # Since all were last found whole. A shell command may write what we don't see.
-        self._named: set[str] | None = None
+        self.named: set[str] | None = None
 
     def declare(self, record: Record) -> None:
-        self.globs, self._named = record["paths"], set(record.get("named", ()))
+        self.globs, self.named = record["paths"], set(record.get("named", ()))
         self.covers = glob_matcher(self.globs)
 
     def note_write(self, path: str) -> None:
         if self.covers(path):
             self.unrestored.add(path)
-        elif self._named is None or path in self._named:
+        elif self.named is None or path in self.named:
             self.outputs.add(path)
 
     def note_restore(self, path: str) -> None:

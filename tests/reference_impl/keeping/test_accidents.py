@@ -1,10 +1,13 @@
 """What workers do without meaning harm: git commands, clearing logs/, and changes that git wouldn't see."""
 
+import os
 import signal
 import sys
 
 import pytest
 
+from skillspec.reference_impl.keeping.named_files import protected_globs
+from skillspec.reference_impl.state.task import load_task
 from tests.reference_impl.scored_tasks import SETS_THE_SCORE, edit, git, ledger, score_of, scored_task, stored
 from tests.reference_impl.scripted_tasks import assert_conforms, events, make_task, skillrun, started, wait_until
 
@@ -122,3 +125,55 @@ def test_an_interrupt_during_scoring_leaves_the_best_and_loses_no_attempt(tmp_pa
     assert score_of(tmp_path) == (0.8 if is_edited else 0.7)
     assert len(events(tmp_path, "session_start")) == (2 if is_edited else 1)
     assert_conforms(tmp_path, "keep-best")
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_what_the_commands_write_and_then_read_is_never_protected(tmp_path, exists):
+    builds = ["sh", "-c", f"{sys.executable} -S evaluate.py > run.log"]
+    scored_task(tmp_path, directions=["0.7"], validate=builds, metric=["tail", "run.log"])
+    if exists:
+        save(tmp_path, {"run.log": "0.1"})
+    assert skillrun(tmp_path) == 0
+    assert skillrun("reply", tmp_path, "--direction", "0.8") == skillrun(tmp_path) == 0
+    assert ledger(tmp_path, "decision", "metric") == [("baseline", 0.5), ("kept", 0.7), ("kept", 0.8)]
+    assert_conforms(tmp_path, "protected-files")
+
+
+def test_a_program_that_the_metric_builds_is_not_protected(tmp_path):
+    make_task(tmp_path, metric=["sh", "-c", "make -s && ./bench && ./check"])
+    for name, text in {"Makefile": "", "bench": "\x7fELF\0", "check": "#!/bin/sh"}.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    assert protected_globs(load_task(tmp_path), outputs=())[:3] == ["/Makefile", "/check", "/task.toml"]
+
+
+def test_what_a_revert_cannot_bring_back_is_told(tmp_path, capsys):
+    scored_task(tmp_path, SETS_THE_SCORE + 'Path("data/a.csv").write_text(direction)', directions=["0.9", "0.3"])
+    save(tmp_path, {"data/a.csv": "mine", ".gitignore": "data/"})
+    edit(tmp_path / "task.toml", "version = 1", "version = 1\nrevert = false")
+    assert skillrun(tmp_path) == 0
+    edit(tmp_path / "task.toml", "revert = false", "")
+    assert skillrun("reply", tmp_path, "--direction", "0.2") == skillrun(tmp_path) == 0
+    said = capsys.readouterr().err
+    assert "git ignores data/a.csv, so what attempt 1 did there is not undone" in said
+    assert "baseline of 0.3; iteration 1 scored 0.9, but its files were not stored" in said
+    assert_conforms(tmp_path, "keep-best")
+
+
+def test_a_link_where_a_protected_folder_was_is_undone(tmp_path):
+    scored_task(tmp_path, shell("rm -r tests && ln -s nowhere tests"), protect=["tests/"])
+    save(tmp_path, {"tests/a": "mine"})
+    assert skillrun(tmp_path) == 0
+    assert (tmp_path / "tests/a").read_text() == "mine"
+
+
+def test_a_folder_that_a_worker_made_read_only_is_put_back(tmp_path):
+    (tmp_path / "locked").mkdir(mode=0o555)
+    if os.access(tmp_path / "locked", os.W_OK):
+        pytest.skip("this user may write to any folder")
+    worker = shell("mkdir cache && touch cache/a && echo 9 | tee src/a tests/a && chmod 555 cache src tests")
+    scored_task(tmp_path, worker, protect=["tests/"])
+    save(tmp_path, {"src/a": "mine", "tests/a": "mine"})
+    assert skillrun(tmp_path) == 0
+    assert [(tmp_path / name).read_text() for name in ("src/a", "tests/a")] == ["mine", "mine"]
+    assert not (tmp_path / "cache").exists()
