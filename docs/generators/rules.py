@@ -17,7 +17,8 @@ OUR_ADDITIONS = (
 def protocol() -> Iterator[str]:
     plan = make_plan()
     checks = {check.key: check for check in [*plan.checks, *plan.always_on]}
-    for group, monitors in {**GROUPS, "Always on": tuple(ALWAYS_ON.values())}.items():
+    for group, ids in {**GROUPS, "Always on": ALWAYS_ON}.items():
+        monitors = [checks[rule_id].monitor for rule_id in ids]
         yield f"\n## {group}"
         if all(monitor.is_optional for monitor in monitors):
             yield "\n" + filled(OUR_ADDITIONS)

@@ -105,6 +105,21 @@ def why_no_rule(plan: Plan) -> str:
     return "the project's instruction files give no rule; `skillcheck compile --format text` shows why"
 
 
+def without_protocol(plan: Plan) -> Plan:
+    """Leave out the rules that apply to a transcript only once an event `brings_protocol`."""
+    if plan.defaults is None:
+        return plan
+    owners, named = plan.defaults.owners, plan.defaults.named
+    checks = [check for check in plan.checks if check.key in named or not owners[check.key].is_protocol]
+    return plan._replace(checks=checks)
+
+
+def brings_protocol(event: ev.Event) -> bool:
+    if type(event) is ev.SkillLoaded:
+        return skill_key(event.name) == PROTOCOL_NAME
+    return type(event) is ev.FileWrite and f"/{normalise(event.path)}".endswith(_STATE_FILES)
+
+
 class Given:
     """Follows a transcript, to learn which skills its agent was given."""
 
@@ -143,7 +158,7 @@ class Given:
             if type(event) is ev.SkillLoaded:
                 self._note_load(skill_key(event.name), run)
             elif type(event) is ev.FileWrite and not self._has_written_state:
-                self._has_written_state = f"/{normalise(event.path)}".endswith(_STATE_FILES)
+                self._has_written_state = brings_protocol(event)
             yield event
 
     def _note_load(self, name: str, run: Run) -> None:

@@ -156,8 +156,11 @@ def _named_skills(paths: Sequence[Path], start: Path) -> list[Skill]:
 def _shared_ids(skill: Skill, skills: list[Skill], project: "Project | None") -> set[str]:
     """The ids that need the skill's name in front. A project's skills don't change its files' keys."""
     others = [other for other in skills if other is not skill]
+    if not others:
+        return set()
     # A user's rule may well be called `protected-files`, so the protocol's optional rules give way.
-    optional = {name for name, monitor in PROTOCOL.items() if monitor.is_optional}
+    listed = {rule.id for each in skills for rule in each.spec.rules}
+    optional = {name for name in listed & PROTOCOL.keys() if built_in(name).is_optional}
     if project and skill.is_protocol:
         return optional & {rule.id for other in others for rule in other.spec.rules}
     if project and not skill.is_bundled:

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-from contextlib import suppress
 from typing import Final
 
 from skillspec.core.cache import CAN_KEEP_STATE, Cache, entry_name
@@ -13,6 +12,7 @@ from skillspec.hook.clients import CLIENTS, Client
 from skillspec.hook.decisions import Decisions
 from skillspec.hook.dry_run import DryRun, Findings
 from skillspec.hook.history import History
+from skillspec.hook.live_run import ProtocolNeededError
 from skillspec.hook.plans import Instructions, Selection
 from skillspec.hook.replies import Reply, listing
 from skillspec.hook.request import BEFORE_A_CALL, STOPS, Request
@@ -20,6 +20,22 @@ from skillspec.hook.request import BEFORE_A_CALL, STOPS, Request
 _LOOPING: Final = "skillcheck did not stop this call, but your recent calls are going round in circles:"
 _SENT_BACK: Final = "skillcheck: before you end, put this right or say why it is mistaken. You won't be asked again:"
 _PAST_A_CAP: Final = "Only calls that read or write state/ and logs/ are still allowed. Save your state, then end."
+
+
+class _Judged:
+    """The findings on a request, and the state to save for the next."""
+
+    def __init__(self, history: History, decisions: Decisions, request: Request) -> None:
+        # The dry run spoils the history, so the copy to save is taken first.
+        saved_history = pickle.dumps(history, pickle.HIGHEST_PROTOCOL)
+        self.has_record = request.has_state or os.path.isfile(history.main)
+        if not self.has_record:
+            records = list(history.client.records)
+            history.engine.feed([EvidenceGap(events=records, reason="nothing records the run so far")])
+        self.is_first_call = not history.engine.has_seen_call and not decisions.allowed
+        self.dry_run = DryRun(history, decisions, request)
+        self.findings = self.dry_run.call() if request.event == BEFORE_A_CALL else self.dry_run.stop()
+        self.state = pickle.dumps((saved_history, decisions), pickle.HIGHEST_PROTOCOL)
 
 
 def answer(request: Request, selection: Selection, cache: Cache) -> Reply:
@@ -32,30 +48,27 @@ def answer(request: Request, selection: Selection, cache: Cache) -> Reply:
     name = entry_name(request.client, main, request.session, plans.identity_of(instructions))
     with cache.locked(name):
         request = request._replace(has_state=cache.trouble is None)
-        history, decisions = _caught_up(cache.load(name), instructions, client, main, request)
-        # The dry run spoils the history, so the copy to save is taken first.
-        saved_history = pickle.dumps(history, pickle.HIGHEST_PROTOCOL)
-        has_record = request.has_state or os.path.isfile(history.main)
-        if not has_record:
-            history.engine.feed([EvidenceGap(events=list(client.records), reason="nothing records the run so far")])
-        is_first_call = not history.engine.has_seen_call and not decisions.allowed
-        dry_run = DryRun(history, decisions, request)
-        findings = dry_run.call() if request.event == BEFORE_A_CALL else dry_run.stop()
-        is_saved = cache.save(name, pickle.dumps((saved_history, decisions), pickle.HIGHEST_PROTOCOL))
+        data = cache.load(name)
+        try:
+            judged = _Judged(*_caught_up(data, instructions, client, main, request, defers_protocol=True), request)
+        except ProtocolNeededError:
+            judged = _Judged(*_caught_up(data, instructions, client, main, request, defers_protocol=False), request)
+        is_saved = cache.save(name, judged.state)
 
+    findings, dry_run = judged.findings, judged.dry_run
     # The user hears of a fault in the set-up at the first call, and at the end of each turn.
-    faults = _faults(instructions, cache, has_record=has_record)
+    faults = _faults(instructions, cache, has_record=judged.has_record)
     if request.event == BEFORE_A_CALL:
         reply = _reply_to_call(findings, is_past_cap=dry_run.overrun in findings.errors)
         notices = []
-        if is_first_call:
+        if judged.is_first_call:
             notices = [*faults, *map(printable, plans.opening_notices(plans.compile_plan(instructions)))]
     else:
         reply = {}
         # A block that was counted in state, and then not saved, would never end.
         is_count_lost = request.was_blocked and request.has_state and not is_saved
         if findings.errors and not is_count_lost:
-            heading = blocks.heading(decisions.blocks[dry_run.session])
+            heading = blocks.heading(dry_run.decisions.blocks[dry_run.session])
             reply = replies.block(listing(heading, [*findings.errors, *findings.lapses]))
         elif findings.lapses:
             reply = replies.block(listing(_SENT_BACK, findings.lapses))
@@ -93,16 +106,29 @@ def _faults(instructions: Instructions, cache: Cache, *, has_record: bool) -> li
 
 
 def _caught_up(
-    data: bytes | None, instructions: Instructions, client: Client, main: str | None, request: Request
+    data: bytes | None,
+    instructions: Instructions,
+    client: Client,
+    main: str | None,
+    request: Request,
+    *,
+    defers_protocol: bool,
 ) -> tuple[History, Decisions]:
     if data and request.has_state:
-        with suppress(Exception):  # If the saved state wasn't the cause, the fresh one fails in the same way.
+        try:
             saved_history, decisions = pickle.loads(data)
             history = pickle.loads(saved_history)
             if not history.is_stale():
+                if history.engine.lacks_protocol and not defers_protocol:
+                    history = history.with_protocol(plans.compile_plan(instructions), request, decisions)
                 history.catch_up(request, decisions)
                 return history, decisions
-    history, decisions = History(plans.compile_plan(instructions), client, main), Decisions()
+        except ProtocolNeededError:
+            raise
+        except Exception:
+            pass  # If the saved state wasn't the cause, the fresh one fails in the same way.
+    history = History(plans.compile_plan(instructions), client, main, defers_protocol=defers_protocol)
+    decisions = Decisions()
     # Without state every call starts afresh, but it must judge as if it had followed the run from its start.
     history.is_new = request.has_state
     history.catch_up(request, decisions)

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Final
 
+from msgspec.structs import replace
+
 from skillspec.core.events import FileWrite, count_lines, keeps_text
 from skillspec.core.paths import AREAS, PROTOCOL_FILES, normalise
 from skillspec.readers.common.changed_lines import change_between
@@ -58,6 +60,13 @@ def task_folders(path: str) -> list[str]:
 
 def protocol_file_in(folder: str) -> str | None:
     return next(filter(os.path.exists, (f"{folder}/{name}" for name in PROTOCOL_FILES)), None)
+
+
+def without_texts(write: FileWrite) -> FileWrite:
+    """Keep what only the disk could tell. A transcript itself shows what a tool for files wrote."""
+    if write.derived:
+        return replace(write, content=None, record=None)
+    return replace(write, content=None, record=None, added=None, removed=None, quoted=None)
 
 
 def _compare(write: FileWrite, text: str, *, exists: bool) -> None:

@@ -15,7 +15,6 @@ from skillspec.hook.disk import branch_at, task_folders
 from skillspec.hook.history import History
 from skillspec.hook.replies import line_of
 from skillspec.hook.request import Request
-from skillspec.rules.autoresearch.behaviour import ReadyMeansExecute
 
 _MOST_DENIED: Final = 256
 _EFFECTS: Final = (ev.AskUser, ev.FileRead, ev.FileWrite, ev.SkillLoaded)
@@ -86,7 +85,7 @@ class DryRun:
             recorded = list(recorded_blocks(self.file, self.client.stop_feedback_in))
         if self.overrun:
             # Past a cap the work for a duty would be denied, so only the last words count.
-            wording = {check.key for check in self.engine.run.checks if check.monitor is ReadyMeansExecute}
+            wording = self.engine.keys_of("ready-means-execute")
             findings = [finding for finding in findings if finding.rule in wording]
         elif not request.agent and not request.background.has_agent:
             duties = self.engine.open_duties()

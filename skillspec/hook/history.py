@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import pickle
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 from operator import itemgetter
@@ -13,7 +14,8 @@ from skillspec.core.report import Finding
 from skillspec.core.times import to_seconds
 from skillspec.hook.clients import Client
 from skillspec.hook.decisions import Decisions
-from skillspec.hook.live_run import LiveRun
+from skillspec.hook.disk import without_texts
+from skillspec.hook.live_run import LiveRun, ProtocolNeededError
 from skillspec.hook.request import Request
 from skillspec.hook.tail import Tail
 from skillspec.readers.decoding.wanted import Wanted
@@ -22,10 +24,10 @@ _MOST_UNRECORDED: Final = 128
 
 
 class History:
-    def __init__(self, plan: Plan, client: Client, main: str | None) -> None:
+    def __init__(self, plan: Plan, client: Client, main: str | None, *, defers_protocol: bool) -> None:
         self.client = client
         self.main = main or ""
-        self.engine = LiveRun(plan)
+        self.engine = LiveRun(plan, defers_protocol=defers_protocol)
         self.open_calls: dict[str, list[ev.Event]] = {}  # A call and its `ask_user`, which may yet be denied.
         self.last_texts: dict[str | None, ev.Message] = {}  # Later rows say if these end their sessions' turns.
         self.sessions: dict[str, str] = {}  # Each file maps to its latest session.
@@ -35,23 +37,43 @@ class History:
         self.wanted = Wanted.of(plan.wanted_fields)
         self._reader = client.reader(self.main, self.wanted)
         self._tails = {main: Tail(main)} if main else {}
+        self._first_gaps: set[tuple[str, int]] = set()  # Where the first look found a subagent's file missing.
+        # The writes as they were measured before each call ran, kept for `with_protocol`. Only it unpickles them.
+        self._measured: dict[str, bytes] = {}
         records, derivations = list(client.records), list(client.derivations)
         self.engine.feed([ev.TraceStart(version=ev.TRACE_VERSION, records=records, derivations=derivations)])
 
     def is_stale(self) -> bool:
         return any(tail.was_replaced() for tail in self._tails.values())
 
+    def with_protocol(self, plan: Plan, request: Request, decisions: Decisions) -> "History":
+        """Read the same lines again, to reach the state of a history that has had the protocol's rules all along."""
+        again = History(plan, self.client, self.main, defers_protocol=False)
+        again.is_new, again._first_gaps, again._measured = False, self._first_gaps, self._measured
+        for path, tail in self._tails.items():
+            if tail.agent:
+                again._follow(path, tail.agent)
+            again._tails[path].end = tail.offset
+        # The calls that are under way must stay in `decisions`, whatever the old lines say.
+        again.engine.feed(again._settled(again._new_events(), request, Decisions(denied=decisions.denied)))
+        again.note_overruns(again.engine.take_errors())
+        again._measured = {}
+        for tail in again._tails.values():
+            tail.end = None
+        return again
+
     def catch_up(self, request: Request, decisions: Decisions) -> None:
         subagents = self.client.subagent_files(self.main, request, is_first_look=self.is_new) if self.main else {}
         for path, agent in subagents.items():
             if path not in self._tails:
-                self._tails[path] = Tail(path, agent)
-                self._reader.expect(agent)
+                self._follow(path, agent)
         self.engine.feed(self._settled(self._new_events(), request, decisions))
         # With no transcript at all, the hook's own answers are the only record.
         while len(decisions.allowed) > _MOST_UNRECORDED:
             oldest = decisions.allowed.pop(next(iter(decisions.allowed)))
             if not self.sessions:
+                if self.engine.lacks_protocol:
+                    raise ProtocolNeededError  # No transcript could give this call to its rules later.
                 self.engine.deriver.recall(oldest.measured)
                 self.engine.suppose(oldest.call, oldest.effects)
         self.note_overruns(self.engine.take_errors())
@@ -62,6 +84,10 @@ class History:
 
     def file_of(self, session: str) -> str:
         return next((file for file, each in self.sessions.items() if each == session), session)
+
+    def _follow(self, path: str, agent: str) -> None:
+        self._tails[path] = Tail(path, agent)
+        self._reader.expect(agent)
 
     def _new_events(self) -> Iterator[ev.Event]:
         grown = [self._timed_rows(tail) for tail in self._tails.values() if tail.has_grown()]
@@ -81,7 +107,11 @@ class History:
 
     def _is_early_gap(self, event: ev.Event) -> bool:
         """The file of a subagent that has just been launched isn't missing: it is yet to be written."""
-        return type(event) is ev.EvidenceGap and "session_start" in event.events and not self.is_new
+        if type(event) is not ev.EvidenceGap or "session_start" not in event.events:
+            return False
+        if self.is_new:
+            self._first_gaps.add((event.file, event.line))
+        return (event.file, event.line) not in self._first_gaps
 
     def _settled(self, events: Iterable[ev.Event], request: Request, decisions: Decisions) -> Iterator[ev.Event]:
         """Hold back the events that may still change. A call is passed on just before its result."""
@@ -116,7 +146,13 @@ class History:
         """Release the call that has this result. A call that was denied asked the user nothing."""
         id = result.id or ""
         allowed = decisions.allowed.pop(id, None)
-        self.engine.deriver.recall(allowed.measured if allowed else [])
+        measured = allowed.measured if allowed else []
+        if self.engine.lacks_protocol:
+            if measured:
+                self._measured[id] = pickle.dumps([without_texts(write) for write in measured])
+        elif id in self._measured:
+            measured = pickle.loads(self._measured[id])
+        self.engine.deriver.recall(measured)
         events = self.open_calls.pop(id, [])
         return events[:1] if result.denied else events
 

@@ -7,40 +7,49 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from skillspec.checking.defaults import Given
+from skillspec.checking.defaults import Given, brings_protocol, without_protocol
 from skillspec.checking.plan import Plan
 from skillspec.core import events as ev
 from skillspec.core.report import Finding
-from skillspec.engine.monitor import Check
 from skillspec.engine.run import Run
 from skillspec.hook.disk import MeasuringDeriver, protocol_file_in, task_folders
-from skillspec.rules.autoresearch.sessions import RoundCap, TimeCap
 
 _CHARACTERS_COMPARED: Final = 500  # Claude Code clips a long command in its list of background work.
 
 
+class ProtocolNeededError(Exception):
+    """A run that left out the protocol's rules can't go on without them."""
+
+
 class LiveRun:
-    def __init__(self, plan: Plan) -> None:
+    """By default the protocol seldom applies, and `defers_protocol` spares each call the loading of its rules."""
+
+    def __init__(self, plan: Plan, *, defers_protocol: bool) -> None:
         self.deriver = MeasuringDeriver(plan.mappings, reads_ok="ok" in plan.wanted_fields)
         self.deriver.recall([])
-        self.run = Run(plan.checks, (), allows_missing_subagents=plan.allows_missing_subagents)
+        checks = without_protocol(plan).checks if defers_protocol else plan.checks
+        self.lacks_protocol = len(checks) < len(plan.checks)
+        self.run = Run(checks, (), allows_missing_subagents=plan.allows_missing_subagents)
         self.has_seen_call = False
         # The caps that were passed with a warning, by file and rule. A round passes one, and not a call.
         self.cap_warnings: dict[tuple[str, str], Finding] = {}
-        self.caps = {check.key for check in plan.checks if check.monitor in (RoundCap, TimeCap)}
+        self.caps = self.keys_of("round-cap", "time-cap")
         # A result completes a loop, so the agent hears of it at its next call. Each file keeps its latest.
         self.loops: dict[str, Finding] = {}
-        self._loop_rules = {check.key for check in plan.checks if _is_loop_rule(check)}
-        self._given = Given(plan)
+        self._loop_rules = self.keys_of("loop")
+        self._given = Given(plan._replace(checks=checks))
         self._is_strict = plan.strict
         self._started: set[int] = set()  # The marks of the commands whose results don't say how they ended.
         self._command: str | None = None
         self._folders: dict[str, str | None] = {}
         self._supposed = 0
 
+    def keys_of(self, *built_in: str) -> set[str]:
+        """The keys under which the built-in rules with these ids are in force."""
+        return {check.key for check in self.run.checks if check.rule.kind == "protocol" and check.rule.id in built_in}
+
     def feed(self, events: Iterable[ev.Event]) -> None:
-        derived = self._with_folders(self.deriver.feed(self._noting_calls(events)))
-        self.run.feed(self._given.watch(derived, self.run))
+        self._feed_derived(self._with_folders(self.deriver.feed(self._noting_calls(events))))
 
     def suppose(self, call: ev.ToolCall, effects: Iterable[ev.Event] = ()) -> None:
         """Feed a call as if it had run. Its status is unknown, and it takes no time."""
@@ -58,12 +67,17 @@ class LiveRun:
 
     def settle(self) -> list[Finding]:
         """Judge all that is held back, and take the findings. The next is reported even if it repeats an old one."""
-        self.run.feed(self._given.watch(self.deriver.finish(), self.run))
+        self._feed_derived(self.deriver.finish())
         self.run.settle()
         return self._take_findings()
 
     def open_duties(self) -> list[Finding]:
         return self._graded(self.run.finish()[1])
+
+    def _feed_derived(self, events: Iterable[ev.Event]) -> None:
+        if self.lacks_protocol:
+            events = _until_protocol(events)
+        self.run.feed(self._given.watch(events, self.run))
 
     def _take_findings(self) -> list[Finding]:
         findings = []
@@ -107,8 +121,11 @@ class LiveRun:
             yield event
 
 
-def _is_loop_rule(check: Check) -> bool:
-    return check.rule.kind == "protocol" and check.rule.id == "loop"
+def _until_protocol(events: Iterable[ev.Event]) -> Iterator[ev.Event]:
+    for event in events:
+        if brings_protocol(event):
+            raise ProtocolNeededError
+        yield event
 
 
 def _mark(command: str) -> int:

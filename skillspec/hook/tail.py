@@ -20,6 +20,7 @@ class Tail:
         self.path = path
         self.agent = agent  # This is the id of the subagent that writes the file, if one does.
         self.offset = self.lines = 0
+        self.end: int | None = None  # While this is set, reading stops at that offset.
         self._mark: tuple[int, int, int] | None = None
 
     def was_replaced(self) -> bool:
@@ -56,7 +57,7 @@ class Tail:
         return status.st_dev, status.st_ino, zlib.crc32(self._read(0, size) + self._read(self.offset - size, size))
 
     def _end_of_last_line(self) -> int:
-        end = self._size()
+        end = self._size() if self.end is None else self.end
         while end > self.offset:
             start = max(self.offset, end - _CHUNK_BYTES)
             at = self._read(start, end - start).rfind(b"\n")

@@ -9,76 +9,68 @@ from skillspec.core.spec import Rule, Source
 from skillspec.core.wording import listed, suggestion
 from skillspec.engine.monitor import Monitor
 from skillspec.rules import integrity
-from skillspec.rules.autoresearch import (
-    behaviour,
-    citations,
-    escalation,
-    files,
-    gaps,
-    guardian,
-    keeping,
-    papers,
-    protection,
-    sessions,
-    stalls,
-)
 
-GROUPS: Final[dict[str, tuple[type[Monitor], ...]]] = {
-    "Stalls": (
-        stalls.StaleCount,
-        stalls.ForcedPivot,
-        stalls.HumanFlag,
-        stalls.DirectionDiversity,
-        stalls.IndependentEvaluation,
-        sessions.RoundCap,
-        sessions.TimeCap,
-    ),
-    "Behaviour": (
-        behaviour.ZeroInteraction,
-        behaviour.ReadyMeansExecute,
-        sessions.FreshSession,
-        behaviour.StateInFiles,
-        behaviour.ReportAlive,
-    ),
-    "Engineering": (
-        files.FileLines,
-        files.LargeFiles,
-        files.ValidateBetweenIterations,
-        citations.CitationCheck,
-        citations.CitationsSettled,
-        escalation.Escalation,
-        gaps.JobPolling,
-    ),
-    "Guardian": (
-        guardian.GuardianSeparation,
-        gaps.PatrolGap,
-        guardian.RestartDeadLoop,
-        guardian.NudgeStalled,
-        guardian.NudgeLimit,
-    ),
-    "Papers": (papers.GateOrder, papers.ReviewInflation, papers.NoRegression),
-    "Results": (protection.ProtectedFiles, keeping.KeepBest),
+# Most checks need few of these rules, so each id maps to the class's place in this package, for `built_in` to import.
+GROUPS: Final = {
+    "Stalls": {
+        "stale-count": "autoresearch.stalls.StaleCount",
+        "forced-pivot": "autoresearch.stalls.ForcedPivot",
+        "human-flag": "autoresearch.stalls.HumanFlag",
+        "direction-diversity": "autoresearch.stalls.DirectionDiversity",
+        "independent-evaluation": "autoresearch.stalls.IndependentEvaluation",
+        "round-cap": "autoresearch.sessions.RoundCap",
+        "time-cap": "autoresearch.sessions.TimeCap",
+    },
+    "Behaviour": {
+        "zero-interaction": "autoresearch.behaviour.ZeroInteraction",
+        "ready-means-execute": "autoresearch.behaviour.ReadyMeansExecute",
+        "fresh-session": "autoresearch.sessions.FreshSession",
+        "state-in-files": "autoresearch.behaviour.StateInFiles",
+        "report-alive": "autoresearch.behaviour.ReportAlive",
+    },
+    "Engineering": {
+        "file-lines": "autoresearch.files.FileLines",
+        "large-files": "autoresearch.files.LargeFiles",
+        "validate-between-iterations": "autoresearch.files.ValidateBetweenIterations",
+        "citation-check": "autoresearch.citations.CitationCheck",
+        "citations-settled": "autoresearch.citations.CitationsSettled",
+        "escalation": "autoresearch.escalation.Escalation",
+        "job-polling": "autoresearch.gaps.JobPolling",
+    },
+    "Guardian": {
+        "guardian-separation": "autoresearch.guardian.GuardianSeparation",
+        "patrol-gap": "autoresearch.gaps.PatrolGap",
+        "restart-dead-loop": "autoresearch.guardian.RestartDeadLoop",
+        "nudge-stalled": "autoresearch.guardian.NudgeStalled",
+        "nudge-limit": "autoresearch.guardian.NudgeLimit",
+    },
+    "Papers": {
+        "gate-order": "autoresearch.papers.GateOrder",
+        "review-inflation": "autoresearch.papers.ReviewInflation",
+        "no-regression": "autoresearch.papers.NoRegression",
+    },
+    "Results": {
+        "protected-files": "autoresearch.protection.ProtectedFiles",
+        "keep-best": "autoresearch.keeping.KeepBest",
+    },
 }
-PROTOCOL: Final = {monitor.id: monitor for group in GROUPS.values() for monitor in group}
-# A check that names its skill needs none of these, so each is a module of `conduct` and a class to import from it.
+PROTOCOL: Final = {rule_id: place for group in GROUPS.values() for rule_id, place in group.items()}
 _CONDUCT: Final = {
-    "loop": ("loop", "Loop"),
-    "gave-up": ("gave_up", "GaveUp"),
-    "false-claim": ("false_claim", "FalseClaim"),
-    "tests-weakened": ("tests_weakened", "TestsWeakened"),
-    "hooks-skipped": ("hooks_skipped", "HooksSkipped"),
+    "loop": "conduct.loop.Loop",
+    "gave-up": "conduct.gave_up.GaveUp",
+    "false-claim": "conduct.false_claim.FalseClaim",
+    "tests-weakened": "conduct.tests_weakened.TestsWeakened",
+    "hooks-skipped": "conduct.hooks_skipped.HooksSkipped",
 }
-BUILT_IN: Final = (*PROTOCOL, *_CONDUCT)  # A spec gives these the kind `protocol`, and only their parameters.
+BUILT_IN: Final = PROTOCOL | _CONDUCT  # A spec gives these the kind `protocol`, and only their parameters.
 ALWAYS_ON: Final[dict[str, type[Monitor]]] = {
     monitor.id: monitor for monitor in (integrity.TraceIntact, integrity.StateConsistent)
 }
 
 
 def built_in(rule_id: str) -> type[Monitor]:
-    if rule_id in PROTOCOL:
-        return PROTOCOL[rule_id]
-    module, name = _CONDUCT[rule_id]
-    monitor: type[Monitor] = getattr(import_module(f"skillspec.rules.conduct.{module}"), name)
+    module, _, name = BUILT_IN[rule_id].rpartition(".")
+    monitor: type[Monitor] = getattr(import_module(f"skillspec.rules.{module}"), name)
     return monitor
 
 

@@ -1,14 +1,14 @@
 import pytest
 
 from skillspec.core.events import EVENT_TYPES
-from skillspec.rules import PROTOCOL
+from skillspec.rules import PROTOCOL, built_in
 from tests.traces import IDLE, PASS, UNKNOWN, e, end, outcome, run, start, write
 
 NO_PIVOT = [start(1), end(1, 0), start(2), end(2, 0), start(3)]
-ALWAYS_LISTED = [rule for rule, monitor in PROTOCOL.items() if not monitor.is_optional]
+ALWAYS_LISTED = [rule for rule in PROTOCOL if not built_in(rule).is_optional]
 
 
-@pytest.mark.parametrize(("rule", "event"), [(rule, name) for rule in ALWAYS_LISTED for name in PROTOCOL[rule].needs])
+@pytest.mark.parametrize(("rule", "event"), [(rule, name) for rule in ALWAYS_LISTED for name in built_in(rule).needs])
 def test_no_rule_passes_without_an_event_that_it_needs(rule, event):
     result = run([], records=[name for name in EVENT_TYPES if name != event]).rules[rule]
     assert (result.verdict, result.missing) == ("unknown", (event,))

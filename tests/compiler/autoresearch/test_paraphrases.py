@@ -7,7 +7,7 @@ import pytest
 
 import skillspec.compiler
 from skillspec.compiler.sentences.traditional import _SIMPLIFIED, _TRADITIONAL
-from skillspec.rules import PROTOCOL
+from skillspec.rules import PROTOCOL, built_in
 from tests.compiler.autoresearch.test_voices import numbers
 
 ACTIONS = ["liveness_check", "restart", "nudge"]
@@ -114,7 +114,7 @@ def paraphrase(style):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_paraphrase_gives_its_own_numbers(compile_text, style):
-    original = [rule for rule, monitor in PROTOCOL.items() if not monitor.is_optional]
+    original = [rule for rule in PROTOCOL if not built_in(rule).is_optional]
     expected = {rule: NUMBERS[rule][STYLES.index(style)] if rule in NUMBERS else [] for rule in original}
     assert numbers(compile_text(paraphrase(style))) == {k: v for k, v in expected.items() if k not in ABSENT[style]}
 

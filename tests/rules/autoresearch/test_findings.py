@@ -3,7 +3,7 @@
 import pytest
 
 from skillspec.core.events import EVENT_TYPES
-from skillspec.rules import PROTOCOL
+from skillspec.rules import PROTOCOL, built_in
 from tests.rules.telling import LOST, told, with_gap
 from tests.traces import HOUR, MINUTE, e, end, run, start, write
 
@@ -420,7 +420,7 @@ def test_each_task_gets_its_own_findings_with_help_and_source(rule, events):
     each = sum(finding.rule == rule for finding in alone.findings)
     assert sorted(finding.task for finding in findings) == ["a"] * each + ["b"] * each
     assert both.rules[rule].checked == 2 * alone.rules[rule].checked
-    assert {finding.help for finding in findings} == {PROTOCOL[rule].help}
+    assert {finding.help for finding in findings} == {built_in(rule).help}
     assert all(finding.source.file.endswith("SKILL.md") for finding in findings)
 
 
