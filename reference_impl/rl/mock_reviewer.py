@@ -9,6 +9,7 @@ from skillspec.core.errors import InputError
 from skillspec.core.wording import shorten
 from skillspec.reference_impl.review.host import ReviewHost
 from skillspec.reference_impl.review.panel import PERSONAS, Draft, read_reply, review_prompt
+from skillspec.reference_impl.review.rounds import describe_failure
 from skillspec.reference_impl.rl.tasks import Problem, plain_text
 from skillspec.reference_impl.state.task import load_task
 from skillspec.reference_impl.workers.session import Assignment, Budget, run_session
@@ -50,8 +51,7 @@ class MockReviewer:
             outcome = run_session(task.worker, assignment, budget, host)
             try:
                 if outcome.exit_code:
-                    said = outcome.failures[-1].get("detail") if outcome.failures else outcome.errors[-200:]
-                    raise ValueError(f"the worker exited with {outcome.exit_code}: {said}")
+                    raise ValueError(describe_failure(outcome))
                 return read_reply(outcome.text, {}).score
             except ValueError as error:
                 fault = shorten(str(error), 300)

@@ -105,12 +105,11 @@ def size_of(model: Any) -> ModelSize:
 
     heads = setting("num_attention_heads", 1)
     head_width = setting("head_dim", hidden // heads)
-    matrices = [each for layer in layers for each in layer.parameters() if each.dim() > 1]  # Experts are stacked.
     dense = setting("intermediate_size", 4 * hidden)
     return ModelSize(
         parameters=sum(each.numel() for each in model.parameters()),
         layer_parameters=max(sum(each.numel() for each in layer.parameters()) for layer in layers),
-        adapter_width=sum(each.shape[:-2].numel() * sum(each.shape[-2:]) for each in matrices),
+        adapter_width=sum(_adapter_width(name, each) for layer in layers for name, each in layer.named_parameters()),
         layers=setting("num_hidden_layers", len(layers)),
         vocabulary=vocabulary,
         hidden=hidden,
@@ -119,6 +118,14 @@ def size_of(model: Any) -> ModelSize:
         key=setting("num_key_value_heads", heads) * head_width,
         unfused_heads=heads if model.config._attn_implementation == "eager" else 0,
     )
+
+
+def _adapter_width(name: str, weight: torch.Tensor) -> int:
+    if weight.dim() < 2:
+        return 0
+    # Experts are stacked in one tensor, and peft doubles the rank where that holds two projections.
+    projections = 2 if weight.dim() == 3 and "gate_up" in name else 1
+    return projections * weight.shape[:-2].numel() * sum(weight.shape[-2:])
 
 
 def save_model(model: Any, tokenizer: Any, folder: Path) -> None:

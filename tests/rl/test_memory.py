@@ -96,8 +96,14 @@ def test_options_that_do_not_go_together(estimate, options, message):
     assert (outcome.status, message in outcome.err) == (2, True)
 
 
-def test_the_size_of_an_adapter_is_known_before_it_is_made():
-    model, _ = tiny_model("0123456789", seed=1)
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [("llama", {}), ("qwen3_moe", {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16})],
+)
+def test_the_size_of_an_adapter_is_known_before_it_is_made(name, more):
+    small = {"vocab_size": 12, "hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}
+    config = transformers.AutoConfig.for_model(name, **small, num_attention_heads=4, **more)
+    model = transformers.AutoModelForCausalLM.from_config(config)
     width = size_of(model).adapter_width
     assert add_adapter(model, Settings(lora_rank=3)).get_nb_trainable_parameters()[0] == 3 * width
 
