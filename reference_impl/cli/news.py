@@ -11,6 +11,7 @@ _NEWS: Final = {
     "changes_set_aside": "no attempt changed {detail}, so that is undone, and kept in the branch {branch}",
     "file_set_aside": "skillrun writes {path}, so the file that was there is now {saved}",
     "ignored_files_changed": "git ignores {detail}, so what attempt {attempt} did there is not undone",
+    "inputs_all_protected": "all of the metric's files are protected; if one of them is the work, add it to `editable`",
     "iteration_start": "iteration {iteration}: {direction}",
     "pivot": "pivot: {constraint}",
     "edit_decided": "attempt {attempt} is {decision}: {reason}",

@@ -62,12 +62,10 @@ def measured_paths(task: Task) -> list[str]:
     return _follow(task.folder, _all_inside(task.folder, words), lambda name: True)
 
 
-def unprotected_inputs(task: Task, is_protected: Callable[[str], bool]) -> list[str]:
-    """The files that the metric may read and a worker may change, apart from those that the user calls editable."""
-    is_editable = glob_matcher(task.settings.editable)
+def metric_inputs(task: Task) -> list[str]:
+    """The existing files that the metric is seen to use."""
     reached = _follow(task.folder, _all_inside(task.folder, _candidates(task.settings.metric or ())), lambda name: True)
-    found = [name for name in reached if os.path.isfile(task.folder / name) and name not in OWN_FILES]
-    return [name for name in found if not is_protected(name) and not is_editable(name)]
+    return [name for name in reached if os.path.isfile(task.folder / name) and name not in OWN_FILES]
 
 
 def _helpers_of_the_metric(task: Task) -> list[str]:

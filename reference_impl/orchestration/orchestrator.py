@@ -5,7 +5,7 @@ import os
 from skillspec.core.files import replace_file
 from skillspec.reference_impl.jobs import running as jobs
 from skillspec.reference_impl.keeping.authorship import begin_activity
-from skillspec.reference_impl.keeping.named_files import literal, named_paths, protected_globs, unprotected_inputs
+from skillspec.reference_impl.keeping.named_files import literal, metric_inputs, named_paths, protected_globs
 from skillspec.reference_impl.keeping.protection import Protection
 from skillspec.reference_impl.orchestration import endings, experiments, gating, judging, patterns, references, scoring
 from skillspec.reference_impl.orchestration.attempts import Attempts
@@ -18,6 +18,7 @@ from skillspec.reference_impl.runtime import Interrupted, Run
 from skillspec.reference_impl.state.directions import EDITING_FRAMES, next_constraint
 from skillspec.reference_impl.state.files import SPEC_FILE, remove_half_written, set_aside
 from skillspec.reference_impl.state.fold import Iteration
+from skillspec.reference_impl.state.protected import glob_matcher
 from skillspec.reference_impl.state.task import UnusableSetting
 
 
@@ -84,8 +85,17 @@ class Orchestrator:
         run.protection = Protection.establish(run.folder, run.task.name, copied, run.pulse)
         run.journal.protect()
         run.emit("files_protected", paths=[*globs, *generated], named=named_paths(run.task) + named_by_gates(run.task))
-        if exposed := unprotected_inputs(run.task, self.state.protected.covers):
-            run.emit("inputs_unprotected", paths=exposed)
+        self.tell_what_may_change()
+
+    def tell_what_may_change(self) -> None:
+        """Only the user knows which of the metric's files is the work, so they are shown where the line falls."""
+        inputs, editable = metric_inputs(self.run.task), self.settings.editable
+        is_editable = glob_matcher(editable)
+        exposed = [name for name in inputs if not self.state.protected.covers(name) and not is_editable(name)]
+        if exposed:
+            self.run.emit("inputs_unprotected", paths=exposed)
+        elif inputs and not editable:
+            self.run.emit("inputs_all_protected")
 
     def wind_down(self) -> None:
         """Leave the folder at its best, with its protected files whole, so that the user can work in it."""

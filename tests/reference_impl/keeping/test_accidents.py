@@ -177,3 +177,9 @@ def test_a_folder_that_a_worker_made_read_only_is_put_back(tmp_path):
     assert skillrun(tmp_path) == 0
     assert [(tmp_path / name).read_text() for name in ("src/a", "tests/a")] == ["mine", "mine"]
     assert not (tmp_path / "cache").exists()
+
+
+def test_the_start_says_when_the_work_itself_may_be_protected(tmp_path, capsys):
+    scored_task(tmp_path, "", metric=["tail", "model.py"])
+    assert skillrun(tmp_path) == 0
+    assert "if one of them is the work, add it to `editable`" in capsys.readouterr().err
