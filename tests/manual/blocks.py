@@ -13,15 +13,17 @@ class Block(NamedTuple):
     text: str
     lead_in: str  # The paragraph before it, on one line.
     line: int
+    opens_section: bool  # A heading stands between it and the block before.
 
 
 def blocks(page):
     source = page.read_text(encoding="utf-8")
     previous_end = 0
     for match in _BLOCK.finditer(source):
-        paragraph = source[previous_end : match.start()].strip().split("\n\n")[-1]
+        prose = source[previous_end : match.start()]
+        paragraph = prose.strip().split("\n\n")[-1]
         line = source.count("\n", 0, match.start()) + 1
-        yield Block(match["language"], match["text"], " ".join(paragraph.split()), line)
+        yield Block(match["language"], match["text"], " ".join(paragraph.split()), line, "\n#" in prose)
         previous_end = match.end()
 
 

@@ -3,7 +3,7 @@
 - A block after "Save ... as `path`" or "Replace `path` with this" is saved.
 - A block after "Add this ... to `path`:" is appended.
 - Each command of an `sh` block runs in bash. It must exit 0, unless its comment says `# exits N`.
-- A `text` block quotes what the `sh` block before it printed.
+- A `text` block quotes what the `sh` block before it, in the same section, printed.
 
 `SKILLSPEC_REQUOTE=1 pytest tests/manual` rewrites the quotes that are out of date. Read the diff afterwards.
 """
@@ -46,6 +46,8 @@ class Reader:
         """Do what the page says. Returns the blocks that it gives no instruction for."""
         printed, unused, outdated = None, [], []
         for block in blocks(page):
+            if block.opens_section:
+                printed = None
             if self._save(block):
                 printed = None
             elif block.language == "sh":
