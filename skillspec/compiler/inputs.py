@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from hashlib import sha256
 from pathlib import Path
 from typing import Final, Literal
 
+from skillspec.core.cache import digest
 from skillspec.core.errors import InputError
 from skillspec.core.files import read_limited
 
@@ -48,7 +48,7 @@ def target_of(path: str | Path) -> Path | None:
 
 def _content(path: str) -> str | None:
     try:
-        return sha256(read_limited(Path(path))).hexdigest() if os.path.isfile(path) else None
+        return digest(read_limited(Path(path))) if os.path.isfile(path) else None
     except InputError as error:
         return error.cause
 

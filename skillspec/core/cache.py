@@ -8,8 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
-from hashlib import sha256
-from importlib.util import find_spec
+from importlib.util import find_spec, source_hash
 from typing import Final
 
 import platformdirs
@@ -23,7 +22,12 @@ _PARSERS: Final = ("charset_normalizer", "mistletoe", "pathspec", "yaml")
 
 
 def entry_name(*key: object) -> str:
-    return sha256(ascii((sys.version, _PACKAGE, _code_stamp(), *key)).encode()).hexdigest()[:32]
+    return digest(ascii((sys.version, _PACKAGE, _code_stamp(), *key)).encode())
+
+
+def digest(data: bytes) -> str:
+    """Python tells a changed source from its bytecode by this hash. hashlib would load OpenSSL at each start."""
+    return source_hash(data).hex()
 
 
 @cache

@@ -13,7 +13,6 @@ from skillspec.engine.results import Placed, Results
 from skillspec.engine.steps import StepDispatcher, StepMonitor
 from skillspec.engine.task import Session, Task
 from skillspec.engine.trace import TraceState
-from skillspec.engine.waivers import Waiver
 
 if TYPE_CHECKING:
     from skillspec.engine.occasions import Occasions
@@ -155,6 +154,8 @@ class Run:
         step_monitors = [monitor for monitor in monitors if isinstance(monitor, StepMonitor)]
         for monitor in monitors:
             if monitor.check.unless and not isinstance(monitor, StepMonitor):
+                from skillspec.engine.waivers import Waiver
+
                 step_monitors.append(Waiver(monitor, monitor.check.unless))
         if step_monitors:
             # It comes first, so that the monitors have all their steps before they are closed.

@@ -12,7 +12,7 @@ from msgspec import Struct
 from skillspec.core.lenient_json import loads
 
 MAX_BLOCKS: Final = 3
-_NUMBER: Final = re.compile(r"skillcheck: don't end yet \(reminder (\d) of \d\)")
+_NUMBER: Final = r"skillcheck: don't end yet \(reminder (\d) of \d\)"
 _STALE_SECONDS: Final = 60
 
 
@@ -36,7 +36,7 @@ def recorded_blocks(file: str, feedback_in: Callable[[Any], str]) -> Iterator[Bl
                 continue
             with suppress(ValueError, RecursionError):
                 reason = feedback_in(loads(data))
-                found = _NUMBER.search(reason)
+                found = re.search(_NUMBER, reason)
                 if found:
                     yield Block(line, int(found[1]), reason)
 

@@ -12,7 +12,6 @@ from skillspec.hook.request import Request
 from skillspec.readers.codex import subagents as codex_subagents
 from skillspec.readers.codex.rollout import DERIVATIONS, RECORDS, Transcript
 from skillspec.readers.codex.rows import command_line, fields, file_opened_by, resolve, skills_read_by, string
-from skillspec.readers.codex.scripts import script_calls
 from skillspec.readers.codex.subagents import opening, rows_of, seconds_of
 from skillspec.readers.common.file_lengths import FileLengths
 from skillspec.readers.common.patches import writes_of_patch
@@ -93,6 +92,8 @@ class Codex:
 def _folders_of(line: str | None, call: ToolCall) -> list[str | None]:
     """The `workdir` of each run of this line that the call asks for. A script may ask for several."""
     if call.tool == "exec" and isinstance(call.args, str):
+        from skillspec.readers.codex.scripts import script_calls
+
         return [each.workdir for each in script_calls(call.args) if each.text == line]
     return [string(fields(call.args).get("workdir"))] if call.command == line else []
 

@@ -6,7 +6,6 @@ from typing import Final
 
 from msgspec import Struct
 
-from skillspec.checking.enforcement import sends_back
 from skillspec.core import events as ev
 from skillspec.core.report import Finding
 from skillspec.hook.blocks import MAX_BLOCKS, Block, blocks_in_a_row, recorded_blocks
@@ -18,7 +17,7 @@ from skillspec.hook.request import Request
 
 _MOST_DENIED: Final = 256
 _EFFECTS: Final = (ev.AskUser, ev.FileRead, ev.FileWrite, ev.SkillLoaded)
-_TOUCHES_STATE: Final = re.compile(r"(?<![\w.-])(?:state|logs)(?![\w.-])|\bskill(?:check|spec) emit\b")
+_TOUCHES_STATE: Final = r"(?<![\w.-])(?:state|logs)(?![\w.-])|\bskill(?:check|spec) emit\b"
 _ENDING_TOOLS: Final = ("StructuredOutput", "SendMessage", "TaskStop", "KillShell", "send_message", "close_agent")
 
 
@@ -114,6 +113,8 @@ class DryRun:
         """The client says whether a hook has sent the agent back already, so this needs no state to happen once."""
         if self.request.was_blocked or self.overrun:
             return ()
+        from skillspec.checking.enforcement import sends_back
+
         rules = {check.key for check in self.engine.run.checks if sends_back(check)}
         # A finding in a file is about an earlier ending, and not about the one that was supposed.
         return tuple(warning for warning in warnings if warning.rule in rules and not warning.file)
@@ -206,4 +207,4 @@ def _winds_up(call: ev.ToolCall, effects: list[ev.Event]) -> bool:
     paths = [event.path for event in effects if isinstance(event, ev.FileRead | ev.FileWrite)]
     if paths:
         return all(map(task_folders, paths))
-    return call.tool in _ENDING_TOOLS or _TOUCHES_STATE.search(call.command or "") is not None
+    return call.tool in _ENDING_TOOLS or re.search(_TOUCHES_STATE, call.command or "") is not None

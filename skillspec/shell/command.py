@@ -26,7 +26,7 @@ Words = tuple[str, ...]
 Dialect = Literal["posix", "powershell", "cmd"]
 
 REPEATERS: Final = ("xargs", "parallel", "find", "watch")  # They run another program any number of times.
-_IN_PLACE: Final = re.compile(r"-[a-zE]*i|--in-place")
+_IN_PLACE: Final = r"-[a-zE]*i|--in-place"
 # When `cd x && ruff check` fails, it is ruff that did.
 _SELDOM_FAIL: Final = ("", "cd", "pushd", "source", ".", "set", "echo", "printf", "cat", "sed", "tee", "mkdir", "sleep")
 
@@ -191,7 +191,7 @@ def past_options(args: Words, takes_value: str = "") -> Words:
 
 
 def edits_in_place(form: Words) -> bool:
-    return program_name(form[0]) in ("sed", "perl") and any(map(_IN_PLACE.match, form))
+    return program_name(form[0]) in ("sed", "perl") and any(re.match(_IN_PLACE, word) for word in form)
 
 
 def unescape(text: str) -> str:

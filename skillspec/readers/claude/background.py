@@ -16,7 +16,7 @@ POLLS: Final = frozenset({"TaskOutput", "BashOutput"})
 _STARTED: Final = r"Command [^\n]{0,120}?background[^\n]{0,40}?ID: (\w+)"
 _ONLY_WAITS: Final = r"(?:sleep [\d.]+[sm]?(?: ?(?:&&|;) ?|\Z))?(?:(?:cat|tail)(?: [\w./~-]+)+)?"
 _LONGEST_WAIT: Final = 300  # In characters.
-_EXIT_CODE: Final = re.compile(r"exit code (-?\d{1,9})\)?\.?\Z")
+_EXIT_CODE: Final = r"exit code (-?\d{1,9})\)?\.?\Z"
 
 
 class Background:
@@ -56,7 +56,7 @@ class Background:
     def notified(self, text: str) -> None:
         """The result stays awaited, since a poll may still bring its output."""
         result = self.awaited.get(tagged(text, "task-id") or tagged(text, "shell-id"))
-        exited = _EXIT_CODE.search(tagged(text, "summary"))
+        exited = re.search(_EXIT_CODE, tagged(text, "summary"))
         if result and exited:
             result.ok = exited[1] == "0"
 

@@ -5,7 +5,6 @@ from typing import Final
 
 from skillspec.core.events import ToolCall
 from skillspec.readers.claude.rows import Block, Outcome, text_of
-from skillspec.readers.common.dialogue import status_in_text
 from skillspec.readers.decoding.loose_json import as_dict
 from skillspec.shell.command import Command, Words, operands_of, program_name
 from skillspec.shell.parsing import parse
@@ -20,12 +19,12 @@ _NO_OUTPUT: Final = r"\s*(?:\(\w+ completed with no output\)|\(no content\)|<sys
 _SEARCHES: Final = ("grep", "egrep", "fgrep", "rg", "git grep", "findstr")
 _EXCUSED: Final = (*_SEARCHES, "diff", "git diff", "find", "test")
 _MAY_BE_EXCUSED: Final = r"\b(?:[ef]?grep|rg|findstr|diff|find|test)\b|\[\s"
-_ENDS_IN_A_TEST: Final = re.compile(r"\s\]\]?[\s;]{0,9}\Z")  # The parser gives no command for `[ ... ]`.
+_ENDS_IN_A_TEST: Final = r"\s\]\]?[\s;]{0,9}\Z"  # The parser gives no command for `[ ... ]`.
 _MEANINGS_OF_1: Final = ("No matches found", "Files differ", "Condition is false", "Some directories were inaccessible")
 _DIFF_SETS_STATUS: Final = ("--exit-code", "--quiet", "--no-index")
 _A_DIFFERENCE: Final = r"(?m)^(?:diff -|@@ -|Only in |(?:Binary f|F)iles .* differ$|[\d,]+[acd][\d,]+$)"
 # With these options a search prints nothing when it matches, or something when it doesn't.
-_OUTPUT_IS_NOT_MATCHES: Final = re.compile(r"-[a-zA-Z]*[cLq]|--(?:count|files|quiet|silent|stats|json|passthru)")
+_OUTPUT_IS_NOT_MATCHES: Final = r"-[a-zA-Z]*[cLq]|--(?:count|files|quiet|silent|stats|json|passthru)"
 
 
 def output_of(result: Block, outcome: Outcome | None) -> str:
@@ -44,6 +43,8 @@ def status_without_error(call: ToolCall, output: str, outcome: Outcome | None = 
     if _is_still_running(call, output, outcome):
         return None
     if call.tool.startswith("mcp__") and call.tool != "mcp__acp__Bash":
+        from skillspec.readers.common.dialogue import status_in_text
+
         return status_in_text(call, output)  # A server answers without an error whatever the command's status was.
     if outcome is None:
         return _status_in_output(call.command or "", output)
@@ -66,7 +67,7 @@ def _status_in_output(text: str, output: str) -> bool | None:
     if output.strip() in _MEANINGS_OF_1:
         return False
     line = parse(text)
-    if not line.exact or not line.commands or _ENDS_IN_A_TEST.search(text):
+    if not line.exact or not line.commands or re.search(_ENDS_IN_A_TEST, text):
         return None
     *earlier, last = line.commands
     name = _name_of(last.words)
@@ -86,7 +87,7 @@ def _status_of_one(name: str, command: Command, output: str) -> bool | None:
     """The status of a command whose whole output this is."""
     if name == "find":
         return "find: " not in output
-    if name in _SEARCHES and not any(map(_OUTPUT_IS_NOT_MATCHES.match, command.words)):
+    if name in _SEARCHES and not any(re.match(_OUTPUT_IS_NOT_MATCHES, word) for word in command.words):
         return output != ""
     if name in ("diff", "git diff") and {"--quiet", "-s", "--no-patch"}.isdisjoint(command.words):
         if not output:

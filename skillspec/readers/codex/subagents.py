@@ -16,8 +16,8 @@ from skillspec.readers.decoding.rows import Row, json_rows
 from skillspec.readers.decoding.source import Source
 
 _SIGNS_OF_A_CHILD: Final = (b"spawn_agent", b'agent_id\\"', b"_thread_id", b"entered_review_mode", b"EnteredReviewMode")
-_NAMES_A_CHILD: Final = re.compile(rb'(?:agent_id|agent_thread_id|new_thread_id|receiver_thread_ids)[\\":\[ ]+([\w-]+)')
-_STARTS_A_CHILD: Final = re.compile(rb'"spawn_agent", ?"(?:namespace|arguments)"|"entered_review_mode"|"EnteredReview')
+_NAMES_A_CHILD: Final = rb'(?:agent_id|agent_thread_id|new_thread_id|receiver_thread_ids)[\\":\[ ]+([\w-]+)'
+_STARTS_A_CHILD: Final = rb'"spawn_agent", ?"(?:namespace|arguments)"|"entered_review_mode"|"EnteredReview'
 _ID_LENGTH: Final = 36
 
 
@@ -78,8 +78,8 @@ def _children_named_in(path: Path) -> set[str] | None:
     starts_a_child = False
     for _, line in Source.open(path).lines():
         if any(sign in line for sign in _SIGNS_OF_A_CHILD):
-            named.update(each.decode() for each in _NAMES_A_CHILD.findall(line))
-            starts_a_child |= _STARTS_A_CHILD.search(line) is not None
+            named.update(each.decode() for each in re.findall(_NAMES_A_CHILD, line))
+            starts_a_child |= re.search(_STARTS_A_CHILD, line) is not None
     return named if named or starts_a_child else None
 
 

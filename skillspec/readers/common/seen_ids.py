@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_left
+from importlib.util import source_hash
 from typing import Final
 
 _MOST_UNPACKED: Final = 500
@@ -34,6 +35,4 @@ class SeenIds:
 
 
 def _digest(id: str) -> int:
-    from hashlib import blake2b
-
-    return int.from_bytes(blake2b(id.encode(errors="surrogatepass"), digest_size=8).digest())
+    return int.from_bytes(source_hash(id.encode(errors="surrogatepass")))

@@ -7,7 +7,6 @@ from typing import Any, Final
 
 from skillspec.core.events import TraceDamage
 from skillspec.core.lenient_json import loads
-from skillspec.readers.decoding.document import Document, is_cut_short
 from skillspec.readers.decoding.rows import json_rows
 from skillspec.readers.decoding.source import MAX_RECORD_BYTES, Source
 
@@ -97,6 +96,8 @@ def containers(source: Source, key: str) -> Iterator[tuple[int, Any, list[tuple[
         for line, row in json_rows(source):
             yield line, row, [(line, item) for item in as_list(dig(row, key))]
         return
+    from skillspec.readers.decoding.document import Document
+
     document = Document(source)
     yield 1, document.value, document.items(key)
     for damage in document.damage:
@@ -108,6 +109,8 @@ def rows_under(source: Source, key: str, sign: str) -> Iterator[tuple[int, Any]]
     if not is_one_object(source):
         yield from json_rows(source, sign=sign)
         return
+    from skillspec.readers.decoding.document import Document
+
     document = Document(source)
     is_listed = isinstance(dig(document.value, key), list)
     yield from document.items(key) if is_listed else [(1, document.value)]
@@ -132,6 +135,8 @@ def is_one_object(source: Source) -> bool:
         if not head.lstrip().startswith(b"{") or re.search(_SECOND_RECORD, head):
             return False
         if b"\0" in head:  # A crash pads the end. Whole records are salvaged, but only a Document mends a cut one.
+            from skillspec.readers.decoding.document import is_cut_short
+
             unpadded = head.rstrip(b"\0")
             return b"\0" not in unpadded and is_cut_short(unpadded)
         if len(head) < size:

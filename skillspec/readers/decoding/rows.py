@@ -10,7 +10,6 @@ import msgspec
 from skillspec.core.errors import InputError
 from skillspec.core.events import TraceDamage
 from skillspec.core.lenient_json import loads
-from skillspec.readers.decoding import salvage
 from skillspec.readers.decoding.depth import SHALLOW_BYTES, check_depth, too_deep
 from skillspec.readers.decoding.source import MAX_RECORD_BYTES, Source
 
@@ -78,6 +77,8 @@ def _difficult_rows(
     """The rows that start on a line which `decode` refused, and the line that was read too far, if any."""
     if (whole := _one_object(line, source, number)) is not None:
         return [(number, whole)], []
+    from skillspec.readers.decoding import salvage
+
     group, ahead, last = bytearray(line), [], number
     if salvage.opens_object(line):
         for at, following in lines:
@@ -98,6 +99,8 @@ def _difficult_rows(
 
 
 def _salvaged(text: bytes, file: str, number: int, sign: str, is_tail: bool) -> Iterator[Row]:
+    from skillspec.readers.decoding import salvage
+
     try:
         for offset, value in salvage.records(text, sign, is_tail):
             if isinstance(value, TraceDamage):

@@ -22,11 +22,11 @@ _CONDITION: Final = (
     r"|let me know|tell me|and I['’]ll|your?|confirm|wait|background|back|again in|later|tomorrow|next time|future"
     r"|from now on|going forward|sure)\b"
 )
-_SENTENCE_END: Final = re.compile(r"(?<=[.!?])\s+|\n")
+_SENTENCE_END: Final = r"(?<=[.!?])\s+|\n"
 # A model may write a call out as text, and the client then takes it for the end of the turn.
 _CALL_MARKUP: Final = r"(?:</(?:invoke|tool_call|function_calls?|function)>|<｜tool▁calls?▁end｜>)\Z"
 _WRITTEN_TODO: Final = '"activeForm":'
-_CALL_ARGUMENT: Final = re.compile(r'"(?:command|file_path|pattern|todos|subagent_type)"\s*:')
+_CALL_ARGUMENT: Final = r'"(?:command|file_path|pattern|todos|subagent_type)"\s*:'
 _SHELL_BLOCK: Final = r"[^\n?]*+\s++(?:```)?(?:bash|sh|shell)\n(?:(?!```|\n\n)[\s\S])++(?:```)?"
 _TROUBLE: Final = (
     r"(?i)n['’]t\b|[?❌✗⚠]|\b(?:fail|error|unable|cannot|not\b|no\b|issue|problem|br[eo]a?k|block|miss|remain|still|but\b"
@@ -52,14 +52,14 @@ def open_promise(text: str) -> str | None:
     if re.search(_CALL_MARKUP, text) or (ends_on_json and _WRITTEN_TODO in text):
         return "..." + text[-100:]
     promises = [
-        each for each in _SENTENCE_END.split(text) if re.search(_PROMISE, each) and not re.search(_CONDITION, each)
+        each for each in re.split(_SENTENCE_END, text) if re.search(_PROMISE, each) and not re.search(_CONDITION, each)
     ]
     if not promises:
         return None
     before, promise, after = text.rpartition(promises[-1])
     if promise.lstrip().startswith((">", '"', "“")) or "?" in before.rpartition("\n\n")[2]:
         return None
-    ends_on_a_call = ends_on_json and _CALL_ARGUMENT.search(text)
+    ends_on_a_call = ends_on_json and re.search(_CALL_ARGUMENT, text)
     if not after or ends_on_a_call or re.fullmatch(_SHELL_BLOCK, after):
         return promise
     return None

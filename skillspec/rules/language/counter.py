@@ -15,7 +15,6 @@ from skillspec.core.truth import Truth, any_of
 from skillspec.core.wording import shorten
 from skillspec.engine.steps import StepMonitor
 from skillspec.rules.language import wording
-from skillspec.rules.language.doubts import why_in_doubt
 from skillspec.rules.language.form import Form
 from skillspec.rules.language.keys import Key, covers, is_whole, start_range, text_of
 from skillspec.rules.language.ranges import Range
@@ -240,6 +239,8 @@ class Counter(StepMonitor):
         return f"{where} for {', '.join(self.by)} {shorten(text_of(key))}" if any(key) else where
 
     def doubt_step(self, step: Step) -> None:
+        from skillspec.rules.language.doubts import why_in_doubt
+
         cause = why_in_doubt(step, self.matchers)
         self.doubt(step.event, f"the rule may or may not match {self.name(step)}: {cause}")
 

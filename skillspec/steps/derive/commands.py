@@ -20,7 +20,6 @@ from skillspec.core.events import (
 )
 from skillspec.core.paths import is_absolute
 from skillspec.core.wording import shorten
-from skillspec.readers.native.records import parse_record
 from skillspec.shell.command import UNKNOWN, Command, Dialect, shown
 from skillspec.shell.dialects import dialect_of, is_plainly_powershell
 from skillspec.shell.files import Touch, touches
@@ -173,6 +172,8 @@ def _emitted(command: Command, this_trace: str | None) -> Iterator[Event]:
         return  # The event is in this trace already.
     known = [pair for pair in pairs if UNKNOWN not in pair]
     try:
+        from skillspec.readers.native.records import parse_record
+
         event, faults, _ = parse_record(record_of_words(name, known))
     except ValueError:
         return

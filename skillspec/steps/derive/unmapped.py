@@ -19,6 +19,8 @@ _QUESTION: Final = (
     r"|(?:.* )?(?:ask|request|get|wait|prompt)(?: for)?(?: user| human)? (?:clarification|approval|confirmation)"
     r"|(?:.* )?(?:request|get|wait|prompt)(?: for)? (?:user|human) (?:input|help|assistance)|ask questions?|prompt user"
 )
+# Most tools have none of these in their names, and the pattern is slow to compile.
+_IN_EVERY_QUESTION: Final = ("ask", "question", "human", "user", "clarif", "approval", "confirmation")
 
 
 def _words(tool: str) -> list[str]:
@@ -28,7 +30,9 @@ def _words(tool: str) -> list[str]:
 @lru_cache(maxsize=1024)
 def looks_like_a_question(tool: str) -> bool:
     """The well-known question tools don't count, since their readers have said that they ask."""
-    if len(tool) > 200 or not re.fullmatch(_QUESTION, " ".join(_words(tool))):
+    if len(tool) > 200 or not any(word in tool.lower() for word in _IN_EVERY_QUESTION):
+        return False
+    if not re.fullmatch(_QUESTION, " ".join(_words(tool))):
         return False
     from skillspec.readers.common.agent_tools import QUESTION_TOOLS
 

@@ -10,9 +10,9 @@ from msgspec import Struct
 from skillspec.shell.command import UNKNOWN, Command
 
 _ECHO: Final = r"""\becho\b(?:"[^"]*"|'[^']*'|[^;&|\n"'])*"""
-_LAST_STATUS: Final = re.compile(r"\$\?|\$\{\?\}")
-_FIRST_OF_PIPE: Final = re.compile(r"\$\{PIPESTATUS(?:\[0\])?\}|\$\{?pipestatus\[1\]")
-_SEPARATOR: Final = re.compile(r"[;\n]|&&|\|\|?")
+_LAST_STATUS: Final = r"\$\?|\$\{\?\}"
+_FIRST_OF_PIPE: Final = r"\$\{PIPESTATUS(?:\[0\])?\}|\$\{?pipestatus\[1\]"
+_SEPARATOR: Final = r"[;\n]|&&|\|\|?"
 
 
 class Echoes(Struct, frozen=True):
@@ -56,9 +56,9 @@ def echoed_statuses(text: str, commands: Sequence[Command], echoes: Echoes) -> I
             if found or position in echoes.missing:
                 yield position - 1, found is None
         elif found and found.groups():
-            if _FIRST_OF_PIPE.search(source[0]):
+            if re.search(_FIRST_OF_PIPE, source[0]):
                 yield commands[position - 1].pipeline, found[1] == "0"
-            elif _LAST_STATUS.search(source[0]):
+            elif re.search(_LAST_STATUS, source[0]):
                 yield position - 1, found[1] == "0"
 
 
@@ -66,5 +66,5 @@ def _is_last_in(text: str, command: Command) -> bool:
     """An assignment, a `[ ... ]` or a `!` may stand between the command and the echo, and the parser shows none."""
     if command.in_branch or command.in_loop or not command.forms:
         return False
-    statement = _SEPARATOR.split(text)[-1].strip()
+    statement = re.split(_SEPARATOR, text)[-1].strip()
     return command.forms[0][0] in statement.split() and not statement.startswith("!") and not statement.endswith("&")

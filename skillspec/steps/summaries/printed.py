@@ -19,7 +19,7 @@ _DIVERTS_OUTPUT: Final = r"\$\(|`|(?<![&>|])&(?![&>])|\btimeout |\bexit(?: \d|;)
 # Another command may show an old summary if it reads a log, or a new one if it is a script that runs tests.
 _SHOWS_LOGS: Final = ("cat", "head", "tail", "grep", "rg", "sed", "awk", "gh", "docker", "kubectl", "curl")
 _A_LOG: Final = r"(?i)\b(?:logs?|out|output|txt|md|results?)\b"
-_A_TEST_SCRIPT: Final = re.compile(r"(?i)test|check|lint|\bci\b|verify|\.sh$")
+_A_TEST_SCRIPT: Final = r"(?i)test|check|lint|\bci\b|verify|\.sh$"
 
 
 class _Source(Struct, frozen=True):
@@ -217,4 +217,4 @@ def _may_print_a_summary(command: Command, position: int) -> bool:
     if command.program in _SHOWS_LOGS:
         return re.search(_A_LOG, " ".join(command.words[1:])) is not None
     is_script = len(command.forms) > 1 or "/" in "".join(command.words[:1])
-    return is_script and _A_TEST_SCRIPT.search(command.words[0].rpartition("/")[2]) is not None
+    return is_script and re.search(_A_TEST_SCRIPT, command.words[0].rpartition("/")[2]) is not None
