@@ -13,6 +13,7 @@ from skillspec.reference_impl.rl.results import Result
 @options.option("noise", options.CHANCE, "The chance that the verifier's verdict on a sample is flipped.")
 @options.option("kl", options.WEIGHT, "The weight of the KL term to the starting model.")
 @options.option("seed", options.SEED, "For the warm start, the order, the samples and the noise.")
+@options.option("warm-seed", options.SEED, "For the warm start alone, as in a sweep. Default: --seed.")
 @options.output_option(required=False)
 @options.shared
 @click.option("--estimate", is_flag=True, help="Only print the memory that the run needs. No weights are loaded.")

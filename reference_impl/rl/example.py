@@ -64,7 +64,8 @@ def init(folder: Path, options: Sequence[str]) -> None:
     """Write the task. OPTIONS are those of `skillrun sweep`; give paths in them as seen from DIR."""
     given = sweep.make_context("DIR", [*options, "--output", _SWEEP]).params
     require_extra()
-    runs = len(given["noise"]) * len(given["kl"]) * len(given["seeds"])
+    seeds = given["seeds"] or grid.default_seeds(given["model"], given["start"])
+    runs = len(given["noise"]) * len(given["kl"]) * len(seeds)
     settings = {
         "version": 1,
         "name": "verifier-noise",
@@ -73,7 +74,7 @@ def init(folder: Path, options: Sequence[str]) -> None:
         "validate": [*_SELF, "metric"],
         "target": runs,
         "interval_s": 30,
-        "worker.command": [*_SELF, "work", *options],
+        "worker.command": [*_SELF, "work", "--seeds", ",".join(map(str, seeds)), *options],
     }
     create_task(folder, toml_table(settings), _GOAL.format(runs=runs))
     write(f"Run it with: skillrun start {shlex.quote(str(folder))}\n")
@@ -109,6 +110,7 @@ def mended(prompt: str) -> tuple[list[str] | None, str]:
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def job(options: Sequence[str]) -> int:
     """Run a part of the sweep, and print a finding for each of its cells."""
+    options = ["--seeds", "1,2,3", *options]  # The target of a stored task that names no seeds counts these three.
     with sweep.make_context(_SWEEP, [*options, "--output", _SWEEP]) as context, redirect_stdout(sys.stderr):
         if status := sweep.invoke(context):
             return int(status)

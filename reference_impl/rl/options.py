@@ -28,8 +28,10 @@ class _Finite(click.FloatRange):
         return float(number) + 0.0  # -0.0 would name a folder of its own.
 
 
-def list_option(name: str, item: Any, default: str, help: str) -> Callable[[Any], Any]:
-    def split(context: click.Context, param: click.Parameter, value: str) -> list[Any]:
+def list_option(name: str, item: Any, default: str | None, help: str) -> Callable[[Any], Any]:
+    def split(context: click.Context, param: click.Parameter, value: str | None) -> list[Any] | None:
+        if value is None:
+            return None
         return list(dict.fromkeys(item.convert(each.strip(), param, context) for each in value.split(",")))
 
     return click.option(f"--{name}", metavar="A,B,...", callback=split, default=default, show_default=True, help=help)

@@ -1,4 +1,4 @@
-"""A run's result, and a sweep's table."""
+"""A run's result, and a sweep's rows and intervals."""
 
 import math
 import statistics
@@ -9,10 +9,11 @@ from typing import Any, Final, NamedTuple
 from msgspec import Struct
 
 from skillspec.core.files import read_versioned
-from skillspec.reference_impl.rl.settings import Caps, Settings
+from skillspec.reference_impl.rl.settings import TINY, Caps, Settings
 
 VERSION: Final = 1
 RESULT_FILE: Final = "result.json"
+_TIE: Final = 1e-9
 Row = dict[str, Any]
 
 
@@ -37,6 +38,7 @@ class Result(Struct, kw_only=True, frozen=True):
 
     def row(self) -> Row:
         row: Row = {"noise": self.settings.noise, "kl": self.settings.kl, "seed": self.settings.seed}
+        row["warm_seed"] = self.settings.start_seed if self.settings.model == TINY else None
         for name in Scores.__struct_fields__:
             if (before := getattr(self.before, name)) is not None:
                 row |= {f"{name}_before": before, f"{name}_after": getattr(self.after, name)}
@@ -49,7 +51,7 @@ def read_result(path: Path) -> Result:
 
 class Estimate(NamedTuple):
     mean: float
-    margin: float | None  # Half of a 95% interval. One seed gives none.
+    margin: float | None  # Half of a 95% interval. One seed gives none, nor do seeds that all tie.
 
     def __str__(self) -> str:
         return f"{self.mean:+.1f}" + ("" if self.margin is None else f" ± {self.margin:.1f}")
@@ -57,20 +59,15 @@ class Estimate(NamedTuple):
 
 def change(rows: Sequence[Row], score: str) -> Estimate:
     """In points, with Student's interval over the seeds."""
-    return _estimate([100 * (row[f"{score}_after"] - row[f"{score}_before"]) for row in rows])
+    return estimate([100 * (row[f"{score}_after"] - row[f"{score}_before"]) for row in rows])
 
 
-def cost(rows: Sequence[Row], cleanest: Sequence[Row]) -> Estimate | None:
-    """Held-out pass@1 less that of the same seed with the least noise, which began from the same model."""
-    scores = {row["seed"]: row["heldout_after"] for row in cleanest}
-    gaps = [100 * (row["heldout_after"] - scores[row["seed"]]) for row in rows if row["seed"] in scores]
-    return _estimate(gaps) if gaps else None
-
-
-def _estimate(changes: Sequence[float]) -> Estimate:
-    if (count := len(changes)) < 2:
-        return Estimate(changes[0], None)
-    return Estimate(statistics.fmean(changes), t_quantile(count - 1) * statistics.stdev(changes) / math.sqrt(count))
+def estimate(points: Sequence[float]) -> Estimate:
+    mean, count = statistics.fmean(points), len(points)
+    # Seeds can tie on a small set of problems. That says nothing of their spread, and is no proof of an effect.
+    if max(points) - min(points) < _TIE:
+        return Estimate(mean, None)
+    return Estimate(mean, t_quantile(count - 1) * statistics.stdev(points) / math.sqrt(count))
 
 
 def t_quantile(freedom: int) -> float:
@@ -88,16 +85,5 @@ def cells(rows: Iterable[Row]) -> dict[tuple[float, float], list[Row]]:
     return dict(sorted(found.items()))
 
 
-def table(rows: Sequence[Row]) -> str:
-    """Markdown that also reads well in a terminal."""
-    lines = [["KL", "ε", "Seeds", "Before", "Held-out pass@1", "Against least ε", "Training pass@1", "Held-out greedy"]]
-    cleanest: dict[float, list[Row]] = {}
-    for (kl, noise), runs in cells(rows).items():
-        before = 100 * statistics.fmean(run["heldout_before"] for run in runs)
-        gap = None if cleanest.setdefault(kl, runs) is runs else cost(runs, cleanest[kl])
-        changes = [change(runs, "heldout"), gap or "", change(runs, "train"), change(runs, "heldout_greedy")]
-        lines.append([f"{kl:g}", f"{noise:g}", str(len(runs)), f"{before:.1f}%", *map(str, changes)])
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * (width - 1) + ":" for width in widths])
-    body = "".join(f"| {' | '.join(map(str.rjust, line, widths))} |\n" for line in lines)
-    return f"Noise-free change in points: the mean over the seeds, ± a 95% interval where there are several.\n\n{body}"
+def shares_start(rows: Iterable[Row]) -> bool:
+    return len({row["warm_seed"] for row in rows}) == 1

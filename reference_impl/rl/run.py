@@ -43,6 +43,7 @@ class Run:
     bases: Path  # Where warm starts are kept. The runs of a sweep share them.
     say: Callable[[str], None]
     caps: Caps | None = None  # Those of a sweep's earlier runs.
+    before: Scores | None = None  # The starting model's scores, if a run of the sweep with this seed has them.
 
     def finish(self) -> Result:
         """Call it inside `claim`."""
@@ -148,6 +149,8 @@ class Run:
             checkpoint.restore(trainer, tensors)
             tensors.clear()
             self.say(f"resuming after step {len(progress.history)}")
+        elif self.before:
+            progress.before = msgspec.to_builtins(self.before)
         else:
             self.say(f"scoring the starting model on {cluster.device}")
             progress.before = evaluate(rollouts, caps.eval_size, log)
@@ -158,7 +161,7 @@ class Run:
         settings = self.settings
         problems = sum(len(each[: caps.eval_size]) for each in (self.task.train, self.task.heldout))
         in_steps = (settings.steps - steps_done) * settings.batch * settings.group
-        return in_steps + (1 if steps_done else 2) * problems * settings.eval_samples
+        return in_steps + (1 if steps_done or self.before else 2) * problems * settings.eval_samples
 
     def _steps(self, rollouts: Rollouts, trainer: Trainer, progress: checkpoint.Progress, log: Log) -> None:
         steps = self.settings.steps
@@ -193,6 +196,7 @@ class Run:
     def _base(self) -> str:
         if (settings := self.settings).model != TINY:
             return settings.model
+        settings = msgspec.structs.replace(settings, seed=settings.start_seed)
         recipe = (settings.task, settings.self_play, settings.warm_accuracy, self._problems())
         folder = self.bases / f"seed{settings.seed}-{zlib.crc32(repr(recipe).encode()):08x}"
         if self.cluster.leads and not folder.exists():

@@ -51,6 +51,11 @@ class Settings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     eval_samples: int = 4
     warm_accuracy: float = 0.45
     warm_steps: int = 5000
+    warm_seed: int | None = None  # Without it, the tiny model's start comes from `seed`.
+
+    @property
+    def start_seed(self) -> int:
+        return self.seed if self.warm_seed is None else self.warm_seed
 
     @property
     def learning_rate(self) -> float:

@@ -12,7 +12,7 @@ import pytest
 from skillspec.core.errors import InputError
 from skillspec.reference_impl.rl import example
 from skillspec.reference_impl.rl.own_task import open_task
-from skillspec.reference_impl.rl.results import change, t_quantile, table
+from skillspec.reference_impl.rl.results import change, t_quantile
 from skillspec.reference_impl.rl.settings import Runtime, Settings
 
 GOOD = b'{"prompt": "a", "answer": 1}\n{"prompt": "b", "answer": "x"}\n'
@@ -146,13 +146,10 @@ def run(noise, seed, gain):
     return {"noise": noise, "kl": 0.0, "seed": seed, **scores}
 
 
-def test_the_table_has_students_interval_where_there_are_several_seeds():
+def test_a_change_has_students_interval_where_there_are_several_seeds():
     runs = [run(0.3, 3, -0.05), run(0.0, 1, 0.10), run(0.0, 2, 0.12), run(0.0, 3, 0.14)]
     assert change(runs[1:], "heldout") == pytest.approx((12, 4.303 * 2 / 3**0.5))
-    assert table(runs).splitlines()[-2:] == [
-        "|   0 |   0 |     3 |  40.0% |     +12.0 ± 5.0 |                 |     +12.0 ± 5.0 |     +12.0 ± 5.0 |",
-        "|   0 | 0.3 |     1 |  40.0% |            -5.0 |           -19.0 |            -5.0 |            -5.0 |",
-    ]
+    assert change(runs[:1], "heldout") == (pytest.approx(-5), None)
     assert [t_quantile(each) for each in (6, 10, 30)] == pytest.approx([2.447, 2.228, 2.042], abs=2e-3)
 
 
