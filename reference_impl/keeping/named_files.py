@@ -39,7 +39,8 @@ def protected_globs(task: Task, outputs: Collection[str]) -> list[str]:
 def named_paths(task: Task) -> list[str]:
     """Each word of the task's commands that could be a path in its folder, whether or not it exists."""
     settings = task.settings
-    commands = (settings.metric, settings.validate, settings.notify, settings.cite)
+    gates = [stage.gate for stage in settings.stages]
+    commands = (settings.metric, settings.validate, settings.notify, settings.cite, *gates)
     words = [word for command in commands for word in _candidates(command or ())]
     if not _BUILDERS.isdisjoint(map(os.path.basename, words)):
         # A build that is up to date writes nothing, so the baseline can't show that a program is its output.

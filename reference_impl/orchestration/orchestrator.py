@@ -10,7 +10,7 @@ from skillspec.reference_impl.keeping.protection import Protection
 from skillspec.reference_impl.orchestration import endings, experiments, gating, judging, patterns, references, scoring
 from skillspec.reference_impl.orchestration.attempts import Attempts
 from skillspec.reference_impl.orchestration.escalation import announce, escalate
-from skillspec.reference_impl.orchestration.stage_files import named_by_gates, stage_globs
+from skillspec.reference_impl.orchestration.stage_files import stage_globs
 from skillspec.reference_impl.orchestration.staging import Staging
 from skillspec.reference_impl.orchestration.supervision import Supervisor
 from skillspec.reference_impl.processes import kill_leftovers
@@ -77,14 +77,13 @@ class Orchestrator:
     def protect(self) -> None:
         run = self.run
         outputs = self.state.protected.outputs
-        globs = [*protected_globs(run.task, outputs), *stage_globs(run.task, outputs)]
-        globs = list(reversed(dict.fromkeys(reversed(globs))))  # Of two equal globs, the later one decides.
+        globs = [*protected_globs(run.task, outputs), *stage_globs(run.task)]
         # The generated files change as the task goes on, so they are put back from the trace and not from a copy.
         generated = [literal(name) for name in run.generated.names]
         copied = [*globs, *(f"!{glob}" for glob in generated)]
         run.protection = Protection.establish(run.folder, run.task.name, copied, run.pulse)
         run.journal.protect()
-        run.emit("files_protected", paths=[*globs, *generated], named=named_paths(run.task) + named_by_gates(run.task))
+        run.emit("files_protected", paths=[*globs, *generated], named=named_paths(run.task))
         self.tell_what_may_change()
 
     def tell_what_may_change(self) -> None:

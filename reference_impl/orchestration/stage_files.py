@@ -2,16 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
-from msgspec import structs
-
 from skillspec.core.errors import InputError
 from skillspec.reference_impl.keeping.git import require_git
-from skillspec.reference_impl.keeping.named_files import literal, named_paths, protected_globs
+from skillspec.reference_impl.keeping.named_files import literal
 from skillspec.reference_impl.paper import generated
 from skillspec.reference_impl.state.task import Task
 
@@ -32,11 +28,10 @@ def require_stage_files(task: Task) -> None:
         _require_paper(task, task.folder / task.settings.paper)
 
 
-def stage_globs(task: Task, outputs: Collection[str]) -> list[str]:
-    """The instructions, what the gates' commands name, and the paper's settings and evidence."""
+def stage_globs(task: Task) -> list[str]:
+    """The instructions, and the paper's settings and evidence."""
     settings = task.settings
-    globs = [glob for each in _gates_as_tasks(task) for glob in protected_globs(each, outputs)]
-    globs += [literal(name) for name in instruction_files(task)]
+    globs = [literal(name) for name in instruction_files(task)]
     if settings.paper:
         from skillspec.paper.settings import load_settings
 
@@ -44,10 +39,6 @@ def stage_globs(task: Task, outputs: Collection[str]) -> list[str]:
         patterns = ("**/paper.toml", generated.EXPERIMENTS, *load_settings(task.folder / settings.paper).results)
         globs += [f"{literal(settings.paper)}/{each}" for each in patterns]
     return globs
-
-
-def named_by_gates(task: Task) -> list[str]:
-    return [name for each in _gates_as_tasks(task) for name in named_paths(each)]
 
 
 def instruction_files(task: Task) -> list[str]:
@@ -59,12 +50,6 @@ def is_only_for_writing(task: Task, path: str) -> bool:
     """A user's change to such a file leaves the scores as they are."""
     paper = task.settings.paper
     return path in instruction_files(task) or (paper is not None and path.startswith(f"{paper}/"))
-
-
-def _gates_as_tasks(task: Task) -> list[Task]:
-    """A gate's command is protected as a `validate` command is."""
-    gates = [stage.gate for stage in task.settings.stages if stage.gate]
-    return [replace(task, settings=structs.replace(task.settings, validate=gate)) for gate in gates]
 
 
 def _require_command(task: Task, what: str, argv: list[str] | None) -> None:
