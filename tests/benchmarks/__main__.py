@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from tests.benchmarks import hook
+from tests.benchmarks.beside_peers import CHECK, PARSE_FOLDER, PEERS, agnix, invariant, obey
 from tests.benchmarks.command_rules import skill_and_lock
 from tests.benchmarks.field_rules import field_lock
 from tests.benchmarks.measuring import least_costs, one_core
@@ -20,16 +21,8 @@ from tests.benchmarks.workloads import (
 )
 from tests.shared_data import DATA
 
-CHECK = (sys.executable, "-m", "skillspec")
 PROTOCOL = ("--skill", "autoresearch")
 PARSE = (sys.executable, "-c", "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)")
-PARSE_FOLDER = (
-    sys.executable,
-    "-c",
-    "import json, pathlib, sys\n"
-    "for path in pathlib.Path(sys.argv[1]).iterdir():\n"
-    "    for line in open(path, encoding='utf-8'): json.loads(line)",
-)
 IMPORT = (sys.executable, "-c", "import click, msgspec")
 MISTLETOE = (
     sys.executable,
@@ -37,7 +30,6 @@ MISTLETOE = (
     "import mistletoe, pathlib, sys\n"
     "for path in pathlib.Path(sys.argv[1]).rglob('SKILL.md'): mistletoe.Document(path.read_text(encoding='utf-8'))",
 )
-PEERS = Path(__file__).with_name("peers.py")
 
 
 def compare(title, commands, repeats):
@@ -149,9 +141,6 @@ def lint(folder, options):
 
 
 def peers(folder, options):
-    if not options.peers:
-        print("Other checkers: skipped, as there is no --peers")
-        return
     # Invariant's time and memory grow faster than the trace, so it gets a short one.
     for name, events, title in (("reelay", 100_000, "reelay, 20 monitors"), ("invariant", 3000, "invariant, 1 rule")):
         trace = native_trace(folder / f"{name}.jsonl", events)
@@ -161,17 +150,37 @@ def peers(folder, options):
 
 
 def main():
-    cases = (native, claude, rules, fields, scaling, patrols, folders, small, hooks, lint, peers)
+    cases = (
+        obey,
+        invariant,
+        agnix,
+        native,
+        claude,
+        rules,
+        fields,
+        scaling,
+        patrols,
+        folders,
+        small,
+        hooks,
+        lint,
+        peers,
+    )
     benchmarks = {each.__name__: each for each in cases}
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--peers", type=Path, metavar="BIN", help="of a venv with reelay invariant-ai skills-ref agnix")
+    parser.add_argument(
+        "--peers", type=Path, metavar="BIN", help="of a venv with obey-cli==0.1.1 invariant-ai agnix reelay skills-ref"
+    )
     options = parser.parse_args()
     if unknown := set(options.names) - benchmarks.keys():
         parser.error(f"unknown benchmark {min(unknown)}")
     for name in options.names or benchmarks:
-        if name in ("claude", "rules", "fields", "folders", "lint") and not DATA.is_dir():
+        if name in ("obey", "invariant", "agnix", "peers") and not options.peers:
+            print(f"{name}: skipped, as there is no --peers")
+            continue
+        if name in ("obey", "invariant", "agnix", "claude", "rules", "fields", "folders", "lint") and not DATA.is_dir():
             print(f"{name}: skipped, as ../shared/data is absent")
             continue
         with tempfile.TemporaryDirectory() as folder:

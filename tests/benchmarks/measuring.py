@@ -3,8 +3,17 @@
 import os
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from typing import NamedTuple
+
+# On Linux a process's peak memory starts at its parent's, so the parent of a measured command has to be small.
+LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as file:
+    print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=file)
+"""
 
 
 class Cost(NamedTuple):
@@ -12,15 +21,22 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost(*command, statuses=(0, 1)):
+def cost(*command, statuses=(0, 1), stdout=subprocess.DEVNULL):
     """The command's own and its children's. An installed package has its bytecode, so a checkout gets to keep it."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in statuses:
-        raise SystemExit(f"{command} exited with {process.returncode}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)))
+    with tempfile.NamedTemporaryFile("r") as usage:
+        launcher = [sys.executable, "-S", "-c", LAUNCHER, usage.name, *map(str, command)]
+        subprocess.run(launcher, stdout=stdout, env=environment, check=True)
+        status, seconds, peak = map(float, usage.read().split())
+    if status not in statuses:
+        raise SystemExit(f"{command} exited with {status:.0f}")
+    return Cost(seconds, peak / (1 << (20 if sys.platform == "darwin" else 10)))
+
+
+def in_empty_home(home, *command):
+    """The command, kept from the user's settings, caches, keys and sessions."""
+    kept = [f"{name}={os.environ[name]}" for name in ("PATH", "PYTHONPATH") if name in os.environ]
+    return ("env", "-i", f"HOME={home}", *kept, *command)
 
 
 @contextmanager
