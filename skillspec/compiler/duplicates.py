@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from skillspec.compiler.project.places import RULE_FILE_NAMES
@@ -11,13 +11,13 @@ from skillspec.compiler.skills import Skill
 from skillspec.core.spec import Rule
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     file: str  # With links resolved.
     line: int
     text: str
 
 
-class _Stated(NamedTuple):
+class _Stated(Struct, frozen=True):
     rule: Rule
     skill: Skill
     place: Place

@@ -31,7 +31,7 @@ _IN_PLACE: Final = r"-[a-zE]*i|--in-place"
 _SELDOM_FAIL: Final = ("", "cd", "pushd", "source", ".", "set", "echo", "printf", "cat", "sed", "tee", "mkdir", "sleep")
 
 
-class Output(NamedTuple):
+class Output(Struct, frozen=True):
     path: str
     appends: bool
     is_stdout: bool = True
@@ -45,7 +45,7 @@ class Mount(NamedTuple):
     read_only: bool = False
 
 
-class Machine(NamedTuple):
+class Machine(Struct, frozen=True):
     """A container or another host."""
 
     mounts: tuple[Mount, ...] | None = ()  # None if the line doesn't show them, as with `docker exec`.
@@ -140,12 +140,12 @@ class Command(Struct, frozen=True, cache_hash=True, gc=False):
         return None
 
 
-class Remote(NamedTuple):
+class Remote(Struct, frozen=True):
     machine: Machine
     command: Command  # This is the command as that machine sees it.
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True):
     commands: tuple[Command, ...]
     exact: bool = True  # False if some of it could not be parsed, so that a command may be missing.
 

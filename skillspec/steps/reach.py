@@ -1,6 +1,8 @@
 """The part of the work that an instruction file's rules cover."""
 
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
+
+from msgspec import Struct
 
 from skillspec.core.paths import is_absolute, is_inside
 from skillspec.core.truth import Truth, all_of
@@ -10,7 +12,7 @@ from skillspec.steps.step import Step
 _WORK_ON_THE_REPOSITORY: Final = ("git", "gh")  # These act on every folder, wherever they are run.
 
 
-class Reach(NamedTuple):
+class Reach(Struct, frozen=True):
     """The project, or a folder of it, or the files that some globs name. Another repository is outside all of them."""
 
     root: str | None = None  # The project's folder on this machine. A trace from elsewhere shows its own.

@@ -1,7 +1,9 @@
 """Scopes: the task, session, turn and iteration that a step lies in."""
 
 from collections.abc import Hashable
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal
+
+from msgspec import Struct
 
 from skillspec.core import events as ev
 
@@ -16,7 +18,7 @@ BOUNDARY_EVENTS: Final[dict[Per, tuple[str, ...]]] = {
 }
 
 
-class Scope(NamedTuple):
+class Scope(Struct, frozen=True):
     per: Per
     id: Hashable
 

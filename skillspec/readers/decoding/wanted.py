@@ -1,9 +1,11 @@
 """Which of the costly fields a reader should work out."""
 
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 
-class Wanted(NamedTuple):
+class Wanted(Struct, frozen=True):
     lengths: bool = True  # `lines` and its kin, on a write.
     changes: bool = True  # `added` and `removed`.
     content: bool = True  # The whole text of a file.

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from skillspec.core.events import ToolCall
@@ -38,7 +39,7 @@ _USUAL_WORKTREE: Final = r"(.*?)/(?:\.worktrees|\.claude/worktrees)/[^/]+"
 _HOME_FOLDER: Final = r"/root(?=/|$)|(?:[A-Za-z]:)?/(?:home|Users)/[^/]+"
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """The other facts find this under `place`, and where the call started under `start`."""
 
     folder: str  # It is absolute if the trace shows enough, and has UNKNOWN where a variable hides a part.
