@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.hook.sessions import lines
+from tests.readers.claude.transcripts import exchange, save, user
 
 
 @pytest.fixture
@@ -63,6 +64,17 @@ def test_what_the_disk_showed_before_the_protocol_applied_still_counts(agent):
     assert agent.shell("ls") is None
     assert write_state(agent) is None
     assert "one-new-file" in agent.shell("echo plums > b.txt")
+
+
+def test_a_subagents_calls_count_once_after_the_protocol_applies(agent):
+    rule = "- {id: few, limit: {count: {tool: WebSearch}, max: 3}}"
+    (agent.folder / "AGENTS.md").write_text(f"```skillspec\n{rule}\n```\n")
+    rows = [row for id in "ab" for row in exchange(id, "WebSearch", {})]
+    save(agent.folder / "s" / "subagents" / "agent-x.jsonl", [user("Help."), *rows])
+    assert agent.shell("ls") is None
+    assert load_the_skill(agent) is None
+    assert agent.call("WebSearch") is None
+    assert "number 4" in agent.call("WebSearch")
 
 
 def test_calls_that_no_transcript_records_count_once_the_protocol_applies(agent, monkeypatch):
