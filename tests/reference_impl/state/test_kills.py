@@ -23,12 +23,12 @@ PROCESSES = [names for size in (1, 2) for names in combinations(("worker", *LOOP
 GIT_STEPS = ["commit-tree", "read-tree", "checkout-index", "update-ref"]
 VICTIMS = [*PROCESSES, *GIT_STEPS]
 
-# Git, but for one armed step. In a checkout it first leaves one file empty, as a checkout that is cut short does.
+# Git, but for one armed step. In a checkout it leaves the first file empty, as a checkout that is cut short does.
 GIT = """#!/bin/sh
 for word; do
     case $word in commit-tree|read-tree|checkout-index|update-ref)
         if rm {base}/armed-$word 2>/dev/null; then
-            [ $word = checkout-index ] && : > model/b
+            [ $word = checkout-index ] && : > "$(tr '\\0' '\\n' | head -n 1)"
             kill -9 $PPID
             exit 1
         fi
