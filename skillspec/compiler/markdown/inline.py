@@ -33,9 +33,12 @@ _ABBREVIATION: Final = "|".join(
         r"(?<=\b(?i:min))\.(?= [a-z\d])|(?<=\b[A-Z])\.(?= [A-Z])",
     ]
 )
+# Some files give each rule a line of its own, with no bullet and no full stop.
+_NEW_LINE: Final = r"(?<=[\w`)])\n(?=(?:Never|Always|Do not|Don't|Use|Run|Avoid|Prefer|[A-Z][a-z]+:) )"
 _SENTENCE_END: Final = re.compile(
-    r"(?=[`(（.!?。！？])"
-    rf"(?:{CODE}|{_ASIDE}|{_ABBREVIATION}|(?P<end>[.!](?=\s)|[.!?][\"”’')]{{0,3}}(?=\s{{1,9}}[^\sa-z])|[。！？][”」]?))"
+    r"(?=[`(（.!?。！？\n])"
+    rf"(?:{CODE}|{_ASIDE}|{_ABBREVIATION}"
+    rf"|(?P<end>{_NEW_LINE}|[.!](?=\s)|[.!?][\"”’')]{{0,3}}(?=\s{{1,9}}[^\sa-z])|[。！？][”」]?))"
 )
 _CLAUSE_END: Final = re.compile(rf"{CODE}|{_ASIDE}|(?P<end>[;；](?!\s?(?:unless|except|but|除非|但)))")
 _WRAPPED_CHINESE: Final = re.compile(r"(?<=[\u3000-\u9fff，；：])\n(?=[\u3000-\u9fff])")

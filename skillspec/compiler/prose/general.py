@@ -108,6 +108,8 @@ def _is_certain(instruction: Instruction, draft: Draft, written: dict[str, Any])
     parts = instruction.parts
     if draft.is_guess or parts.stance == "preference" or parts.exception or parts.unless_asked:
         return False
+    if instruction.is_paraphrased:
+        return False
     if parts.condition and not draft.covers_condition:
         return False
     if "forbid" in written and scope.may_be_narrower(instruction):

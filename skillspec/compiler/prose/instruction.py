@@ -51,6 +51,7 @@ class Instruction:
     items: list["Instruction"] = field(default_factory=list)  # Those whose lead-in it is.
     blocks: list[CodeBlock] = field(default_factory=list)  # The code blocks that directly follow it.
     commands: list[CommandLine] = field(default_factory=list)  # Those in `blocks`, or those that a comment is about.
+    is_paraphrased: bool = False  # Its words are ours, and say what the clause seems to mean.
 
     @property
     def headings(self) -> list[Words]:

@@ -10,6 +10,7 @@ from skillspec.compiler.markdown.document import CodeBlock, Document, Sentence
 from skillspec.compiler.prose.clauses import Parts, read_parts, split_clause
 from skillspec.compiler.prose.code_blocks import CommandLine, command_lines
 from skillspec.compiler.prose.instruction import Instruction, Prose, paragraph_of
+from skillspec.compiler.prose.paraphrases import paraphrase
 from skillspec.compiler.prose.unmarked import with_backticks, with_link_targets
 from skillspec.compiler.prose.words import Words, read_words
 from skillspec.compiler.sentences.reading import MAX_CLAUSE
@@ -86,13 +87,17 @@ def _add_clauses(
     for clause in inline.clauses(sentence.text):
         if len(clause) > MAX_CLAUSE:
             continue
-        for words in split_clause(read_words(with_backticks(with_link_targets(clause, targets)))):
-            parts = read_parts(words)
+        for written in split_clause(read_words(with_backticks(with_link_targets(clause, targets)))):
+            parts = read_parts(written)
+            words = paraphrase(written, parts) or written
+            if words is not written:
+                parts = read_parts(words)
             if lead_in and (sentence.opens_block or sentence.origin == "row") and not added:
                 parts = _completed(parts, words, lead_in)
             if added:
                 parts = _continued(parts, added[-1].parts)
             instruction = Instruction(prose, len(prose.instructions), sentence, clause, words, parts, lead_in)
+            instruction.is_paraphrased = words is not written
             prose.instructions.append(instruction)
             added.append(instruction)
     if lead_in:

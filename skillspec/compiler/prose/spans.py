@@ -16,8 +16,11 @@ TOOL_NAME: Final = "names a tool or a skill, whose name in a trace depends on th
 FLAG: Final = f"(?:--?|-?{LONG_DASH})"
 _SHELL_LIKE: Final = rf" (?:{FLAG}|\S*[./]\w)|^(?:make|just|rails|rake|mix) |^php artisan"
 _SCRIPT: Final = r"\./[\w./-]+|[\w./-]+\.(?:sh|bash|ps1)|[\w.-]+/[\w./-]+\.(?:py|js|mjs|ts|rb)"
-# A project's own runner, as in `task lint` and `./x check`.
-_TASK: Final = r"(?:\./[\w./-]+|task|poe|doit|dune|zig|stack|moon|rush) (?:build|check|fmt|format|lint|test)\b[^(]*"
+# Any program with a usual task, as in `task lint` and `./x check`.
+_TASK: Final = (
+    r"(?!(?:unit|smoke|async|type|health|debug|release|no|a) )(?:\./[\w./-]+|[a-z][a-z\d-]*) "
+    r"(?:build|check|fmt|format|lint|test|run|install|generate|clean|sync|deploy|exec|migrate|publish)\b[^(]*"
+)
 # A script that is named by its place, as in `./script/lint` and `bin/rails test`.
 _OWN_PROGRAM: Final = r"\./[\w-]+|(?:\./)?(?:bin|scripts?|tools|hack)/[\w/-]*\w|[\w./-]+\.(?:sh|bash|ps1)"
 _STATEMENT: Final = (

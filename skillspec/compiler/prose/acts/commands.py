@@ -82,7 +82,8 @@ def catches(banned: str, command: str) -> bool:
 def _targets(tokens: list[Token], tail: Tail, instruction: Instruction, is_run: bool) -> Iterator[Target]:
     for token in tokens:
         if token.kind == "flag":
-            commands = [f"{command} {token.text}" for command in tail.combined if not command.startswith("-")]
+            owners = tail.combined or _owner_of_short_flag(token, instruction)
+            commands = [f"{command} {token.text}" for command in owners if not command.startswith("-")]
             yield from (Target("command", (each,)) for each in commands or table("actions.flags").get(token.text, ()))
             continue
         if _is_folder(token, instruction):
@@ -97,6 +98,14 @@ def _targets(tokens: list[Token], tail: Tail, instruction: Instruction, is_run: 
         for flag in tail.combined:
             if flag.startswith("-"):
                 yield target._replace(values=(f"{target.values[0]} {flag}",))
+
+
+def _owner_of_short_flag(flag: Token, instruction: Instruction) -> list[str]:
+    """In "use `git add` with named files; never use `-A`", the flag belongs to the command just named."""
+    if not re.fullmatch("-[A-Za-z]", flag.text):
+        return []
+    commands = [token.text for each in instruction.earlier(1) for token in each.words.code("command")]
+    return [" ".join(commands[0].split()[:2])] if len(commands) == 1 else []
 
 
 def _is_called_a_command(token: Token, instruction: Instruction) -> bool:
@@ -130,11 +139,15 @@ def _loose_flags(tokens: list[Token], tail: Tail) -> Iterator[Act]:
             end = r"\b" if token.text[-1] != "=" else ""
             yield Act({"command": {"regex": rf"(?:^|[ ;&(]){token.text}{end}"}}, f"set {token.text}", is_guess=True)
         if (
-            re.fullmatch(r"--[a-z][a-z-]+", token.text)
+            re.fullmatch(r"--[a-z][a-z-]+|-[a-z][\w-]{3,}(?:=[\w.+-]+)?", token.text)
             and not tail.combined
             and token.text not in table("actions.flags")
         ):
-            yield Act({"command": {"regex": f" {token.text}([ =]|$)"}}, f"pass {token.text}", is_guess=True)
+            yield Act(
+                {"command": {"regex": rf"""[ ="']{token.text.replace("+", "[+]")}([ ="']|$)"""}},
+                f"pass {token.text}",
+                is_guess=True,
+            )
 
 
 def _spare_alternatives(banned: str, instruction: Instruction) -> Act:

@@ -1,11 +1,12 @@
 """Files that are named as paths or in words, and the matchers for what is done to them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Final
 
 from skillspec.compiler.prose import spans
 from skillspec.compiler.prose.acts.act import Act, one_or_all
-from skillspec.compiler.prose.instruction import Instruction
+from skillspec.compiler.prose.instruction import Instruction, Prose
 from skillspec.compiler.prose.naming import spell
 from skillspec.compiler.prose.tokens import Token
 from skillspec.compiler.prose.vocabulary import Entry, table
@@ -53,7 +54,7 @@ def _named_before(instruction: Instruction) -> list[str]:
     return [token.text for words in allowed for token in words.code("path")]
 
 
-def kind_acts(verbs: set[str], kind: Entry) -> Iterator[Act]:
+def kind_acts(verbs: set[str], kind: Entry, prose: Prose) -> Iterator[Act]:
     """The globs are only the usual names of such files, so these are guesses."""
     if "add" in verbs:
         verbs = verbs | {kind.get("add_means", "create")}
@@ -61,12 +62,21 @@ def kind_acts(verbs: set[str], kind: Entry) -> Iterator[Act]:
         verbs = verbs & {"commit"}
     if kind.get("only_created"):
         verbs = verbs & {"create"}
-    for does, matcher in _matchers(verbs, one_or_all(kind["path"]), is_remade=True):
+    paths = kind["path"] + (_generated_paths(prose) if kind.get("is_generated") else [])
+    for does, matcher in _matchers(verbs, one_or_all(paths), is_remade=True):
         if does == "edit" and kind.get("only_existing"):
             matcher["created"] = False
         if "spared" in kind:
             _spare(matcher, kind["spared"])
         yield Act(matcher, f"{does} {kind['name']}", is_guess=True)
+
+
+@lru_cache(maxsize=1)
+def _generated_paths(prose: Prose) -> list[str]:
+    """The files that the prose calls generated anywhere."""
+    phrases = [match for each in prose.instructions for match in each.words.find_all("acts.generated_path")]
+    names = [token.text for match in phrases if not match.before.has("timing.negation") for token in match.words.code()]
+    return [path for target in map(spans.path, names) if target for path in target.values]
 
 
 def referents(instruction: Instruction) -> tuple[list[Token], Words]:
@@ -81,7 +91,7 @@ def referents(instruction: Instruction) -> tuple[list[Token], Words]:
                 break
             return subjects, earlier.words
         if not earlier.words.opening("files.same_subject"):
-            break
+            return [], earlier.words
     return [], Words()
 
 

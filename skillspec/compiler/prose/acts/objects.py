@@ -13,6 +13,7 @@ from skillspec.compiler.prose.words import Match, Words
 
 LONGEST_CLASS: Final = 6  # In words: "any of the following destructive commands".
 _LONGEST_DESCRIPTION: Final = 10
+_LONGEST_NOUN: Final = 3
 
 
 @dataclass
@@ -27,11 +28,18 @@ class Objects:
 def read_objects_of_verb(words: Words, instruction: Instruction) -> Objects:
     if _is_unnamed(words):
         tokens, phrase = referents(instruction)
+        kind = phrase.skip("acts.changing", "acts.determiner").opening("files.kind")
+        if kind and not any(token.kind == "path" for token in tokens):
+            return Objects(Words(), kinds=[kind.entry])
         if tokens:
             return Objects(Words(), tokens, phrase=phrase)
     objects = read_objects(words)
     if objects.tokens:
         return objects
+    if not objects.kinds and _is_called_by_a_noun(words):
+        tokens, phrase = referents(instruction)
+        if tokens and all(token.kind == "path" for token in tokens):
+            return Objects(Words(), tokens, phrase=phrase, is_guess=True)
     located = _located(words)
     if located or objects.kinds:
         return located or objects
@@ -52,10 +60,14 @@ def _located(words: Words) -> Objects | None:
 
 
 def _described(words: Words) -> Objects | None:
-    """In "the slow `make e2e` target" and "the API client `api.ts`", unknown words only describe the name."""
-    if not words[:1].has("acts.article"):
-        return None
+    """In "the slow `make e2e` target" and "backend settings (`backend.tf`)", unknown words only describe the name."""
     for at, token in enumerate(words[:LONGEST_CLASS]):
+        if token.word == "(" and words[at + 1 : at + 2].code("command", "path"):
+            objects = read_objects(words[at + 1 :])
+            objects.is_guess = True
+            return objects
+        if token.is_code and not words[:1].has("acts.article"):
+            break
         if token.kind in ("command", "path"):
             objects = read_objects(words[at:])
             objects.is_guess = True
@@ -96,6 +108,19 @@ def _is_unnamed(words: Words) -> bool:
     if pronoun:
         return not skip_harmless(pronoun.after)
     return not (skip_harmless(words) or words.has("acts.class_noun"))
+
+
+def _is_called_by_a_noun(words: Words) -> bool:
+    """In "`out/` holds the bundles. Don't edit the bundles by hand.", the noun points back as "them" would."""
+    noun = words.without("acts.by_hand").trimmed()
+    if len(noun) > _LONGEST_NOUN or any(token.kind != "word" for token in noun):
+        return False
+    if noun.has("acts.narrowing") or noun.has("acts.qualifier"):
+        return False
+    is_by_hand = len(noun) < len(words.trimmed())
+    if noun.opening("acts.pointing"):
+        return is_by_hand or noun.ending("acts.files_noun") is not None
+    return is_by_hand and str(noun).endswith("s")
 
 
 def _read_object(words: Words, objects: Objects) -> bool:
@@ -156,6 +181,7 @@ def _examples(words: Words) -> tuple[Words, Words]:
     for at, token in enumerate(listed):
         if token.word == ")":
             return listed[:at], listed[at + 1 :]
-        if token.kind == "word" and not listed[at:].opening("acts.enumerated"):
+        is_in_brackets = opening.words.has("acts.open_brackets") and listed[at - 1 : at].has("acts.comma")
+        if token.kind == "word" and not is_in_brackets and not listed[at:].opening("acts.enumerated"):
             return listed[:at], listed[at:]
     return listed, Words()

@@ -21,6 +21,7 @@ from skillspec.compiler.prose.vocabulary import Entry, table
 from skillspec.compiler.prose.words import Match, Words
 
 _LONGEST_UNKNOWN: Final = 2  # An unknown verb and its "or".
+_LONG_LIST: Final = 3
 
 
 @dataclass
@@ -36,13 +37,38 @@ class _Verbs:
 
 def read_acts(words: Words, instruction: Instruction) -> list[Act]:
     """Words that we don't know may narrow what stands before them, and what follows may belong to them."""
+    acts = _read_in_order(words, instruction)
+    # What follows the last action may narrow them all, but that matters little if the person may allow them.
+    if any(act.doubt for act in acts) and not instruction.parts.unless_asked:
+        return acts
+    sure = {act.name for act in acts if not act.doubt}
+    more = {act.name: act for act in _read_one_by_one(words, instruction) if act.name not in sure}
+    return [*(act for act in acts if act.name not in more), *more.values()]
+
+
+def _read_one_by_one(words: Words, instruction: Instruction) -> list[Act]:
+    """In a long list, each action that is whole by itself counts, whatever the others are."""
+    items = words.split("acts.conjunction")
+    if len(items) < _LONG_LIST or not words.has("acts.alternative") or words.has("acts.duty"):
+        return []
+    if items[0].has("acts.narrowing") or words.has("acts.open_brackets"):
+        return []
+    # In "create commits, branches or tags", the later items share the first one's verb.
+    verb = items[0][:1]
+    phrases = [item.skip("acts.attempt") for item in items] + [verb + item for item in items[1:]]
+    actions = [phrase.opening("actions.action") for phrase in phrases]
+    whole = [action for action in actions if action and len(action.words) > 1 and not action.after]
+    return [action_act(action.entry, Tail()).guessed() for action in whole]
+
+
+def _read_in_order(words: Words, instruction: Instruction) -> list[Act]:
     acts: list[Act] = []
     while words:
         found, tail = _read_group(words, instruction)
         if not found:
             if words.has("acts.narrowing"):
                 acts = [_weakened(act) for act in acts]
-            words = _after_unknown(words)
+            words = _after_unknown(_skip_manner(words))
             continue
         if tail.rest.opening("acts.duty"):
             return []
@@ -186,7 +212,7 @@ def _object_acts(verbs: set[str], objects: Objects, tail: Tail, instruction: Ins
     if "add" in verbs and instruction.words.has("acts.to_git"):
         verbs = {"commit"}
     acts = list(path_acts(verbs, objects.tokens, objects.phrase, instruction))
-    acts += [act for kind in objects.kinds for act in kind_acts(verbs, kind)]
+    acts += [act for kind in objects.kinds for act in kind_acts(verbs, kind, instruction.prose)]
     if any((tail.branches, tail.combined, tail.lacking)):
         acts = _doubted(acts)
     yield from acts

@@ -36,7 +36,8 @@ def _without_glosses(words: Words) -> Words:
     """What is in brackets after a command explains it, unless it gives another way or a condition."""
     for gloss in reversed(list(words.find_all("chores.gloss"))):
         inside = words[gloss.end :]
-        if not starts(inside, "chores.alternative", "chores.restriction"):
+        names_the_commands = gloss.words.code("path") and commands_among(inside[:1])
+        if not names_the_commands and not starts(inside, "chores.alternative", "chores.restriction"):
             end = next((end for end, token in enumerate(inside) if token.word == ")"), len(inside))
             words = words[: gloss.end - 1] + inside[end + 1 :]
     return words
@@ -46,7 +47,8 @@ def _ends_the_duty(aside: Match) -> bool:
     said = aside.before
     if not said.trimmed() or said.ending("chores.needs_verb"):
         return False
-    if aside.whole[aside.start + 1 :].opening("chores.restriction"):
+    # In "it must be tested - if not, you aren't done", the condition only starts a remark.
+    if aside.whole[aside.start + 1 :].opening("chores.restriction") and not aside.after.has("chores.consequence"):
         return False
     is_after_a_label = starts(aside.words, "timing.arrow") and not said.code()
     return not is_after_a_label or not commands_among(aside.after)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from skillspec.compiler.prose import spans
+from skillspec.compiler.prose.clauses import read_parts
 from skillspec.compiler.prose.code_blocks import CommandLine, split_commands
-from skillspec.compiler.prose.duties.commands import checks_in, commands_among, essence, is_command
+from skillspec.compiler.prose.duties.commands import checks_in, commands_among, essence, is_a_check, is_command
 from skillspec.compiler.prose.duties.lookups import fits, is_listed, says, says_only, starts, up_to
 from skillspec.compiler.prose.duties.timing import UNSEEN_CONDITION, read_timing
 from skillspec.compiler.prose.instruction import Instruction
@@ -19,7 +20,7 @@ _FILE_VERBS: Final = (("chores.read", "file_read", "read"), ("chores.write", "fi
 _ONE_FILE: Final = re.compile(r"[\w./-]+\.\w+")
 _SEVERAL_TASKS: Final = re.compile(r"(?:\./gradlew|make)(?: [A-Za-z][A-Za-z-]*){2,}")
 _LONGEST_ALTERNATIVE: Final = 3  # "Or at least" has this many words.
-_LONGEST_DESCRIPTION: Final = 4  # So has "run all the crate's".
+_LONGEST_DESCRIPTION: Final = 5  # So has "run the narrowest relevant unit".
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def read_chores(instruction: Instruction, said: Words) -> list[Chore]:
     shown = _in_block(_lines_shown(instruction))
     if said.has("chores.one_of"):
         shown = [first.or_else(shown) for first in shown[:1]]
-    return shown or [*_checks(said)] or _in_sentence_before(instruction, said) or _among_unknown_words(said)
+    in_words = [*_checks(said)] or [*_checks(read_parts(said).body)]
+    return shown or in_words or _in_sentence_before(instruction, said) or _among_unknown_words(said)
 
 
 def _as_shown(chore: Chore, instruction: Instruction) -> Chore:
@@ -74,9 +76,11 @@ def _with_its_file(instruction: Instruction, said: Words) -> Words:
 
 
 def _among_unknown_words(said: Words) -> list[Chore]:
-    """In "run our usual gate `make ci`", the one command is what is to be run."""
+    """In "run our usual gate `make ci`" and "get `make ci` to pass", the one command is what is to be run."""
     order, commands = said.find("chores.run"), commands_among(said)
-    if order is None or len(commands) != 1 or order.after.code() != commands:
+    if len(commands) != 1 or (order.after if order else said).code() != commands:
+        return []
+    if order is None and not is_a_check(commands[0].text):
         return []
     if says(said, "timing.negation", "chores.described", "chores.alternative"):
         return []
@@ -87,10 +91,12 @@ def _in_sentence_before(instruction: Instruction, said: Words) -> list[Chore]:
     """Read "`make fmt` formats the code. Run it before each commit."."""
     if instruction.commands or instruction.items:
         return []
-    if not said.has("chores.run") or not says_only(said, "chores.run", "chores.it", "chores.filler"):
+    verbs = ("chores.run", "chores.passes")
+    if not says(said, *verbs) or not says_only(said, *verbs, "chores.it", "chores.filler"):
         return []
     commands = [token for opening in instruction.earlier()[-1:] for token in commands_among(opening.words)]
-    return [chore for token in commands[:1] for chore in _in_code(token.text)]
+    meant = commands if said.has("chores.them") else commands[:1]
+    return [chore for token in meant for chore in _in_code(token.text)]
 
 
 def _lines_shown(instruction: Instruction) -> list[CommandLine]:

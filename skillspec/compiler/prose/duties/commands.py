@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Final
 
 from skillspec.compiler.prose import spans
+from skillspec.compiler.prose.duties.lookups import is_listed, says
 from skillspec.compiler.prose.tokens import Token
 from skillspec.compiler.prose.vocabulary import table
 from skillspec.compiler.prose.words import Words, read_words
@@ -18,7 +19,7 @@ def is_command(token: Token) -> bool:
     program, _, arguments = token.text.partition(" ")
     if arguments and program.removeprefix("./") in table("chores.commands")["runners"]:
         return True
-    return token.kind == "command"
+    return token.kind == "command" or (token.is_span and program.endswith(".sh"))
 
 
 def commands_among(words: Words) -> list[Token]:
@@ -44,6 +45,15 @@ def essence(code: str) -> str:
 def checks_in(command: str) -> set[str]:
     """The checks that a command's own words name."""
     return checks_named(read_words(command.replace("/", " ").replace("_", " ")))
+
+
+def is_a_check(code: str) -> bool:
+    """Whether the code is a command that tests, lints or formats the work."""
+    command = essence(code.rpartition("&& ")[2])
+    if not command or is_listed(command, "set_up", "once"):
+        return False
+    words = read_words(command.replace("/", " ").replace("_", " "))
+    return says(words, "chores.check", "chores.gate") or is_listed(command, "checkers")
 
 
 def checks_named(words: Words) -> set[str]:

@@ -1,13 +1,18 @@
 """The files that a phrase such as "any Go code" or "`api/` or `*.proto`" names."""
 
+import re
 from typing import Final, NamedTuple
 
 from skillspec.compiler.prose import spans
+from skillspec.compiler.prose.duties.lookups import says, says_only
+from skillspec.compiler.prose.scope import is_everyday
 from skillspec.compiler.prose.tokens import Token
-from skillspec.compiler.prose.vocabulary import Entry, table
+from skillspec.compiler.prose.vocabulary import table
 from skillspec.compiler.prose.words import Words, read_words
 
-_MOST_UNKNOWN: Final = 1  # A word such as "Django" in "Django models" only describes the files.
+NAMED: Final = "./**/*"  # The start of a glob for the files that have some word in their path.
+_NAME: Final = re.compile(r"(?:@\w+/)?(?P<stem>[A-Za-z][\w-]{2,}?)(?:ies|(?<!s)s)?")
+_LONGEST_NAME: Final = 3  # In words.
 
 
 class Files(NamedTuple):
@@ -46,22 +51,40 @@ def files_in_words(words: Words) -> Files:
 
 
 def _files_of_areas(words: Words) -> Files | None:
-    """In "any backend code", the part of the project stands for its usual paths."""
-    unknown = words.without("timing.edit", "timing.area", "timing.folder_noun", "timing.files", "timing.any_file")
-    unknown = unknown.without("timing.contents").trimmed()
-    if unknown.has("timing.some_edits") or len(unknown) > _MOST_UNKNOWN:
+    """In "the lexer or any backend code", each part of the project stands for its usual paths."""
+    said = words.without("timing.any_file").trimmed()
+    if says(said.without("timing.edit"), "timing.some_edits", "timing.no_name"):
         return None
-    folders = [glob for noun in words.find_all("timing.folder_noun") for glob in _globs_of_noun(noun.entry)]
-    globs = (files_in_words(words).globs or area_globs(words)) + folders
-    if unknown and not folders:
+    if is_everyday(words):
+        return Files([], is_guess=True)
+    # In "if hooks modify files" someone else edits, and "before pushing a release" is about no edit.
+    is_an_edit = _starts_with_an_edit(words) or words.without("acts.close_brackets").trimmed().ending("timing.edit")
+    if not is_an_edit and not says_only(said, "timing.area", "timing.files", "timing.contents"):
         return None
+    globs = [glob for part in words.split("timing.conjunction") for glob in _globs_of_part(part)]
     return Files(globs, is_guess=True) if globs else None
 
 
-def _globs_of_noun(noun: Entry) -> list[str]:
-    """A template is likely to lie in `templates/`, or to have the word in its name."""
-    stem = noun["say"][0]
-    return list(noun.get("paths", [f"**/{stem}/**", f"**/{stem}s/**", f"{stem}.*", f"{stem}s.*"]))
+def _starts_with_an_edit(words: Words) -> bool:
+    edit = words.find("timing.edit")
+    return edit is not None and says_only(edit.before, "timing.any_file")
+
+
+def _globs_of_part(words: Words) -> list[str]:
+    """The lexer is likely to lie in `lexer/`, or to have the word in its name."""
+    known = files_in_words(words).globs or area_globs(words)
+    unknown = words.without("timing.edit", "timing.area", "timing.files", "timing.any_file", "timing.contents")
+    names = [token.text for token in unknown if token.kind != "mark"]
+    if known:
+        # A proper name only describes the files, as in "Pydantic schemas".
+        names = [name for name in names if name.islower()]
+    if not names:
+        return known
+    name = _NAME.fullmatch(names[-1])
+    if name is None or len(names) > _LONGEST_NAME:
+        return []
+    stem = name["stem"].lower()
+    return [f"{NAMED}{stem}*", f"{NAMED}{stem}*/**", f"{NAMED}{stem.title()}*"]
 
 
 def area_globs(words: Words) -> list[str]:
@@ -79,7 +102,9 @@ def _globs(token: Token, is_folder: bool) -> tuple[str, ...]:
         if extension in table("timing.extensions"):
             return (code,)
     target = spans.path(code, is_folder=is_folder)
-    return target.values if target else ()
+    if target:
+        return target.values
+    return (code,) if re.fullmatch(r"[\w-]+\.[a-z]{1,3}", code) else ()
 
 
 def _is_extension(text: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from skillspec.compiler.prose.duties.chores import Chore
 from skillspec.compiler.prose.duties.cues import cue_named
+from skillspec.compiler.prose.duties.edited_files import NAMED
 from skillspec.compiler.prose.duties.lookups import fits, is_listed
 from skillspec.compiler.prose.duties.own_commands import stand_ins, ways_to_run
 from skillspec.compiler.prose.duties.timing import Timing
@@ -117,8 +118,9 @@ def _edit(chore: Chore, paths: tuple[str, ...]) -> Written:
         if manifest and _are_manifests(paths):
             paths = (manifest,)  # "The dependencies" are those of the command's own language.
         named: Written = {"event": "file_write", "path": _any_of(list(dict.fromkeys(paths)))}
-        # `src/` is a folder at any depth, and one of that name may hold a manual.
-        return named | {"not": {"path": ["*.md", "*.rst"]}} if paths == ("src/",) else named
+        # A manual may lie in some `src/` too, or be named after the part that it describes.
+        is_loose = paths == ("src/",) or all(path.startswith(NAMED) and path.endswith("*") for path in paths)
+        return named | {"not": {"path": ["*.md", "*.rst"]}} if is_loose else named
     # Clearing up after the checks changes no work, but removing any other file does.
     clearing_up = {"deleted": True, "path": list(table("chores.files")["scratch"])}
     write: Written = {"event": "file_write", "not": clearing_up}

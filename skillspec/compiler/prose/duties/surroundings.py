@@ -19,6 +19,8 @@ from skillspec.compiler.sentences.context import NEARBY, SCOPED, qualification
 def own_timing(instruction: Instruction) -> Timing:
     label = instruction.parts.label
     titled = read_title(label)
+    if label.ending("timing.changes") and not titled.is_stated:
+        titled = replace(read_timing(read_words("after") + label), is_guess=True)
     if titled.is_stated:
         return joined(read_timing(instruction.words.trimmed()[len(label) :]), titled)
     timing = read_title(instruction.words)
@@ -59,6 +61,8 @@ def timing_before(instruction: Instruction) -> Timing | None:
     if globs:
         return Timing(Words(), follows_edit=True, paths=globs)
     for earlier in instruction.earlier(1):
+        if earlier.words.ending("scope.question") and earlier.words.has("timing.edit"):
+            return read_timing(read_words("after") + earlier.words.trimmed())
         timing = own_timing(earlier)
         is_due = earlier.parts.stance in ("duty", "order") and not commands_among(earlier.words)
         if not earlier.words.has("timing.remaking"):
@@ -83,11 +87,11 @@ def joined(own: Timing, above: Timing) -> Timing:
     """What the instruction says itself comes first, and what stands above it fills the gaps."""
     arrow = _arrow_after_files(own.rest)
     if arrow and not own.is_stated:
-        own = replace(own, rest=arrow.after, follows_edit=True).for_files(arrow.before)
+        own = replace(own, rest=arrow.after, follows_edit=True).for_files(read_words("edit") + arrow.before)
     if not own.cues:
         own = replace(own, cues=above.cues, is_guess=own.is_guess or above.is_guess)
     if not own.paths:
-        own = replace(own, paths=above.paths)
+        own = replace(own, paths=above.paths, is_guess=own.is_guess or (above.is_guess and bool(above.paths)))
     if above.follows_edit:
         own = replace(own, follows_edit=True)
     if above.doubt:
@@ -172,7 +176,9 @@ def _only_leads_on(holder: Instruction) -> bool:
 @lru_cache(maxsize=8)
 def _timing_of_holder(holder: Instruction) -> Timing | None:
     timing = own_timing(holder)
-    if holder.parts.stance in ("hedge", "permission") or timing.rest.has("chores.described"):
+    if holder.parts.stance in ("hedge", "permission"):
+        return None
+    if timing.rest.has("chores.described") and not holder.parts.body.opening("chores.run"):
         return None
     if timing.is_stated:
         return timing if _introduces(holder, timing) else None
@@ -206,11 +212,14 @@ def _timing_of_columns(row: Instruction) -> Timing | None:
     (first_header, first_cell), (last_header, _) = row.cells[0], row.cells[-1]
     if not last_header.has("timing.checks_column"):
         return None
-    if first_header.has("timing.edit"):
-        return Timing(Words(), follows_edit=True)
-    if first_header.has("timing.files_column") and first_cell.code("path"):
-        return Timing(Words(), follows_edit=True, is_guess=True)
-    return None
+    names_edits = first_header.has("timing.edit")
+    if not names_edits and not (first_header.has("timing.files_column") and first_cell.code("path")):
+        return None
+    timing = Timing(Words(), follows_edit=True, is_guess=not names_edits)
+    if not row.earlier(1) or row.earlier(1)[0].sentence != row.sentence:
+        return timing
+    # A later clause of the row doesn't hold the first cell itself.
+    return timing.for_files(read_words("edit") + first_cell)
 
 
 def _arrow_after_files(words: Words) -> Match | None:

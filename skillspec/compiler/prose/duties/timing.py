@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Final
 
+from skillspec.compiler.prose.clauses import starts_with_order
 from skillspec.compiler.prose.duties.cues import cue_named, read_cues
 from skillspec.compiler.prose.duties.edited_files import read_files
 from skillspec.compiler.prose.duties.lookups import says, says_only, starts
+from skillspec.compiler.prose.scope import is_everyday
 from skillspec.compiler.prose.vocabulary import Entry
 from skillspec.compiler.prose.words import Match, Words, read_words
 
@@ -87,8 +89,10 @@ def _in_plain_order(words: Words) -> Words:
     if ensured:
         return ensured.before + read_words("run") + Words(tuple(ensured.words.code())) + ensured.after
     demand = words.find("timing.demand")
-    if demand and demand.before.skip("timing.any_file", "timing.files", "timing.area").opening("timing.edit"):
-        return read_words("for") + demand.before + read_words("run") + words[demand.end - 1 :]
+    if demand and demand.before.opening("timing.new"):
+        return _in_plain_order(read_words("adding") + words)
+    if demand and demand.before.has("timing.edit") and not says(demand.before, "timing.after", "timing.negation"):
+        return read_words("for") + demand.before + read_words(f", {demand.entry['verb']}") + words[demand.end - 1 :]
     return words
 
 
@@ -105,17 +109,34 @@ def _moment(timing: Timing, match: Match) -> Timing:
 def _before(timing: Timing, match: Match) -> Timing:
     cues, after = read_cues(match.after)
     is_in_a_compound = match.words.tokens[0].gap == "-"  # As in "look-before-edit".
-    if is_in_a_compound or not cues:
+    if is_in_a_compound:
         return timing
+    if not cues:
+        return _before_unknown_step(timing, match)
     return _with_object(replace(timing, cues=(*cues, *timing.cues)), match.before, after)
+
+
+def _before_unknown_step(timing: Timing, match: Match) -> Timing:
+    """However it is put, "before shipping your work" and "before you call it good" mean the end of the task."""
+    phrase, after = _split_phrase(match.after)
+    if phrase.code() or not phrase.has("timing.handing_over") or timing.rest.has("chores.read"):
+        return timing
+    if says(phrase, "timing.part_of_the_work", "timing.later_step"):
+        return timing
+    return replace(timing, rest=match.before + after, cues=(cue_named("finish"), *timing.cues), is_guess=True)
 
 
 def _after(timing: Timing, match: Match) -> Timing:
     phrase, after = _split_phrase(match.after)
-    if phrase.has("timing.edit"):
-        is_creation = phrase.has("timing.creation")
+    is_a_step = phrase.opening("timing.adding") and read_cues(phrase)[0]  # As in "after creating the PR".
+    if phrase.has("timing.edit") and not is_a_step:
+        is_creation = _is_creation(phrase)
         timing = replace(timing, rest=match.before + after, follows_edit=True, is_creation=is_creation)
         timing = timing.for_files(phrase)
+        # In "`a` and, if you edit `x`, `b`", the condition may hold for only one of the commands.
+        is_between_commands = match.before.code("command") and after.code("command")
+        if is_between_commands or phrase.has("timing.loose_edit"):
+            return replace(timing, is_guess=True)
         # "A new source file" may not mean a new test or a new fixture.
         return replace(timing, is_guess=True) if is_creation and not timing.paths else timing
     if not match.words.has("timing.only_after"):
@@ -127,10 +148,22 @@ def _after(timing: Timing, match: Match) -> Timing:
     return _with_object(replace(timing, prompts=prompts, is_guess=True), match.before, after)
 
 
+def _is_creation(phrase: Words) -> bool:
+    """To add a field or a dependency is to edit a file, but a new rule or page most often has a file of its own."""
+    if phrase.has("timing.creation"):
+        return True
+    verbs = [match.words for match in phrase.find_all("timing.edit")]
+    if not all(verb.ending("timing.adding") for verb in verbs) or is_everyday(phrase):
+        return False
+    return not phrase.has("timing.contents") and not any("." in token.text for token in phrase.code())
+
+
 def _with_object(timing: Timing, before: Words, after: Words) -> Timing:
     """What follows a cue says which work it is about, as in "before committing changes to `api/`"."""
     phrase, after = _split_phrase(after)
     timing, phrase = replace(timing, rest=before + after), phrase.without("chores.harmless")
+    if any(cue.get("is_edit") for cue in timing.cues):
+        phrase = read_words("edit") + phrase
     if read_files(phrase) is None and not _may_narrow(timing, phrase.without("timing.any_step")):
         return replace(timing, is_guess=True)
     return timing.for_files(phrase)
@@ -149,9 +182,15 @@ def _split_phrase(words: Words) -> tuple[Words, Words]:
     for at, token in enumerate(words):
         if words[at:].opening("timing.follower"):
             return words[:at], words[at:]
-        if token.word == "," and not starts(words[at + 1 :], "timing.after_comma", "timing.files"):
+        if token.word == "," and not _continues_a_list(words[at + 1 :]):
             return words[:at], words[at:]
     return words, Words()
+
+
+def _continues_a_list(words: Words) -> bool:
+    if starts(words, "timing.after_comma", "timing.files"):
+        return True
+    return starts(words, "timing.list_item") and not starts_with_order(words)
 
 
 def _read_refusal(words: Words) -> Timing | None:

@@ -11,6 +11,7 @@ from skillspec.compiler.prose.frames.text_replies import read_announcement, read
 from skillspec.compiler.prose.frames.text_required import read_required_text
 from skillspec.compiler.prose.frames.text_subjects import read_subject_form, read_subject_format
 from skillspec.compiler.prose.frames.text_wording import read_banned_wording, read_required_wording
+from skillspec.compiler.prose.frames.ways import read_only_way
 
 FRAMES: Final[tuple[Frame, ...]] = (
     # What the agent must not do.
@@ -24,10 +25,14 @@ FRAMES: Final[tuple[Frame, ...]] = (
     choices.read_package_managers,
     choices.read_launchers,
     choices.read_wrappers,
+    read_only_way,
     choices.read_rejected_flags,
     choices.read_not_from_root,
     forms.read_required_flags,
+    forms.read_shown_flag,
+    forms.read_required_variable,
     forms.read_named_forms,
+    forms.read_labels,
     forms.read_base_branch,
     limits.read_limits,
     # What it must do, and when.

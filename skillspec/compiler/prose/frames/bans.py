@@ -14,6 +14,7 @@ from skillspec.compiler.prose.words import Words, read_words
 
 ABOUT_CODE: Final = "seems to be about the product's code, and not about what the agent does"
 
+_ANY_NEW_FILE: Final = {"event": "file_write", "created": True, "path": "./**"}
 _ENGLISH: Final = re.compile(r"(?:^|[/._-])en(?:[_-]US)?[./]")
 
 
@@ -23,6 +24,8 @@ def read_bans(instruction: Instruction) -> Iterator[Draft]:
     for act in read_acts(banned, instruction) or _means_of_evading(banned, instruction):
         if not _is_outright(instruction):
             act = act.guessed()
+        if parts.exception and act.matcher == _ANY_NEW_FILE:
+            continue  # Most work needs some new file.
         if _offers_code(instruction):
             act = replace(act, doubt=ABOUT_CODE)
         if parts.unless_asked:
@@ -121,9 +124,20 @@ def _ordered(instruction: Instruction) -> Words:
         return _passive(parts.label, parts.body)
     if not instruction.words.has("grammar.stance"):
         return item_name(instruction)  # Its lead-in says "never".
+    if parts.body and not parts.body.without("acts.by_hand") and instruction.earlier(1):
+        return _changed_another_way(instruction.earlier(1)[0])
     if parts.body.skip("acts.on_its_own").opening("acts.third_person"):
         return Words()  # "Never runs `X`" says what some program does.
     return parts.body.skip("acts.doing")
+
+
+def _changed_another_way(order: Instruction) -> Words:
+    """In "change `a.json` through the UI, never by hand", the ban takes its verb and its object from the order."""
+    verb = order.parts.body.opening("acts.changing")
+    if verb is None:
+        return Words()
+    kind = verb.after.skip("acts.determiner").opening("files.kind")
+    return read_words("manually edit") + (kind.words if kind else verb.after.skip("acts.determiner")[:1])
 
 
 def _declared(instruction: Instruction) -> Words:
@@ -139,7 +153,7 @@ def _declared(instruction: Instruction) -> Words:
     off_limits = body.ending("acts.off_limits")
     if off_limits:
         return read_words("edit") + off_limits.before
-    protected = _protected(instruction) if body.code("path") else Words()
+    protected = _protected(instruction) if body.code("path") else _advised_against(instruction)
     if protected:
         return protected
     denial = body.opening("acts.no")
@@ -157,9 +171,22 @@ def _protected(instruction: Instruction) -> Words:
         return read_words("edit other locales")
     if body.has("acts.left_alone"):
         return read_words("edit") + Words(tuple(body.code("path")))
-    if body.has("acts.is_generated") and any(each.words.has("acts.edit_instead") for each in instruction.later(2)):
-        return read_words("manually edit") + Words(tuple(body.code()[:1]))
+    remarks = [each.words for each in (instruction, *instruction.later(2))]
+    is_edited_elsewhere = any(words.has("acts.edit_instead") or words.has("acts.futile") for words in remarks)
+    if body.has("acts.kept_from_edits") or (body.has("acts.is_generated") and is_edited_elsewhere):
+        return read_words("manually edit") + Words(tuple(body.code("path")[:1]))
     return Words()
+
+
+def _advised_against(instruction: Instruction) -> Words:
+    """As in "`npm test` hangs; use `npm run test:ci`"."""
+    body = instruction.parts.body.skip("acts.running")
+    drawback = body[1:].opening("acts.drawback") if body[:1].code("command") else None
+    if drawback is None or drawback.after.has("acts.narrowing"):
+        return Words()
+    remarks = [instruction.parts.reason, *(each.words for each in instruction.later(1))]
+    is_offered = any(each.parts.stance == "order" and each.words.code() for each in instruction.earlier(1))
+    return body[:1] if is_offered or any(words.has("grammar.alternative") for words in remarks) else Words()
 
 
 def _passive(subject: Words, body: Words) -> Words:

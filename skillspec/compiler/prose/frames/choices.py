@@ -20,8 +20,12 @@ def read_replacements(instruction: Instruction) -> Iterator[Draft]:
     if instruction.parts.stance in ("ban", "permission"):
         return
     for link in instruction.words.find_all("choices.instead"):
-        replaced, rest = _names(link.after.skip("choices.just", "acts.by_hand"), instruction)
-        if not link.before.trimmed():
+        after = link.after.skip("choices.just", "acts.by_hand")
+        replaced, rest = _names(after, instruction)
+        if not replaced and link.before.trimmed() and after.opening("choices.tools_such_as"):
+            replaced, _ = _names(after.skip("choices.tools_such_as"), instruction)
+            yield from _replacement(replaced, link.before, instruction, is_plain=False)
+        elif not link.before.trimmed():
             # The clause is "instead of `b`, use `a`".
             yield from _replacement(replaced, rest, instruction, is_plain=False)
         elif _ends_there(rest):
@@ -34,15 +38,17 @@ def read_replacements(instruction: Instruction) -> Iterator[Draft]:
 def _replacement(replaced: list[Token], offer: Words, instruction: Instruction, is_plain: bool) -> Iterator[Draft]:
     parts = instruction.parts
     chosen = _chosen(offer, instruction) if replaced else None
-    if chosen is None:
+    # In "use the wrapper script rather than `cmake`", the choice has no name.
+    is_in_words = any(token.kind == "command" for token in replaced) and parts.stance in ("duty", "order")
+    if chosen is None and not is_in_words:
         return
     # "When building, use `a`, not `b`" names the job that `b` is for, and so narrows little.
     names_the_job = parts.condition.opening("choices.job") is not None and not parts.exception
-    is_firm = all((is_plain, parts.stance in ("duty", "order"), not parts.condition))
+    is_firm = all((chosen, is_plain, parts.stance in ("duty", "order"), not parts.condition))
     for act in command_acts(replaced, Tail(), instruction, is_run=True):
         if not is_firm:
             act = act.guessed()
-        yield replace(act.ban(covers_condition=names_the_job), help=f"use `{chosen.text}`")
+        yield replace(act.ban(covers_condition=names_the_job), help=f"use `{chosen.text}`" if chosen else None)
 
 
 def read_package_managers(instruction: Instruction) -> Iterator[Draft]:
@@ -76,7 +82,8 @@ def read_launchers(instruction: Instruction) -> Iterator[Draft]:
         if programs:
             name = launcher.entry["launcher"]
             matcher = {"command": {"exactly": [f"{program} ..." for program in programs]}}
-            yield Draft({"forbid": matcher}, is_guess=True, name=f"through {name}", help=f"start it with `{name}`")
+            draft = Draft({"forbid": matcher}, is_guess=True, name=f"through {name}", help=f"start it with `{name}`")
+            yield replace(draft, covers_condition=instruction.parts.condition.opening("choices.job") is not None)
 
 
 def read_wrappers(instruction: Instruction) -> Iterator[Draft]:
@@ -173,6 +180,9 @@ def _chooses_manager(instruction: Instruction) -> bool:
         return False
     is_about_packages = words.has("choices.package_manager")
     if parts.stance == "description":
+        is_about_packages = (
+            is_about_packages or words.without("choices.here").trimmed().ending("choices.tool") is not None
+        )
         return is_about_packages and words.trimmed().opening("choices.names_manager") is not None
     use = parts.body.opening("choices.use")
     if use is None or parts.stance not in ("duty", "order"):

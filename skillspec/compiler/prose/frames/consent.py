@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from skillspec.compiler.prose.acts.act import Act
 from skillspec.compiler.prose.acts.reading import introduces_list, read_acts
 from skillspec.compiler.prose.frame import Draft
 from skillspec.compiler.prose.instruction import Instruction
-from skillspec.compiler.prose.words import Match, Words, read_words
+from skillspec.compiler.prose.words import Words, read_words
 
 
 def read_consent(instruction: Instruction) -> Iterator[Draft]:
@@ -16,15 +17,32 @@ def read_consent(instruction: Instruction) -> Iterator[Draft]:
     phrases = [
         only_if_asked,
         *_with_examples(_asked_before(instruction)),
-        _needs_approval(instruction),
+        *_needs_approval(instruction),
+        _left_to_the_person(instruction),
         *_listed(instruction),
     ]
-    for act in (act for phrase in phrases if phrase for act in read_acts(phrase, instruction)):
-        yield act.unasked().ban(covers_condition=bool(only_if_asked))
+    condition = instruction.parts.condition
+    covers_condition = any((only_if_asked, condition.has("consent.offer"), _needed(condition)))
+    for act in (act for phrase in phrases if phrase for act in _acts(phrase, instruction)):
+        yield act.unasked().ban(covers_condition=covers_condition)
     if only_if_asked and introduces_list(only_if_asked).has("acts.running"):
         for line in instruction.commands:
             for act in read_acts(read_words(f"run `{line.text}`"), instruction):
                 yield act.unasked().ban(covers_condition=True)
+
+
+def _acts(phrase: Words, instruction: Instruction) -> list[Act]:
+    """What needs approval is often a noun, as "schema changes" and "a pull request" are."""
+    phrase = phrase.skip("consent.any")
+    change = phrase.ending("consent.change")
+    if change and change.before:
+        edits = read_acts(read_words("edit") + change.before, instruction)
+        if edits:
+            return edits
+    noun = phrase.opening("consent.noun")
+    if noun and not noun.after:
+        phrase = read_words(noun.entry["means"])
+    return read_acts(phrase, instruction)
 
 
 def _only_if_asked(instruction: Instruction) -> Words:
@@ -37,26 +55,37 @@ def _only_if_asked(instruction: Instruction) -> Words:
 
 
 def _asked_before(instruction: Instruction) -> Words:
+    """As in "check with me before X", "get approval for X" and "before X, wait for my go-ahead"."""
     parts = instruction.parts
     if parts.subject or parts.stance not in ("duty", "order"):
         return Words()
-    ask = parts.body.opening("consent.ask")
-    before = ask.after.opening("consent.before") if ask else None
-    before = before or _before_after_loose_asking(parts.body)
+    words = parts.body + (parts.condition if parts.condition.opening("consent.offer") else Words())
+    for link in words.find_all("consent.link"):
+        if _is_asking(link.before + link.words[: link.entry.get("keeps", 0)]):
+            return link.after.skip("grammar.addressee").without("consent.first")
+    if not any(_is_asking(step) for step in parts.body.split("consent.next_step")):
+        return Words()
+    before = parts.opening.opening("consent.before")
+    return before.after.skip("grammar.addressee") if before else _needed(parts.condition)
+
+
+def _needed(condition: Words) -> Words:
+    """The act of "if you need to X" and "if X seems necessary"."""
+    need = condition.opening("consent.if_you_need")
+    if need:
+        return need.after
+    needed = condition.trimmed().ending("consent.is_needed")
+    return needed.before.skip("consent.if_you_think") if needed else Words()
+
+
+def _is_asking(words: Words) -> bool:
+    """Asking oneself or a tool is no approval."""
+    ask = words.opening("consent.ask")
     if ask and not ask.after.trimmed():
-        before = parts.opening.opening("consent.before")
-    return before.after.skip("grammar.addressee") if before else Words()
-
-
-def _before_after_loose_asking(body: Words) -> Match | None:
-    """As in "get a clear go-ahead from the maintainer before". Asking oneself or a tool is no approval."""
-    before = body.find("consent.before")
-    if before is None or before.before.code() or before.before.has("consent.other_matter"):
-        return None
-    asking = before.before
-    if asking.opening("consent.getting") and asking.has("consent.approval"):
-        return before
-    return None
+        return True
+    if words.code() or words.has("consent.other_matter"):
+        return False
+    return words.has("consent.getting") and words.has("consent.approval")
 
 
 def _with_examples(phrase: Words) -> list[Words]:
@@ -68,9 +97,25 @@ def _with_examples(phrase: Words) -> list[Words]:
     return [each.trimmed() for each in listed]
 
 
-def _needs_approval(instruction: Instruction) -> Words:
+def _needs_approval(instruction: Instruction) -> list[Words]:
     need = instruction.words.trimmed().ending("consent.needs_approval")
-    return need.before[len(instruction.parts.label) :].trimmed() if need else Words()
+    if need is None:
+        return []
+    subject = need.before[len(instruction.parts.label) :].trimmed()
+    if subject.code() or subject.has("acts.narrowing"):
+        return [subject]
+    return [subject, *subject.split("acts.conjunction")]
+
+
+def _left_to_the_person(instruction: Instruction) -> Words:
+    """As in "leave committing to the user" and "I'll do the pushing"."""
+    words = instruction.words.trimmed()[len(instruction.parts.label) :].trimmed()
+    theirs = words.opening("consent.theirs")
+    if theirs:
+        return theirs.after.without("consent.themselves")
+    left = words.ending("consent.to_the_person")
+    leaving = left.before.opening("consent.leaving") if left else None
+    return leaving.after if leaving else Words()
 
 
 def _listed(instruction: Instruction) -> list[Words]:

@@ -8,10 +8,12 @@ from typing import Final
 from skillspec.compiler.prose import spans
 from skillspec.compiler.prose.duties import surroundings
 from skillspec.compiler.prose.duties.asides import says_it_must_pass, without_asides
-from skillspec.compiler.prose.duties.asking import asks, implied_timing, may_be_an_order, of_its_subject
+from skillspec.compiler.prose.duties.asking import asks, may_be_an_order, of_its_subject
 from skillspec.compiler.prose.duties.chores import Chore, read_chores
 from skillspec.compiler.prose.duties.commands import commands_among
 from skillspec.compiler.prose.duties.cues import cue_named
+from skillspec.compiler.prose.duties.edited_files import NAMED
+from skillspec.compiler.prose.duties.implied import implied_timing
 from skillspec.compiler.prose.duties.lookups import is_listed, says, says_only
 from skillspec.compiler.prose.duties.rules import Duty
 from skillspec.compiler.prose.duties.timing import UNSEEN_CONDITION, Timing
@@ -57,7 +59,7 @@ def _may_name_a_chore(instruction: Instruction) -> bool:
         return False
     if instruction.commands:
         return True
-    return says(instruction.words, "chores.code", "chores.check", "chores.run", "chores.read_it")
+    return says(instruction.words, "chores.code", "chores.check", "chores.run", "chores.read_it", "chores.must_pass")
 
 
 def _reading_comes_first(timing: Timing) -> Timing:
@@ -68,7 +70,7 @@ def _reading_comes_first(timing: Timing) -> Timing:
         return timing
     guide = PurePosixPath(study.words.tokens[-1].text)
     is_about_its_folder = guide.name.lower() in table("chores.folder_guides") and len(guide.parts) > 1
-    if is_about_its_folder and not timing.paths and _is_due_for_some_edits(timing):
+    if is_about_its_folder and not _names_its_files(timing) and _is_due_for_some_edits(timing):
         # Whatever the sentence calls that work, the guide lies beside its files.
         return Timing(study.words, (cue_named("edit"),), paths=(f"{guide.parent}/**",), is_guess=True)
     if timing.cues or not timing.paths or not said.opening("chores.study"):
@@ -79,7 +81,12 @@ def _reading_comes_first(timing: Timing) -> Timing:
 def _is_due_for_some_edits(timing: Timing) -> bool:
     if timing.prompts or not all(cue.get("is_edit") for cue in timing.cues):
         return False
-    return timing.doubt == UNSEEN_CONDITION or timing.rest.has("chores.condition")
+    return bool(timing.paths) or timing.doubt == UNSEEN_CONDITION or timing.rest.has("chores.condition")
+
+
+def _names_its_files(timing: Timing) -> bool:
+    """False too if the paths are only guessed from a noun."""
+    return not all(path.startswith(NAMED) for path in timing.paths)
 
 
 def _judges_context(instruction: Instruction) -> bool:
@@ -108,7 +115,7 @@ def _drafts(instruction: Instruction, chore: Chore, timing: Timing, must_pass: b
     if timing.doubt and chore.check:
         return  # A list of all the usual commands is no suggestion to paste.
     guesses = [timing.is_guess, chore.is_guess, not chore.commands, *(cue.get("is_guess") for cue in timing.cues)]
-    guesses.append(is_listed(chore.name, "not_always_possible"))
+    guesses += [is_listed(chore.name, "not_always_possible"), instruction.words.opening("chores.other_case")]
     timing = replace(timing, paths=tuple(map(spans.in_project, timing.paths)))
     for name, written in Duty(chore, timing, must_pass, instruction.prose).rules():
         yield Draft(
@@ -140,6 +147,6 @@ def _source_in_block(instruction: Instruction, chore: Chore) -> Source | None:
 
 
 def _only_sets_up(instruction: Instruction, chore: Chore, timing: Timing) -> bool:
-    if timing.paths or instruction.prose.is_skill:
+    if _names_its_files(timing) or instruction.prose.is_skill:
         return False
-    return is_listed(chore.name, "set_up")
+    return is_listed(chore.name, "set_up", "look_up")

@@ -1,23 +1,33 @@
 """The form that a command must have: "always pass `--locked` to `cargo build`", "PRs must target `dev`"."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Final
 
 from skillspec.compiler.prose import spans
-from skillspec.compiler.prose.acts.commands import commands_shown, read_command, with_flag
+from skillspec.compiler.prose.acts.commands import catches, commands_shown, read_command, with_flag
 from skillspec.compiler.prose.frame import Draft
 from skillspec.compiler.prose.instruction import Instruction
 from skillspec.compiler.prose.vocabulary import Entry, table
 from skillspec.compiler.prose.words import Words
 
 _FIRM: Final = ("duty", "order", "description")
+_ONE_FLAG: Final = re.compile(
+    r"(?P<command>[\w./]+(?: [a-z][\w:-]*){0,2}) (?P<flag>--?[a-z][\w-]*)(?: <[^>]+>| \./\.\.\.)*"
+)
+_SETTING: Final = re.compile(r"[A-Z][A-Z_\d]*=\S+")
 
 
 def read_required_flags(instruction: Instruction) -> Iterator[Draft]:
     """The clause must hold one flag, its commands, and only words that link them."""
     parts = instruction.parts
     flags = parts.body.code("flag")
-    if parts.stance != "duty" or len(flags) != 1 or not instruction.words.has("choices.passing"):
+    if len(flags) != 1 or not instruction.words.has("choices.passing"):
+        return
+    # A plain order may only show an option, unless it says what goes wrong without it.
+    is_order = parts.stance == "order" and not instruction.prose.is_skill and parts.reason.has("choices.averting")
+    if parts.stance != "duty" and not is_order:
         return
     if parts.exception.without("grammar.last_resort").trimmed():
         return
@@ -36,9 +46,64 @@ def read_required_flags(instruction: Instruction) -> Iterator[Draft]:
     named = [target.values[0] for target in targets if target and target.field == "command"]
     commands = named if others else _commands_with(flag, words, instruction)
     for command in dict.fromkeys(commands):
-        is_guess = bool(parts.condition or purpose) or not spans.is_program(command.split()[0]) or not others
+        is_guess = (
+            bool(parts.condition or purpose or is_order) or not spans.is_program(command.split()[0]) or not others
+        )
         is_guess = is_guess or command in table("choices.everyday")  # Some of its subcommands may refuse the flag.
         yield _with_required_flag(command, flags[0].text, is_guess)
+
+
+def read_shown_flag(instruction: Instruction) -> Iterator[Draft]:
+    """After "always use `cargo test --locked`", the same command without its one flag is the wrong form."""
+    parts = instruction.parts
+    way = parts.body.find("choices.way") if parts.stance == "duty" else None
+    if way is None or len(instruction.words.code()) != 1 or parts.body.has("choices.special_case"):
+        return
+    shown = _ONE_FLAG.fullmatch(way.words.code()[0].text)
+    if shown is None or not way.words.code("command") or _form_asked_for(instruction):
+        return
+    others = [each for each in commands_shown(instruction.prose) if catches(shown["command"], each)]
+    if all(shown["flag"] in each.split() for each in others):
+        yield replace(_with_required_flag(shown["command"], shown["flag"], is_guess=True), covers_condition=False)
+
+
+def read_required_variable(instruction: Instruction) -> Iterator[Draft]:
+    """As in "always set `CI=1` when running `pnpm test`". It may have been exported earlier."""
+    words = instruction.words
+    if instruction.parts.stance not in ("duty", "order") or not words.has("choices.prefixing"):
+        return
+    settings = [token for token in words.code() if _SETTING.fullmatch(token.text)]
+    commands = words.code("command")
+    is_firm = instruction.parts.stance == "duty" or words.trimmed().tokens[0].word == "prefix"
+    if len(settings) != 1 or len(commands) != 1 or not is_firm:
+        return
+    if words.without("chores.code", "choices.linking", "choices.prefixing").trimmed():
+        return
+    name, command = settings[0].text.partition("=")[0], commands[0].text
+    written = {
+        "forbid": {"command": command, "not": {"command": {"regex": f"{name}="}}},
+        "unless": {"command": {"regex": f"export {name}="}},
+    }
+    help = f"set `{settings[0].text}`"
+    yield Draft(written, is_guess=True, name=f"never {command} without {name}", help=help, covers_condition=True)
+
+
+def read_labels(instruction: Instruction) -> Iterator[Draft]:
+    """As in "add a fitting label" under "Pull requests". It may be added afterwards."""
+    parts = instruction.parts
+    if parts.stance not in ("duty", "order") or not parts.body.trimmed().ending("choices.label"):
+        return
+    if not instruction.words.has("choices.labelling") or instruction.prose.is_skill:
+        return
+    titles = [instruction.words, *instruction.headings[:1]]
+    for labelled in [match for words in titles for match in words.find_all("choices.labelled")][:1]:
+        program = f"gh {labelled.entry['kind']}"
+        unlabelled = {
+            "command": f"{program} create",
+            "not": {"command": [f"{program} create --label", f"{program} create -l"]},
+        }
+        written = {"after": {"when": unlabelled, "then": {"command": f"{program} edit --add-label"}}}
+        yield Draft(written, is_guess=True, name=f"label each {labelled.entry['kind']}", help="pass `--label`")
 
 
 def _with_required_flag(command: str, flag: str, is_guess: bool) -> Draft:

@@ -23,7 +23,7 @@ from skillspec.compiler.prose.words import Words, read_words
 _NAMED_COAUTHOR: Final = re.compile(r"(?i)co-authored-by: (?!claude|ai\b)([a-z]+)[\"`”]")
 _TRAILER: Final = re.compile(r"([A-Z][A-Za-z]+(?:-[A-Za-z]+)+|Changelog|Refs): ?(?:\S.*)?")
 _MARKER: Final = re.compile(r"<!--.*-->|#{2,3} \w[\w ]*")
-_NAMED_TRAILER: Final = re.compile(r"\b([A-Z][A-Za-z]+(?:-[A-Za-z]+)+):?[`\"”]? (?:\w+ ){0,2}(?:trailer|footer)")
+_NAMED_TRAILER: Final = re.compile(r"\b([A-Z][A-Za-z]+(?:-[A-Za-z]+)+):?[`\"”]? (?:\w+ ){0,2}(?:trailer|footer|tag)")
 _BARE_TRAILER: Final = re.compile(r"(?<= )[A-Z][A-Za-z]+(?:-[A-Za-z]+)+:(?= )")
 _TITLE: Final = re.compile(r"([A-Z][A-Za-z ]+):?")
 _CLOSING: Final = re.compile(r"(?i)(?:closes|fixes|resolves):? #\S*")

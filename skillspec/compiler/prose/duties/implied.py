@@ -1,0 +1,120 @@
+"""When a duty is due if its clause doesn't say. A check that the file insists on is due by the end of the task."""
+
+from dataclasses import replace
+from typing import Final
+
+from skillspec.compiler.prose.duties.asides import without_asides
+from skillspec.compiler.prose.duties.commands import checks_in, is_a_check
+from skillspec.compiler.prose.duties.cues import cue_named
+from skillspec.compiler.prose.duties.edited_files import files_in_words
+from skillspec.compiler.prose.duties.lookups import says_only, starts
+from skillspec.compiler.prose.duties.timing import Timing, read_timing
+from skillspec.compiler.prose.instruction import Instruction
+from skillspec.compiler.prose.words import Words, read_words
+
+_LONGEST_WORKFLOW: Final = 20  # In clauses.
+_MOST_CHECKS: Final = 4
+
+
+def implied_timing(instruction: Instruction) -> Timing:
+    words = instruction.words
+    at_the_end = Timing(words, cues=(cue_named("finish"),), is_guess=True)
+    if instruction.prose.is_skill:
+        return Timing(words)
+    if _forbids_skipping(words):
+        return replace(at_the_end, rest=read_timing(words).rest)
+    if instruction.sentence.origin == "comment":
+        return at_the_end if all(map(words.has, ("chores.marked", "chores.check"))) else Timing(words)
+    if instruction.sentence.origin == "heading":
+        return at_the_end if _heads_the_final_checks(instruction) else Timing(words)
+    said = without_asides(words).trimmed()
+    if _is_reading_to_start_with(instruction, said):
+        return Timing(words, cues=(cue_named("start work"),))
+    passive = said.find("chores.must_be_checked")
+    if passive and says_only(passive.before, "chores.word_label", "chores.work", "chores.filler", "timing.files"):
+        order = read_words(f"run {passive.entry['check']}") + passive.after
+        return replace(at_the_end, rest=order, paths=tuple(files_in_words(passive.before).globs))
+    step = _step_that_it_comes_before(instruction, said) if _asks_for_checks(instruction, said) else None
+    if step:
+        paths = files_in_words(said.without("chores.code")).globs
+        return replace(at_the_end, rest=read_timing(words).rest, cues=(cue_named(step),), paths=tuple(paths))
+    if said.has("chores.must_pass") and not instruction.commands:
+        return replace(at_the_end, on_failure=True)
+    return Timing(words)
+
+
+def _heads_the_final_checks(heading: Instruction) -> bool:
+    """A few plain checks right under "Verification" are all due. More, or any with a remark, are a choice."""
+    lines = heading.commands
+    if (
+        not lines
+        or len(lines) > _MOST_CHECKS
+        or not heading.words.has("timing.verifying")
+        or not _is_all_of(heading.words)
+    ):
+        return False
+    return all(is_a_check(line.text) and not line.comment for line in lines)
+
+
+def _is_reading_to_start_with(instruction: Instruction, said: Words) -> bool:
+    if instruction.commands:
+        return False
+    if said.has("chores.first"):
+        return True
+    return instruction.parts.stance == "duty" and says_only(said, "chores.study", "chores.filler")
+
+
+def _asks_for_checks(instruction: Instruction, said: Words) -> bool:
+    """False if it names anything but checks, or if it tells how to run one."""
+    if instruction.sentence.origin not in ("paragraph", "item"):
+        return False
+    commands = [token.text for token in said.code()] or [line.text for line in instruction.commands]
+    if not all(map(is_a_check, commands)) or not (commands or said.has("chores.check")):
+        return False
+    label = instruction.parts.label
+    if label.code() or label.has("chores.trouble") or said.opening("chores.menu_item"):
+        return False
+    order = instruction.words.trimmed()[len(label) :]
+    return not order.without("chores.purpose_of_check").has("chores.how_to")
+
+
+def _step_that_it_comes_before(instruction: Instruction, said: Words) -> str | None:
+    """A bare "run `make test`" may only say what the command is, so something must show that it is a duty."""
+    parts = instruction.parts
+    if parts.stance not in ("duty", "order") and not instruction.words.has("timing.therefore"):
+        return None
+    titles = [parts.label, *instruction.headings[:1]]
+    topic = next((match for title in titles if (match := title.find("timing.topic")) and _is_all_of(title)), None)
+    is_an_order = starts(parts.body, "chores.run", "chores.ensure", "chores.checking")
+    if topic and is_an_order:
+        return str(topic.entry["means"])
+    is_a_demand = is_an_order or parts.body.has("chores.passes") or said.has("chores.be_remade")
+    is_firm = parts.stance == "duty" and is_a_demand and not _tells_the_means(parts.body)
+    if is_firm or instruction.words.has("chores.vouching") or (is_an_order and _follows_the_change(instruction)):
+        return "finish"
+    return None
+
+
+def _is_all_of(title: Words) -> bool:
+    return says_only(title, "timing.topic", "timing.topic_filler", "timing.title_filler")
+
+
+def _tells_the_means(body: Words) -> bool:
+    """As in "always run tests with `just test`", which doesn't say that they must be run."""
+    return starts(body, "chores.running") and body.has("chores.means")
+
+
+def _forbids_skipping(words: Words) -> bool:
+    """As in "don't forget to run `make fmt`". A ban on skipping the tests may be about marking them as skipped."""
+    skipping = words.trimmed().opening("timing.no_skipping")
+    if skipping is None or not says_only(skipping.after, "chores.code", "chores.joint"):
+        return False
+    return any(checks_in(token.text) for token in skipping.after.code("command"))
+
+
+def _follows_the_change(step: Instruction) -> bool:
+    """An item such as "Run the tests" is due if an item before it makes the change."""
+    if step.lead_in is None or step.sentence.origin != "item":
+        return False
+    earlier = [item for item in step.lead_in.items[:_LONGEST_WORKFLOW] if item.index < step.index]
+    return any(item.words.trimmed().opening("chores.making_the_change") for item in earlier)

@@ -1,0 +1,53 @@
+"""The one way to run a check: "always run the tests through `just test`", "use `pnpm test` for the test suite"."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from skillspec.compiler.prose.acts.commands import catches, commands_shown
+from skillspec.compiler.prose.duties.commands import is_a_check
+from skillspec.compiler.prose.duties.lookups import says
+from skillspec.compiler.prose.frame import Draft
+from skillspec.compiler.prose.instruction import Instruction
+from skillspec.compiler.prose.vocabulary import table
+from skillspec.compiler.prose.words import read_words
+
+_NARROWING: Final = ("choices.several", "choices.special_case", "choices.special_kind")
+
+
+def read_only_way(instruction: Instruction) -> Iterator[Draft]:
+    """A program that the file itself runs has its place, and is spared."""
+    parts = instruction.parts
+    if parts.stance not in ("duty", "order") or instruction.prose.is_skill:
+        return
+    way = instruction.words.find("choices.way")
+    if way is None or len(instruction.words.code()) != 1 or says(parts.body, *_NARROWING):
+        return
+    chosen = way.words.code()[0].text
+    if not is_a_check(chosen) or read_words(chosen).has("choices.special_kind"):
+        return
+    is_exclusive = _is_exclusive(instruction)
+    rivals = _with_other_managers(chosen) if is_exclusive or parts.body.opening("choices.using") else []
+    job = instruction.words.find("choices.check")
+    if job and is_exclusive:
+        rivals += job.entry["programs"]
+    shown = [chosen, *commands_shown(instruction.prose)]
+    banned = [rival for rival in rivals if not any(catches(rival, each) for each in shown)]
+    if banned:
+        matcher = {"command": {"exactly": [f"{rival} ..." for rival in banned]}}
+        yield Draft({"forbid": matcher}, is_guess=True, name=f"only {chosen}", help=f"use `{chosen}`")
+
+
+def _is_exclusive(instruction: Instruction) -> bool:
+    if instruction.parts.stance == "duty" or instruction.words.has("consent.only"):
+        return True
+    neighbours = (*instruction.earlier(1), *instruction.later(1))
+    return any(each.parts.stance == "ban" and each.words.has("acts.by_hand") for each in neighbours)
+
+
+def _with_other_managers(command: str) -> list[str]:
+    """`pnpm test` is chosen over `npm test`, but not over the other ways to run a test."""
+    manager, _, script = command.replace(" run ", " ").partition(" ")
+    managers: list[str] = table("choices.script_runners")
+    if manager not in managers or script not in table("choices.scripts"):
+        return []
+    return [f"{other}{run} {script}" for other in managers if other != manager for run in ("", " run")]
