@@ -80,7 +80,7 @@ def _parse_start(context: click.Context, param: click.Parameter, value: str | No
         return None
     if value.strip().lower() == _EACH:
         return _EACH
-    return int(options.SEED.convert(value, param, context))
+    return options.SEED(value, param, context)
 
 
 def _start_of_sweep(asked: Start | None, earlier: Settings | None, folder: Path) -> Start:
