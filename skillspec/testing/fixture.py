@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import pytest
+from msgspec.structs import replace
 
 from skillspec.api import Report, check_in_memory
-from skillspec.checking.defaults import choose_plan, with_rules_named
+from skillspec.checking.defaults import brings_protocol, choose_plan, with_rules_named, without_protocol
 from skillspec.checking.pipeline import check_paths
 from skillspec.checking.plan import Plan
 from skillspec.core.errors import InputError
@@ -19,6 +20,8 @@ from skillspec.core.globs import compile_glob
 from skillspec.core.json_text import to_json
 from skillspec.core.settings import load_settings, skill_path
 from skillspec.core.wording import listed, names_in
+from skillspec.engine.monitor import Check
+from skillspec.readers.native.reader import read_records
 from skillspec.recorder import Recorder
 from skillspec.reporters.text import render
 
@@ -44,7 +47,7 @@ def _cached_plan(config: pytest.Config, marked: Sequence[Any], require: Sequence
         select, ignore, required = (names_in(settings.get(name, ())) for name in ("select", "ignore", "require"))
         strict = config.getoption("--skill-strict") or settings.get("strict", False)
         allows = settings.get("allow_missing_subagents", False)
-        plans[key] = choose_plan(
+        plan = choose_plan(
             skills,
             select,
             ignore,
@@ -53,7 +56,19 @@ def _cached_plan(config: pytest.Config, marked: Sequence[Any], require: Sequence
             allows_missing_subagents=allows,
             start=config.rootpath,
         )
+        plans[key] = plan._replace(checks=[_cited_from(config.rootpath, check) for check in plan.checks])
     return plans[key]
+
+
+def _cited_from(root: Path, check: Check) -> Check:
+    """Name the rule's file as pytest names a test's."""
+    if check.source is None:
+        return check
+    return check._replace(source=replace(check.source, file=_name_within(root, Path(check.source.file))))
+
+
+def _name_within(root: Path, path: Path) -> str:
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
 def load_skills(config: pytest.Config) -> None:
@@ -82,21 +97,30 @@ class SkillTrace(Recorder):
         __tracebackhide__ = True
         marker = self._request.node.get_closest_marker("skill")
         plan = _plan(self._request.config, marker.args if marker else (), names_in(require))
+        records, path = list(self), self._path_to_save_at()
         if self._has_messages:
             # The trace is a native one, and also the chat of an agent that the project's files address.
-            plan = with_rules_named(plan, [check.key for check in plan.checks if check.reach])
+            own_rules = [check.key for check in plan.checks if check.reach]
+            plan = with_rules_named(plan, own_rules)
+            if own_rules and self._is_a_plain_chat(records):
+                plan = without_protocol(plan)
         if strict is not None:
             plan = plan._replace(strict=strict)
-        records, path = list(self), self._path_to_save_at()
         if not records:
             raise AssertionError("the trace is empty: record the run with skill_trace.emit or skill_trace.add_messages")
         if self._has_messages and plan.defaults and plan.defaults.project.errors:
             raise plan.defaults.project.errors[0]
-        report = check_in_memory(records, plan, str(path))
+        report = check_in_memory(records, plan, _name_within(self._request.config.rootpath, path))
         if report.exit_status:
             replace_file(path, "".join(to_json(record, indent=None) for record in records).encode())
             raise AssertionError(f"{render(report)}\nThe trace is saved in {path}")
         return report
+
+    def _is_a_plain_chat(self, records: list[dict[str, Any]]) -> bool:
+        """Whether nothing suggests that the agent was given the protocol, whose events would come from `emit`."""
+        if any(emitted_at for emitted_at, _ in self._entries):
+            return False
+        return not any(map(brings_protocol, read_records(records, "")))
 
     def _path_to_save_at(self) -> Path:
         node, cache = self._request.node, getattr(self._request.config, "cache", None)

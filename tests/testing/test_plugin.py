@@ -25,6 +25,8 @@ def run_agent(prompt):
 
 
 def run_pytest(folder, *args, python=sys.executable, **env):
+    if python == sys.executable:
+        env["PYTHONPATH"] = str(ROOT)  # The environment may have another checkout installed.
     return run(python, "-m", "pytest", "-q", "-rA", *args, cwd=folder, check=False, env=env)
 
 
@@ -151,3 +153,37 @@ def test_push(skill_trace):
     assert done.stdout.count('AGENTS.md:1: "Never run `git push`."') >= 2
     (tmp_path / "test_chat.py").unlink()
     assert run_pytest(tmp_path, "--skill", "autoresearch").returncode == 0
+
+
+def test_a_chat_is_judged_by_the_projects_rules_and_they_are_cited_from_the_root(tmp_path):
+    (tmp_path / "AGENTS.md").write_text("Never run `git push`.\n")
+    (tmp_path / "pytest.ini").touch()
+    (tmp_path / "test_chat.py").write_text("""
+import pytest
+
+LONG_CHAT = [{"role": "assistant", "content": "On it."}] * 20
+
+def test_no_protocol(skill_trace):
+    skill_trace.add_messages(LONG_CHAT)
+    assert "round-cap" not in skill_trace.assert_ok().rules
+
+def test_protocol_by_name(skill_trace):
+    skill_trace.add_messages(LONG_CHAT)
+    with pytest.raises(AssertionError, match="error round-cap"):
+        skill_trace.assert_ok(require="round-cap")
+
+def test_protocol_by_events(skill_trace):
+    skill_trace.add_messages(LONG_CHAT)
+    skill_trace.emit("file_write", path="a", lines=1)
+    with pytest.raises(AssertionError, match="error round-cap"):
+        skill_trace.assert_ok()
+
+@pytest.mark.skill("AGENTS.md")
+def test_citation(skill_trace):
+    call = {"id": "1", "function": {"name": "bash", "arguments": '{"command": "git push"}'}}
+    skill_trace.add_messages([{"role": "assistant", "tool_calls": [call]}])
+    with pytest.raises(AssertionError, match=r"(?m)^.pytest_cache.*\\n  AGENTS.md:1: "):
+        skill_trace.assert_ok()
+""")
+    done = run_pytest(tmp_path)
+    assert list(outcomes(done).values()) == ["PASSED"] * 4, done.stdout
