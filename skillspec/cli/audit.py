@@ -25,6 +25,11 @@ from skillspec.core.settings import load_settings
 
 # The other settings belong to the gate. Its `output`, above all, is not ours to replace.
 _SHARED_SETTINGS: Final = ("skill", "select", "ignore", "exclude", "allow_missing_subagents", "input_format")
+_WHERE_SESSIONS_ARE_FOUND: Final = (
+    "A session is found if it was started in that folder, and is where its client stores it, such as "
+    "~/.claude/projects or ~/.codex/sessions. For sessions from another folder or machine, name their files or "
+    "folder: skillcheck audit PATH"
+)
 
 
 def _day(_context: click.Context, _option: click.Parameter, typed: str | None) -> date | None:
@@ -141,6 +146,5 @@ def _sessions_of_project() -> list[Path]:
     root = project_root(Path())
     sessions = find_sessions(root)
     if not sessions:
-        advice = "run this in the folder where your agent works, or name a folder of transcripts: skillcheck audit PATH"
-        raise InputError(f"found no agent's session for the project {root}; {advice}")
+        raise InputError(f"found no agent's session for the project {root}. {_WHERE_SESSIONS_ARE_FOUND}")
     return sessions

@@ -1,8 +1,10 @@
 """`skillcheck compile`."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Final
 
 import click
 from msgspec.structs import replace
@@ -24,6 +26,9 @@ from skillspec.core.json_text import to_json
 from skillspec.core.settings import is_bundled_name
 from skillspec.core.wording import plural
 from skillspec.reporters import spec_text
+
+# Without this, "6 of 6 instructions checked" reads as a promise about the whole file.
+_NOT_LISTED: Final = "A sentence that isn't listed above was not read as an instruction, so nothing checks it.\n"
 
 
 @click.command("compile")
@@ -108,7 +113,8 @@ def _print_specs(paths: Sequence[Path], format: str, output: Path | None) -> int
     if format == "json":
         write(to_json(specs[0] if is_one else specs), output)
     else:
-        write("\n".join(spec_text.render(spec, colour=wants_colour(output)) for spec in specs), output)
+        listing = "\n".join(spec_text.render(spec, colour=wants_colour(output)) for spec in specs)
+        write(listing + _NOT_LISTED if specs else listing, output)
     return status
 
 
@@ -137,6 +143,7 @@ def _check(skill: Path, *, needs_lock: bool) -> int:
     found = list(changes(read_spec(lock), spec))
     if found:
         lines = [f"{skill} differs from its lock:", *(f"  {change}" for change in found)]
-        lines.append("  help: if that is meant, run `skillcheck compile --lock` on the skill, and commit the lock")
+        relock = shlex.join(["skillcheck", "compile", "--lock", skill.as_posix()])
+        lines.append(f"  help: if that is meant, run `{relock}`, and commit the lock")
         write("".join(printable(line) + "\n" for line in lines))
     return int(bool(found))

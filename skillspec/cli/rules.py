@@ -51,15 +51,12 @@ def command(
     The list gives each rule's id, its severity, what `skillcheck hook` does about it, and what it checks. With ID, it
     shows that rule in full, with the sentence that it came from.
     """
-    if rule_id:
-        plan = choose_plan(skill, strict=strict)
-        checks = checks_named(rule_id, plan.all_checks)[:1]
-    else:
-        plan = choose_plan(skill, select, ignore, strict=strict)
-        checks = plan.all_checks
+    plan = choose_plan(skill, strict=strict) if rule_id else choose_plan(skill, select, ignore, strict=strict)
     errors = plan.defaults.project.errors if plan.defaults else []
     for error in errors:
         complain(str(error))
+    # The errors come first, because one of them may be why the rule is missing.
+    checks = checks_named(rule_id, plan.all_checks)[:1] if rule_id else plan.all_checks
     if format_name == "json":
         write(to_json({"version": REPORT_VERSION, "rules": [_entry(check, plan) for check in checks]}))
         return 2 if errors else 0

@@ -1,6 +1,7 @@
 """`skillcheck test`."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def command(paths: tuple[Path, ...], format: str, allow_none: bool, config: Path
     if not paths:
         named = [path for path in load_settings(config).get("skill", ()) if not is_bundled_name(path)]
         paths = options.matching_paths(named or [Path(relative_path(project_root()))])
+    _refuse_rule_ids(paths)
     outcomes: dict[object, Outcome] = {}
     untested: dict[object, Untested] = {}
     errors: list[str] = []
@@ -74,6 +76,13 @@ def command(paths: tuple[Path, ...], format: str, allow_none: bool, config: Path
     if errors:
         return 2
     return int(not all(outcome.ok for outcome in examples))
+
+
+def _refuse_rule_ids(paths: tuple[Path, ...]) -> None:
+    for path in paths:
+        looks_like_an_id = re.fullmatch(r"\w+(-\w+)+", str(path))
+        if looks_like_an_id and not os.path.lexists(path):
+            raise InputError("no such file or folder; `test` takes paths, and with none it tests every rule", str(path))
 
 
 def _text(outcomes: list[Outcome], untested: list[Untested], colour: bool) -> Iterator[str]:

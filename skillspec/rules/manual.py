@@ -29,6 +29,8 @@ def record_shape(name: str) -> str:
     fields = msgspec.structs.fields(EVENT_TYPES.get(name, Event))
     own = []
     for field in fields:
+        if field.encode_name.startswith("skillspec:"):
+            continue  # Our readers keep these for themselves, and no producer writes one.
         if field.required:
             own.append(field.name)
         elif field.name not in Event.__struct_fields__:

@@ -29,8 +29,9 @@ def test_the_readable_form(cli, skill):
         lines[lines.index('SKILL.md:7: "You must be kind."') + 1]
         == "  unchecked  skillcheck has no rule for this wording"
     )
-    assert lines[-2] == "demo: 2 of 3 instructions checked, by 2 rules (2 errors)."
-    assert "`skillcheck draft`" in lines[-1]
+    assert lines[-3] == "demo: 2 of 3 instructions checked, by 2 rules (2 errors)."
+    assert "`skillcheck draft`" in lines[-2]
+    assert lines[-1].startswith("A sentence that isn't listed above was not read as an instruction")
 
 
 def test_the_readable_form_cuts_long_lists_and_keeps_a_sentence_together(cli, tmp_path):

@@ -196,3 +196,10 @@ def test_an_example_gets_the_verdict_of_the_same_session_as_a_transcript(project
         assert [each.line for each in report.findings] == [each.line for each in expected.findings], session
         seen |= verdicts
     assert {("b", "pass"), ("b", "fail"), ("c", "pass"), ("c", "fail")} <= seen
+
+
+def test_a_rule_id_is_not_taken_for_a_path_in_silence(cli, project):
+    project(RULES)
+    status, out, err = cli("test", "no-push")
+    assert (status, out) == (2, "")
+    assert "`test` takes paths" in err

@@ -24,6 +24,14 @@ def test_explains_a_rule(cli):
     assert "autoresearch/SKILL.md:" in out
 
 
+def test_a_rule_that_is_missing_because_its_file_has_a_fault(cli, tmp_path):
+    (tmp_path / "AGENTS.md").write_text("# Pears\n")
+    (tmp_path / "skillspec.yaml").write_text("- {id: no-curl, forbid: [}")
+    status, _, err = cli("rules", "no-curl")
+    assert status == 2
+    assert "skillspec.yaml:1: invalid YAML" in err
+
+
 def test_an_unknown_rule(cli):
     assert cli("rules", "roundcap") == (
         2,
@@ -75,3 +83,9 @@ def test_a_rule_of_the_language_is_put_in_plain_words(cli, tmp_path, rule, words
 def test_the_report_format_of_the_settings_does_not_apply(cli, tmp_path):
     (tmp_path / "skillspec.toml").write_text('format = "sarif"')
     assert cli("rules", "--skill", "autoresearch").out.startswith("Rules of")
+
+
+def test_the_fields_to_record_are_public_ones(cli):
+    out = cli("rules", "file-lines").out
+    assert "file_write: path, lines?" in out
+    assert "quoted" not in out
