@@ -43,6 +43,8 @@ class Words:
 
     def find_all(self, group: str) -> Iterator["Match"]:
         """From left to right, without overlaps."""
+        if not self.tokens:
+            return iter(())
         root = automaton(group)
         first_keys = self._among(root)
         return self._matches(root, first_keys) if first_keys else iter(())
@@ -58,12 +60,18 @@ class Words:
                 yield match
 
     def find(self, group: str) -> "Match | None":
+        if not self.tokens:
+            return None
         root = automaton(group)
         first_keys = self._among(root)
         return next(self._matches(root, first_keys), None) if first_keys else None
 
     def has(self, group: str) -> bool:
-        return bool(self.tokens) and self.find(group) is not None
+        if not self.tokens:
+            return False
+        root = automaton(group)
+        first_keys = self._among(root)
+        return bool(first_keys) and any(self._matches(root, first_keys))
 
     def opening(self, group: str) -> "Match | None":
         """The phrase that it starts with."""
@@ -104,6 +112,8 @@ class Words:
 
     def trimmed(self) -> "Words":
         """Without marks at either end. Quotation marks and closing brackets stay."""
+        if not self.tokens or "mark" not in (self.tokens[0].kind, self.tokens[-1].kind):
+            return self
         start, end = 0, len(self.tokens)
         while start < end and _is_loose_mark(self.tokens[start]):
             start += 1

@@ -20,6 +20,7 @@ from skillspec.shell.patterns import CommandPattern
 
 # With its placeholder dropped, `git checkout -- <file>` would ban a change of branch too.
 _DEPEND_ON_OPERANDS: Final = ("git checkout", "git restore", "git reset", "rm")
+_GIT_STEP: Final = re.compile("(?:reset|clean|push|rebase|commit|checkout) -")  # Prose often leaves out "git".
 _NEAR: Final = 4
 
 
@@ -28,6 +29,8 @@ def read_command(token: Token, prose: Prose, *, is_run: bool) -> Target | None:
     if not token.is_code:
         return Target("command", (token.word,))
     program, _, arguments = token.text.partition(" ")
+    if _GIT_STEP.match(token.text):
+        return Target("command", (f"git {token.text}",))
     is_shown = program in _programs_shown(prose)
     if not is_run and spans.may_be_script(token.text):
         return spans.runnable(token.text, is_run=True) or Target("command", (token.text,), spans.MAYBE_COMMAND)

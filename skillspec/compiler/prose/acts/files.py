@@ -1,5 +1,6 @@
 """Files that are named as paths or in words, and the matchers for what is done to them."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Final
@@ -107,8 +108,10 @@ def _subjects(words: Words) -> list[Token]:
 
 
 def _path(token: Token, phrase: Words, is_folder: bool) -> spans.Target | None:
-    """In "`.api` files" and `.received.txt`, the code is the end of a name."""
+    """In "`.api` files", "`_gen.go` files" and `.received.txt`, the code is the end of a name."""
     text = token.text
+    if re.fullmatch(r"_[a-z]+\.\w+", text) and phrase.has("files.plural"):
+        return spans.Target("path", (f"*{text}",))
     is_suffix = text.startswith(".") and "/" not in text and text.replace(".", "").isalnum()
     is_class = text.count(".") > 1 or phrase.has("files.plural")
     if is_suffix and is_class and not spans.is_dotfile(text):

@@ -162,7 +162,7 @@ def _with_object(timing: Timing, before: Words, after: Words) -> Timing:
     """What follows a cue says which work it is about, as in "before committing changes to `api/`"."""
     phrase, after = _split_phrase(after)
     timing, phrase = replace(timing, rest=before + after), phrase.without("chores.harmless")
-    if any(cue.get("is_edit") for cue in timing.cues):
+    if any(cue.get("takes_files") for cue in timing.cues):
         phrase = read_words("edit") + phrase
     if read_files(phrase) is None and not _may_narrow(timing, phrase.without("timing.any_step")):
         return replace(timing, is_guess=True)

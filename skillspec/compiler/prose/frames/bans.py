@@ -21,6 +21,8 @@ _ENGLISH: Final = re.compile(r"(?:^|[/._-])en(?:[_-]US)?[./]")
 def read_bans(instruction: Instruction) -> Iterator[Draft]:
     parts = instruction.parts
     banned = _banned(instruction)
+    if not banned:
+        return
     for act in read_acts(banned, instruction) or _means_of_evading(banned, instruction):
         if not _is_outright(instruction):
             act = act.guessed()

@@ -11,7 +11,7 @@ from skillspec.compiler.prose.words import Words, read_words
 
 
 def read_consent(instruction: Instruction) -> Iterator[Draft]:
-    if instruction.parts.stance in ("ban", "permission"):
+    if instruction.parts.stance in ("ban", "permission") or not _may_be_about_consent(instruction):
         return
     only_if_asked = _only_if_asked(instruction)
     phrases = [
@@ -29,6 +29,12 @@ def read_consent(instruction: Instruction) -> Iterator[Draft]:
         for line in instruction.commands:
             for act in read_acts(read_words(f"run `{line.text}`"), instruction):
                 yield act.unasked().ban(covers_condition=True)
+
+
+def _may_be_about_consent(instruction: Instruction) -> bool:
+    if instruction.words.has("consent.hint"):
+        return True
+    return instruction.lead_in is not None and _is_title(instruction.lead_in)
 
 
 def _acts(phrase: Words, instruction: Instruction) -> list[Act]:
