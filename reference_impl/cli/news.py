@@ -6,7 +6,7 @@ from skillspec.core.wording import listed, plural
 from skillspec.reference_impl.state.journal import Record
 
 _NEWS: Final = {
-    "recovered": "going on from the trace",
+    "recovered": "going on from where it stopped",
     "state_set_aside": "the state files that were there are moved to {path}",
     "changes_set_aside": "no attempt changed {detail}, so that is undone, and kept in the branch {branch}",
     "file_set_aside": "skillrun writes {path}, so the file that was there is now {saved}",
@@ -23,7 +23,7 @@ _NEWS: Final = {
     "failure_resolved": "failure `{id}` is resolved",
     "job_submit": "job {job} is submitted",
     "job_end": "job {job}: {detail}",
-    "interrupted": "interrupted; `skillrun start` goes on from here",
+    "interrupted": "paused; the next `skillrun start` goes on from here",
     "task_end": "{status}: {detail}",
 }
 
@@ -61,7 +61,7 @@ def tell(record: Record) -> str | None:
         case {"event": "iteration_end", "iteration": number, "new_findings": new, "stale_count": count}:
             metric = f", metric {record['metric']:g}" if "metric" in record else ""
             fault = "" if detail.startswith("; reverted") else detail  # Its decision has been told.
-            return f"iteration {number}: {new} new, stale count {count}{metric}{fault}"
+            return f"iteration {number}: {plural(new, 'new finding')}, stale count {count}{metric}{fault}"
         case {"event": "external_failure", "id": name}:
             return f"failure `{name}`{detail}"
     template = _NEWS.get(record["event"])

@@ -82,7 +82,13 @@ def make_plan(
     project: "Project | None" = None,
 ) -> Plan:
     skills = gather_skills(skill_paths, start, project)
-    plan = plan_of(skills, project, select, ignore, require)
+    try:
+        plan = plan_of(skills, project, select, ignore, require)
+    except InputError:
+        # A rule that the user names may be missing only because its file has a fault.
+        if project and project.errors:
+            raise project.errors[0] from None
+        raise
     return plan._replace(strict=strict, allows_missing_subagents=allows_missing_subagents)
 
 

@@ -89,3 +89,12 @@ def test_the_fields_to_record_are_public_ones(cli):
     out = cli("rules", "file-lines").out
     assert "file_write: path, lines?" in out
     assert "quoted" not in out
+
+
+def test_a_fault_in_the_rules_is_told_before_a_rule_that_it_hides(cli, tmp_path):
+    (tmp_path / "AGENTS.md").write_text("# Pears\n")
+    (tmp_path / "skillspec.yaml").write_text('- {id: no-todo, forbid: {command: {regex: "a\\("}}}')
+    status, _, err = cli("rules", "--select", "no-todo")
+    assert status == 2
+    assert "skillspec.yaml:1: invalid YAML" in err
+    assert "in single quotes" in err

@@ -19,7 +19,9 @@ def load_yaml(text: str, file: str, first_line: int = 1) -> Any:
         return yaml.load(text, LOADER)
     except yaml.MarkedYAMLError as error:
         offset = min(error.problem_mark.line, text.rstrip().count("\n")) if error.problem_mark else 0
-        raise InputError(f"invalid YAML: {error.problem}", file, first_line + offset) from None
+        is_an_escape = "unknown escape" in (error.problem or "")
+        hint = "; put a text with a backslash, such as a regex, in single quotes" if is_an_escape else ""
+        raise InputError(f"invalid YAML: {error.problem}{hint}", file, first_line + offset) from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
         # PyYAML's constructors let built-in errors through, as for the date 2026-13-45 or `!!bool maybe`.
         cause = str(error).partition("\n")[0]

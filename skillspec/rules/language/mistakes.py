@@ -12,6 +12,14 @@ from skillspec.rules.language.form import Form
 from skillspec.steps.matching import Clause
 
 _NEVER_MISSPELT = (DECLARED_FIELDS | {"requested"}) - {"tool"}
+# The steps of a rule's examples have short names, which are easily taken for those of events.
+_EVENT_OF_STEP = {
+    **dict.fromkeys(("edit", "write", "delete"), "file_write"),
+    "read": "file_read",
+    "bash": "tool_call",
+    "user": "human_input",
+    "say": "message",
+}
 
 
 def why_it_never_fires(rule: Rule) -> str | None:
@@ -41,7 +49,8 @@ def _reasons_nothing_matches(clause: Clause) -> Iterator[str]:
 
     kinds = sorted(clause.kinds or ())
     for kind in kinds:
-        for meant in _near_misses(kind, EVENT_TYPES):
+        likely = [_EVENT_OF_STEP[kind]] if kind in _EVENT_OF_STEP else _near_misses(kind, EVENT_TYPES)
+        for meant in likely:
             yield f"no reader gives an event `{kind}`; did you mean `{meant}`?"
     if kinds and set(kinds) <= EVENT_TYPES.keys():
         held = {name for kind in kinds for name in EVENT_TYPES[kind].__struct_encode_fields__}

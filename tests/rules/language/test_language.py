@@ -69,6 +69,7 @@ NEVER_FIRING = [
     ("forbid: {lines: {gt: 4}, lines_before: {lt: 6}}", None),
     ("forbid: {arg.a.b: x}", "no event that we know has a field `arg`; did you mean `args`?"),
     ("forbid: {evnt: x}", "no event that we know has a field `evnt`; did you mean `event`?"),
+    ("forbid: {event: write}", "no reader gives an event `write`; did you mean `file_write`?"),
     ("forbid: {event: file_wirte}", "no reader gives an event `file_wirte`; did you mean `file_write`?"),
     ("forbid: {event: [round, pivot], tool: A}", "pivot or round has no field `tool`"),
     ("forbid: {event: round, command: ls}", "round has no field `command`"),
