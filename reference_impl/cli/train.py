@@ -17,7 +17,7 @@ from skillspec.reference_impl.rl.results import Result
 @options.output_option(required=False)
 @options.shared
 @click.option("--estimate", is_flag=True, help="Only print the memory that the run needs. No weights are loaded.")
-@click.option("--gpus", type=click.IntRange(1, 4096), help="With --estimate: for so many GPUs of --memory GB each.")
+@click.option("--gpus", type=options.integer(1, 4096), help="With --estimate: for so many GPUs of --memory GB each.")
 def command(output: Path | None, estimate: bool, gpus: int | None, **given: Any) -> int:
     """Train a model with GRPO or SimPO against a verifier or a reviewer, which may be noisy.
 

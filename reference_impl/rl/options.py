@@ -21,11 +21,25 @@ if TYPE_CHECKING:
     from skillspec.reference_impl.rl.run import Run
 
 
-class _Finite(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        if not math.isfinite(number := super().convert(value, param, ctx)):
+class _Bounded(click.ParamType):  # type: ignore[type-arg]
+    """Click would print a range's bounds in the help, and most of ours only keep out the absurd."""
+
+    def __init__(self, name: str, bounds: click.IntRange | click.FloatRange) -> None:
+        self.name, self.bounds = name, bounds
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = self.bounds.convert(value, param, ctx)
+        if not math.isfinite(number):
             self.fail(f"{value} is not a finite number.", param, ctx)
-        return float(number) + 0.0  # -0.0 would name a folder of its own.
+        return number + 0  # This turns -0.0, which would name a folder of its own, into 0.0.
+
+
+def integer(least: int, most: int) -> _Bounded:
+    return _Bounded("n", click.IntRange(least, most))
+
+
+def _positive(most: float | None = None) -> _Bounded:
+    return _Bounded("number", click.FloatRange(0, most, min_open=True))
 
 
 def list_option(name: str, item: Any, default: str | None, help: str) -> Callable[[Any], Any]:
@@ -37,12 +51,12 @@ def list_option(name: str, item: Any, default: str | None, help: str) -> Callabl
     return click.option(f"--{name}", metavar="A,B,...", callback=split, default=default, show_default=True, help=help)
 
 
-CHANCE: Final = _Finite(0, 1)
-WEIGHT: Final = _Finite(0)
-SEED: Final = click.IntRange(0, 2**63 - 1)
-_POSITIVE: Final = _Finite(0, min_open=True)
-_COUNT: Final = click.IntRange(1, 10**9)
-_SEVERAL: Final = click.IntRange(2, 10**9)
+CHANCE: Final = _Bounded("chance", click.FloatRange(0, 1))
+WEIGHT: Final = _Bounded("number", click.FloatRange(0))
+SEED: Final = integer(0, 2**63 - 1)
+_POSITIVE: Final = _positive()
+_COUNT: Final = integer(1, 10**9)
+_SEVERAL: Final = integer(2, 10**9)
 _DEFAULTS: Final = structs.asdict(Settings()) | structs.asdict(Runtime())
 
 
@@ -66,8 +80,8 @@ _SHARED: Final = (
         "--reward, is the mock reviewer.",
         metavar="FILE.py[:NAME]|DIR",
     ),
-    option("reward-workers", click.IntRange(1, 1024), "Processes that run your reward at once; each loads its file."),
-    option("reward-timeout", _Finite(0, 10**5, min_open=True), "Seconds for one reward, after which it scores 0."),
+    option("reward-workers", integer(1, 1024), "Processes that run your reward at once; each loads its file."),
+    option("reward-timeout", _positive(10**5), "Seconds for one reward, after which it scores 0."),
     option("self-play", bool, "The model also proposes the problems.", is_flag=True),
     option("false-positive", CHANCE, "The chance that a wrong answer passes. Default: --noise."),
     option("false-negative", CHANCE, "The chance that a right answer fails. Default: --noise."),
@@ -75,7 +89,7 @@ _SHARED: Final = (
     option("simpo-beta", _POSITIVE, "SimPO's scale of the mean log-probability."),
     option("simpo-gamma", WEIGHT, "SimPO's margin."),
     option("nll-weight", WEIGHT, "The weight of SimPO's likelihood term on the better sample."),
-    option("lora-rank", click.IntRange(1, 4096), "Train a LoRA adapter of this rank, and freeze the model."),
+    option("lora-rank", integer(1, 4096), "Train a LoRA adapter of this rank, and freeze the model."),
     option("lora-alpha", _COUNT, "The adapter is scaled by this over its rank."),
     option("plain-kl", bool, "Leave the ratio out of the KL term, as the first GRPO paper does.", is_flag=True),
     option("steps", _COUNT, "Rounds of sampling and learning."),
@@ -83,7 +97,7 @@ _SHARED: Final = (
     option("group", _SEVERAL, "Samples a prompt."),
     option("updates", _COUNT, "Optimiser steps on each batch; clipping acts from the second."),
     option("lr", _POSITIVE, "Learning rate. Default: 1e-6, or 1e-5 with LoRA; for the tiny model 1e-4, or 3e-4."),
-    option("clip", _Finite(0, 1, min_open=True), "How far a token's ratio may move from 1."),
+    option("clip", _positive(1), "How far a token's ratio may move from 1."),
     option("clip-high", _POSITIVE, "The same, upwards. Default: 0.28 for dapo, else --clip."),
     option("max-grad-norm", _POSITIVE, "The gradient is scaled down to this norm."),
     option("temperature", _POSITIVE, "For sampling, in training and for pass@1."),
@@ -94,8 +108,8 @@ _SHARED: Final = (
     option("warm-steps", _COUNT, "When that start gives up."),
     option("device", str, "auto, cpu, cuda, cuda:N or mps."),
     option("precision", click.Choice(["auto", "fp32", "bf16"]), "auto is bf16 on a GPU that has it."),
-    option("threads", click.IntRange(1, 4096), "CPU threads. Default: 1 for the tiny model, else torch's."),
-    option("memory", _Finite(0, 10**6, min_open=True), "What a process may use. Default: what is free.", metavar="GB"),
+    option("threads", integer(1, 4096), "CPU threads. Default: 1 for the tiny model, else torch's."),
+    option("memory", _positive(10**6), "What a process may use. Default: what is free.", metavar="GB"),
     option("accumulate", _COUNT, "Split each step into at least this many passes; it takes more if it needs them."),
     option("sample-batch", _COUNT, "The most sequences to sample at once. Default: what fits."),
     click.option("--recompute/--no-recompute", default=None, help="Activation checkpointing. Default: if needed."),
