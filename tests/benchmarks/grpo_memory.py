@@ -43,6 +43,10 @@ def write_endless(name, folder):
     tokenizer.save_pretrained(folder)
 
 
+def peak_resident_size():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
 def train_and_print_peak(options):
     """This runs in a process of its own, whose peak is then the run's."""
     from skillspec.reference_impl.cli import main
@@ -54,7 +58,7 @@ def train_and_print_peak(options):
         free, total = torch.cuda.mem_get_info()
         peak = torch.cuda.max_memory_reserved() + (total - free - torch.cuda.memory_reserved())
     else:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        peak = peak_resident_size()
     print(f"peak: {peak}", flush=True)
     return status
 
