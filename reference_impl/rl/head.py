@@ -43,7 +43,7 @@ class Head:
         return torch.tanh(logits / self.cap) * self.cap if self.cap else logits
 
     def logprobs(self, states: Tensor, tokens: Tensor, temperature: float, rows: int) -> Tensor:
-        """For [token, width] states, `rows` at a time. The backward pass computes each chunk's logits again."""
+        """For [token, width] states, `rows` at a time, so that only one chunk's logits are ever kept."""
 
         def logp(states: Tensor, tokens: Tensor) -> Tensor:
             logits = self.logits(states).float()
@@ -52,8 +52,11 @@ class Head:
 
         if len(tokens) <= rows:
             return logp(states, tokens)
-        chunks = zip(states.split(rows), tokens.split(rows), strict=True)
-        return torch.cat([recomputed(logp, *chunk) for chunk in chunks])
+        # The backward pass starts with the last chunk, which is therefore kept. It computes the others again.
+        whole_chunks, rest = divmod(len(tokens), rows)
+        sizes = [rest] * bool(rest) + [rows] * whole_chunks
+        *earlier, last = zip(states.split(sizes), tokens.split(sizes), strict=True)
+        return torch.cat([*(recomputed(logp, *chunk) for chunk in earlier), logp(*last)])
 
 
 def recomputed(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

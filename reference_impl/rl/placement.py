@@ -40,6 +40,8 @@ def place(
             layer.forward = partial(recomputed, layer.forward)
     if plan.shard:
         sharding.shard(model, cluster, samples=True)
+    elif cluster.device.type == "cpu":
+        _spare_tied_embeddings(model)
     policy = Policy(model, stop_tokens, cluster, plan)
     if not settings.kl:
         return policy, None
@@ -48,6 +50,13 @@ def place(
     if plan.shard:
         sharding.shard(frozen, cluster, samples=False)
     return policy, policy.with_model(frozen).logprobs
+
+
+def _spare_tied_embeddings(model: Any) -> None:
+    """Each lookup would fill a gradient as large as the table. A sparse one adds its few rows to the output layer's."""
+    embeddings = model.get_input_embeddings()
+    if embeddings.weight is getattr(model.get_output_embeddings(), "weight", None):
+        embeddings.sparse = True
 
 
 def _without_adapter(adapted: Any, policy: Policy, samples: Samples, temperature: float) -> Tensor:

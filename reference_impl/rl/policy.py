@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from skillspec.reference_impl.rl import sharding
+from skillspec.reference_impl.rl.cache import reserve
 from skillspec.reference_impl.rl.cluster import Cluster
 from skillspec.reference_impl.rl.head import Head
 from skillspec.reference_impl.rl.memory import Plan
@@ -119,7 +120,9 @@ class Policy:
         rows = torch.arange(len(draws), device=self.device)
         going = torch.ones_like(rows, dtype=torch.bool)
         with torch.no_grad(), self.cluster.autocast():
-            decoder = (_Cached if self.shares_prompts else _Recomputed)(self, prompts, group)
+            decoder = (
+                _Cached(self, prompts, group, length) if self.shares_prompts else _Recomputed(self, prompts, group)
+            )
             states = decoder.first
             for at in range(length):
                 chosen = _choose(self.head.logits(states), draws[rows, at], temperature)
@@ -142,7 +145,7 @@ class Policy:
     def _logprobs(self, samples: Samples, temperature: float, *, shared: bool) -> Tensor:
         read = samples.tokens[:, :-1]  # The last token is predicted, and never read.
         if shared:
-            decoder = _Cached(self, samples.prompts, samples.group)
+            decoder = _Cached(self, samples.prompts, samples.group, read.shape[1])
             states = decoder.first[:, None]
             if read.numel():
                 states = torch.cat([states, decoder.extend(read)], dim=1)
@@ -201,7 +204,7 @@ class Policy:
 class _Cached:
     """Runs each prompt once, and copies its keys and values to its samples. Gradients flow back through the copy."""
 
-    def __init__(self, policy: Policy, prompts: Sequence[list[int]], group: int) -> None:
+    def __init__(self, policy: Policy, prompts: Sequence[list[int]], group: int, more_tokens: int) -> None:
         self.policy = policy
         width = max(map(len, prompts))
         tokens = torch.tensor([[0] * (width - len(each)) + each for each in prompts], device=policy.device)
@@ -217,6 +220,8 @@ class _Cached:
             logits_to_keep=1,
         )
         self.cache = output[policy.cache_name]
+        if not torch.is_grad_enabled():
+            reserve(self.cache, more_tokens)
         self.first: Tensor = states[:, -1].repeat_interleave(group, dim=0)
         if group > 1:
             self.keep(torch.arange(len(prompts), device=policy.device).repeat_interleave(group))

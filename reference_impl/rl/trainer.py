@@ -111,7 +111,12 @@ class Trainer:
         if not sizes:
             return None
         totals = Totals(*map(sum, zip(*sizes, strict=True)))
-        parts = [self._prepared(piece, totals) for batch in batches for piece in self._split(batch)]
+        passes = [piece for batch in batches for piece in self._split(batch)]
+        if (
+            not self.settings.kl
+        ):  # Where every advantage is 0, so is the gradient. The totals still count those samples.
+            passes = [piece for piece in passes if piece.advantages.any()]
+        parts = [self._prepared(piece, totals) for piece in passes]
         if self.plan.shard:  # The processes gather each layer together, so all must make as many passes.
             missing = max(self.cluster.gather([len(parts)])) - len(parts)
             parts += [self._prepared(self._filler(), totals, is_filler=True) for _ in range(missing)]

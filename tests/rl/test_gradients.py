@@ -1,8 +1,10 @@
 """Each way to save memory gives the gradient of the plain computation."""
 
+import copy
+
 import pytest
 
-from tests.rl.common import DEVICE, draws, largest_gap, require
+from tests.rl.common import DEVICE, draws, largest_gap, nudge, require
 
 require("peft")
 
@@ -79,6 +81,35 @@ def test_sharded_over_two_processes(cluster, tmp_path, record_property):
             assert_same(load_file(tmp_path / f"{mode}-{name}"), expected, record_property)
 
 
+@pytest.mark.parametrize("loss", ["grpo", "dapo"])
+@pytest.mark.parametrize(("kl", "passes"), [(0, 3), (0.5, 5)])
+def test_a_pass_with_no_advantage_is_skipped_unless_there_is_a_kl_term(cluster, record_property, loss, kl, passes):
+    settings = Settings(loss=loss, kl=kl)
+    samples = Samples.of(PROMPTS, [[3 + at] * (1 + at % 3) for at in range(10)], cluster.device)
+    batch = Batch(samples, torch.tensor([1.0, -1, 0, 0, -1, 1, 0, 0, 1, -1]))
+
+    def learn(plan):
+        trainer = Trainer(*place(tiny_model("0123456789", seed=1)[0], [1], settings, cluster, plan), settings, 3)
+        nudge([trainer.policy.model], seed=2)
+        parts = trainer.micro_batches([batch])
+        trainer.backward(parts)
+        return len(parts), {name: each.grad for name, each in trainer.parameters.items()}
+
+    (made, found), (_, expected) = learn(Plan(passes=5)), learn(Plan())
+    assert made == passes
+    assert_same(found, expected, record_property)
+
+
+def test_tied_embeddings_get_the_gradient_of_the_model_as_it_came(cluster, record_property):
+    model, _ = tiny_model("0123456789", seed=1)
+    model.lm_head.weight = model.model.embed_tokens.weight
+    policy, _ = place(copy.deepcopy(model), [1], Settings(), cluster, Plan(logit_rows=2))
+    policy.logprobs(Samples.of([[3, 4]], [[5, 3, 5]], cluster.device), 1).mean().neg().backward()
+    model(torch.tensor([[3, 4, 5, 3, 5]]), labels=torch.tensor([[-100, -100, 5, 3, 5]])).loss.backward()
+    found = {name: each.grad.cpu() for name, each in policy.parameters.items()}
+    assert_same(found, {name: each.grad for name, each in model.named_parameters()}, record_property)
+
+
 def kept_for_backward(plan, cluster):
     """The bytes that a forward pass keeps, apart from the weights, with a vocabulary whose logits are most of them."""
     model, _ = tiny_model("".join(map(chr, range(0x4E00, 0x4E00 + 4000))), seed=1)
@@ -98,4 +129,5 @@ def kept_for_backward(plan, cluster):
 def test_chunks_and_recomputing_each_keep_less(cluster):
     plans = (Plan(), Plan(logit_rows=20), Plan(logit_rows=20, recompute=True))
     plain, chunked, recomputed = (kept_for_backward(plan, cluster) for plan in plans)
-    assert plain > 2 * chunked > 10 * recomputed
+    last_chunk = 20 * 4000 * 4
+    assert plain > 2 * (chunked - last_chunk) > 10 * (recomputed - last_chunk) > 0

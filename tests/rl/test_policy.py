@@ -104,3 +104,12 @@ def test_each_prompt_is_read_once_and_only_completions_get_logits(cluster):
     model.lm_head.register_forward_hook(lambda _, args, output: scored.append(output.shape[:-1].numel()))
     policy.logprobs(policy.sample([[3] * 20, [4] * 20], draws(2, 8, 5), 1), 1)
     assert (sum(read), sum(scored)) == (2 * (2 * 20 + 16 * 4), 2 * 16 * 5)
+
+
+def test_sampling_does_not_copy_the_cache_for_each_token(cluster):
+    model, _ = tiny_model("0123456789", seed=1)
+    policy, keys = Policy(model, [], cluster), []
+    model.register_forward_hook(lambda _, args, output: keys.append(output[policy.cache_name].layers[0].keys))
+    policy.sample([[3, 4]], draws(1, 2, 6), 1)
+    assert [each.shape[-2] for each in keys] == [2, 3, 4, 5, 6, 7]
+    assert len({each.data_ptr() for each in keys[1:]}) == 1
