@@ -34,7 +34,7 @@ class _Bounded(click.ParamType):  # type: ignore[type-arg]
         return number + 0  # This turns -0.0, which would name a folder of its own, into 0.0.
 
 
-def integer(least: int, most: int) -> _Bounded:
+def integer(least: int, most: int) -> "click.ParamType[int]":
     return _Bounded("n", click.IntRange(least, most))
 
 

@@ -168,3 +168,10 @@ def test_the_example_keeps_a_goal_that_is_there(monkeypatch):
     example.init([".", "--noise", "0.2"], standalone_mode=False)
     assert Path("state/task_spec.md").read_text() == "mine"
     assert 'directions = ["measure noise 0.2"]' in Path("task.toml").read_text()
+
+
+@pytest.mark.parametrize("command", ["train", "sweep"])
+def test_help_shows_defaults_and_no_bounds(skillrun, command):
+    text = " ".join(skillrun(command, "--help").out.split())
+    assert "--steps N Rounds of sampling and learning. [default: 150]" in text
+    assert "<=" not in text
