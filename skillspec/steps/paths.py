@@ -1,10 +1,10 @@
 """The path of a step, and whether a rule's glob names it.
 
 Without a `task_start.root`, a relative glob starts at the trace's first working directory. A match that starts above
-that folder, or at another that the agent entered, is unknown, except at the home of `~/src/shop` and its like. A glob
-may start at any folder of a path that lies outside the project; under `skills/`, `worktrees/` or a folder with the
-skill's name; or where the trace shows no working directory. Where nothing shows the system, a path that differs only in
-letter case is unknown.
+that folder, or at another that the agent entered, is unknown, except at the home of `~/src/shop` and its like, or above
+the system's temporary folder. A glob may start at any folder of a path that lies outside the project; under `skills/`,
+`worktrees/` or a folder with the skill's name; or where the trace shows no working directory. Where nothing shows the
+system, a path that differs only in letter case is unknown.
 """
 
 import re
@@ -31,6 +31,7 @@ _SCRATCH: Final = (
     r"(?:/private)?/(?:tmp|var/tmp|var/folders|dev)/|(?:~|/root|/(?:home|Users)/[^/]+)/\."
     r"|[A-Za-z]:/Users/[^/]+/(?:\.|AppData/)"
 )
+_TEMPORARY: Final = r"(?:/private)?(?:/var)?/tmp(?=/|$)"
 _HOME: Final = r"(?i)~|(?:[a-z]:)?/(?:home|Users)/[^/]+"
 _HOLDS_PROJECTS: Final = (
     r"(?i)|~|[a-z]:|/(?:root|opt|srv|usr|var|mnt|Volumes)|(?:[a-z]:)?/(?:home|Users)(?:/[^/]+)?"
@@ -193,6 +194,9 @@ def _names_in_project(path: StepPath) -> tuple[str, ...]:
 def _may_be_root(folder: str, project: Project) -> bool:
     if project.visited is None:
         return False
+    temporary = re.match(_TEMPORARY, project.folder)
+    if temporary and temporary[0].startswith(f"{folder}/"):
+        return False  # The system's /tmp is not the `tmp/` of a project.
     is_above = len(folder) < len(project.folder) and not _is_home_of(folder, project.folder)
     return is_above or folder in project.visited or len(project.visited) >= MOST_FOLDERS
 

@@ -25,8 +25,11 @@ def why_in_doubt(step: Step, matchers: Sequence[Matcher]) -> str:
         return "the trace doesn't show what the call does with the path"
     if step.ran is None:
         return "it may not have run"
-    if _depends_on_the_root(step, matchers):
-        return "the trace doesn't name the project's root (`root` in `task_start`), where the rule's path starts"
+    if folder := _folder_in_doubt(step, matchers):
+        return (
+            f"the rule's paths start at the project's root, and the trace doesn't show whether that is {folder}; "
+            "check it from the checkout that it ran in, or give a native trace a `root` in `task_start`"
+        )
     return _what_is_hidden(step, {field.name for clause in clauses for field in clause.every_field()})
 
 
@@ -44,8 +47,14 @@ def _what_is_hidden(step: Step, fields: set[str]) -> str:
     return f"the trace doesn't show {listed(causes, 'or') or 'enough of what it did'}"
 
 
-def _depends_on_the_root(step: Step, matchers: Sequence[Matcher]) -> bool:
-    if step.path is None or not step.path.is_exact:
-        return False
-    at_any_root = structs.replace(step, path=structs.replace(step.path, project=None))
-    return any(matcher.matches(step) is None and matcher.matches(at_any_root) for matcher in matchers)
+def _folder_in_doubt(step: Step, matchers: Sequence[Matcher]) -> str | None:
+    """The trace's first working directory, if knowing it for the project's root would decide the match."""
+    path = step.path
+    if path is None or path.project is None:
+        return None
+    rooted = structs.replace(path, project=path.project._replace(visited=None))
+    rooted_step = structs.replace(step, path=rooted)
+    for matcher in matchers:
+        if matcher.matches(step) is None and matcher.matches(rooted_step) is not None:
+            return path.project.folder
+    return None

@@ -152,7 +152,7 @@ def test_a_transcript_shows_the_project_before_its_first_command(tmp_path, path,
 def test_a_folder_above_the_working_directory_decides_nothing(check):
     result = check("forbid: {event: file_write, path: 'src/**'}", "touch a", cwd="/home/src/p").rules["r"]
     assert result.verdict == "unknown"
-    assert ": the trace doesn't name the project's root (`root` in `task_start`)" in result.reason
+    assert "the project's root, and the trace doesn't show whether that is /home/src/p;" in result.reason
 
 
 @pytest.mark.parametrize(("cwd", "verdict"), [("/Users/a/src/shop", "pass"), ("/home/a/src", "unknown")])
