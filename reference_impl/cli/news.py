@@ -59,9 +59,10 @@ def tell(record: Record) -> str | None:
         case {"event": "decision", "attempt": attempt, "decision": decision, "reason": reason}:
             return f"attempt {attempt} is {decision}: {reason}"
         case {"event": "iteration_end", "iteration": number, "new_findings": new, "stale_count": count}:
-            metric = f", metric {record['metric']:g}" if "metric" in record else ""
+            metric = f", scored {record['metric']:g}" if "metric" in record else ""
+            stalls = f", {plural(count, 'stall')} in a row" if count else ""
             fault = "" if detail.startswith("; reverted") else detail  # Its decision has been told.
-            return f"iteration {number}: {plural(new, 'new finding')}, stale count {count}{metric}{fault}"
+            return f"iteration {number}: {plural(new, 'new finding')}{metric}{stalls}{fault}"
         case {"event": "external_failure", "id": name}:
             return f"failure `{name}`{detail}"
     template = _NEWS.get(record["event"])

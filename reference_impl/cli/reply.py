@@ -38,4 +38,7 @@ def command(folder: Path, text: str, direction: str | None, stop: bool) -> int:
         raise InputError("the direction is empty, or has been tried already", str(folder))
     replies.send(task.folder, replies.Reply(text=text.strip(), direction=direction, stop=stop))
     write("sent\n" if is_being_run(task.folder) else "saved; the task reads it when it is next started\n")
+    most = task.settings.max_iterations
+    if state.ending and most is not None and len(state.log) >= most:
+        write("the task has used up max_iterations, so raise that in task.toml first\n")
     return 0

@@ -73,7 +73,8 @@ def _results(task: Task, state: State) -> Iterator[tuple[str, str]]:
         return
     best, start = ledger.best, ledger.baseline.get("metric")
     if ledger.best_metric is not None:
-        source = f"attempt {best['attempt']}: {shorten(best.get('direction', 'the baseline'))}"
+        origin = f'direction "{shorten(best["direction"])}"' if "direction" in best else "the baseline"
+        source = f"attempt {best['attempt']}, {origin}"
         yield "best", f"{best['metric']:g}{aim}; {source}"
     yield "baseline", f"none: {shorten(ledger.baseline['reason'], 200)}" if start is None else f"{start:g}"
     counts = Counter(each["decision"] for each in ledger.decisions)

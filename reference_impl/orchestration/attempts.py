@@ -276,7 +276,7 @@ class Attempts:
         if metric is None:
             return str(attempt.score["detail"])
         if winner and self._is_a_gain(metric):
-            return f"attempt {winner.id} scored {winner.metric:g}"
+            return f"{metric:g} doesn't beat attempt {winner.id}, which scored {winner.metric:g}"
         if best is not None and self.run.limits.gain(metric, best) > 0:
             return f"the gain over {best:g} is less than min_gain"
         return f"{metric:g} doesn't beat {best:g}"
