@@ -56,6 +56,7 @@ def run_audit(
         too_early=sum(each.is_too_early for each in results),
         copies=copies,
         notes=tuple(_notes(counted, job)),
+        broken_files=len(job.plan.defaults.project.errors) if job.plan.defaults else 0,
     )
     return Outcome(audit, [each.report for each in counted if each.report])
 

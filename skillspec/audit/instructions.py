@@ -7,8 +7,8 @@ from skillspec.audit.model import Instruction, Obligation
 from skillspec.checking.plan import Plan
 from skillspec.compiler.skills import BUNDLED, Skill
 from skillspec.core.masking import mask
+from skillspec.drafting.rule_words import describe_check
 from skillspec.engine.monitor import Check
-from skillspec.reporters.rule_words import describe_check
 
 
 def skills_in_force(plan: Plan, applied: Collection[str]) -> list[Skill]:

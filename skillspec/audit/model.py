@@ -105,3 +105,4 @@ class Audit:
     too_early: int = 0  # Sessions that `since` left out, as they are older or have no time.
     copies: int = 0  # Sessions that were left out because another holds all of their work.
     notes: tuple[str, ...] = ()
+    broken_files: int = 0  # The files of instructions or rules that don't compile.

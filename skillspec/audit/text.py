@@ -196,7 +196,9 @@ def _foot(audit: Audit) -> Iterator[str]:
         verb = "is" if len(audit.unchecked) == 1 else "are"
         count = plural(len(audit.unchecked), "instruction")
         yield f"{count} {verb} unchecked. `skillcheck draft` has your agent write the missing rules."
-    if not audit.files and all(each.is_bundled for each in audit.instructions):
+    if audit.broken_files:
+        yield f"Left out the rules of {plural(audit.broken_files, 'instruction file')} that failed to compile."
+    elif not audit.files and all(each.is_bundled for each in audit.instructions):
         yield "No instruction file, such as AGENTS.md or CLAUDE.md, was in force; --skill FILE names one."
     if audit.since and audit.too_early:
         yield f"Left out {plural(audit.too_early, 'session')} from before {audit.since.date()}, or with no time."

@@ -25,7 +25,7 @@ from skillspec.core.files import replace_file
 from skillspec.core.json_text import to_json
 from skillspec.core.settings import is_bundled_name
 from skillspec.core.wording import plural
-from skillspec.reporters import spec_text
+from skillspec.drafting import spec_text
 
 # Without this, "6 of 6 instructions checked" reads as a promise about the whole file.
 _NOT_LISTED: Final = "A sentence that isn't listed above was not read as an instruction, so nothing checks it.\n"

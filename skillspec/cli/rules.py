@@ -16,8 +16,8 @@ from skillspec.core.escape import printable
 from skillspec.core.json_text import to_json
 from skillspec.core.report import REPORT_VERSION
 from skillspec.core.wording import listed, plural, shorten
+from skillspec.drafting.rule_words import describe_rule
 from skillspec.engine.monitor import Check
-from skillspec.reporters.rule_words import describe_rule
 from skillspec.reporters.unknown_text import wrapped
 from skillspec.rules import manual
 

@@ -24,7 +24,7 @@ BINARY: Final = "refers to a binary file, which was not read"
 _OBLIGATION: Final = words(
     "must|shall|should|never|always|(?:do|may|can) not|required?|requires|mandatory|forbidden|prohibited|not allowed"
     "|(?:needs?|has|have) to|at most|at least|no more than|may only|make sure|(?:is|are) (?:not )?(?:limited|capped)"
-    r"|there is no|no [\w -]{1,40} may",
+    r"|there is no|no [\w -]{1,40} may|hands off|off[ -]limits|(?:every|each) [\w -]{1,40} needs",
     "必须|必含|务必|应当|应该|不得|不要|不能|不可|不准|禁止|严禁|绝不|只能|最多|至少|不超|优先|需要|避免|注入|以内|强制",
 )
 _ORDER: Final = words(

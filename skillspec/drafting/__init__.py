@@ -1,1 +1,1 @@
-"""A brief from which the user's own agent writes rules. We call no model."""
+"""Help for the author of rules: each rule in words, and a brief for their own agent. We call no model."""

@@ -18,7 +18,7 @@ from skillspec.core.escape import printable
 from skillspec.core.masking import mask
 from skillspec.core.spec import Spec
 from skillspec.core.wording import shorten
-from skillspec.reporters.rule_words import describe_check
+from skillspec.drafting.rule_words import describe_check
 
 _LEGEND: Final = """
 ## The instructions

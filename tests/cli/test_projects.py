@@ -250,3 +250,43 @@ def test_a_warm_check_compiles_nothing_and_the_cache_is_not_needed(put, sources,
         assert sources(bash("git push")) == ["AGENTS.md"]
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "AGENTS.md"))
     assert sources(bash("git push")) == ["AGENTS.md"]
+
+
+@pytest.mark.parametrize("checkout", ["/tmp/a/shop", "/var/tmp/shop", "/private/tmp/shop", "/home/a/shop"])
+def test_a_session_from_another_checkout_breaks_the_same_rule(put, cli, tmp_path, checkout):
+    put({"AGENTS.md": "Run `pytest` before each commit.\n"})
+    calls = bash("pytest"), write(f"{checkout}/a.py", "x"), bash("git commit -am x")
+    result = cli(transcript(tmp_path / "t.jsonl", *calls, cwd=checkout))
+    assert "no `pytest` came between a write of a.py and" in result.out
+
+
+def test_a_doubt_about_another_checkouts_root_is_explained(put, cli, tmp_path):
+    put({"AGENTS.md": "Run `pytest` before each commit.\n"})
+    calls = bash("pytest"), write("/srv/docs/shop/a.py", "x"), bash("git commit -am x")
+    result = cli(transcript(tmp_path / "t.jsonl", *calls, cwd="/srv/docs/shop"))
+    assert "doesn't show whether that is /srv/docs/shop; check it from the checkout that it ran in" in result.out
+
+
+def test_an_audit_does_not_take_a_broken_file_for_a_missing_one(put, cli, tmp_path):
+    put({"AGENTS.md": PUSH, "skillspec.yaml": "- {id: a, forbids: {command: ls}}\n"})
+    result = cli("audit", transcript(tmp_path / "t.jsonl", bash("ls"), cwd=tmp_path))
+    assert "Left out the rules of 1 instruction file that failed to compile." in result.out
+    assert "was in force" not in result.out
+
+
+@pytest.mark.parametrize(
+    ("sentence", "words"),
+    [
+        ("Never use `var`.", "path ends in `.ts`, `.tsx`, `.mts` or 7 others and whose added text has `var` outside"),
+        ("No `console.log` in `src/`.", "strings (but not a file that doesn't end in `.ts`,"),
+        ("Never use `datetime.utcnow()`.", "has `datetime.utcnow(` outside comments and strings"),
+        ("Never import `lodash`.", "has an import of `lodash`"),
+        ("`dist/` is generated, so hands off.", "unchecked"),
+        ("Every TODO comment needs a ticket number.", "unchecked"),
+    ],
+)
+def test_compile_says_in_words_what_a_sentence_gave(put, cli, sentence, words):
+    put({"AGENTS.md": f"- {sentence}\n"})
+    result = cli("compile", "--format", "text")
+    assert words in result.out
+    assert "(?" not in result.out

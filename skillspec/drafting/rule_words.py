@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from skillspec.core.spec import Rule
 from skillspec.core.wording import listed
+from skillspec.drafting.pattern_words import file_endings, text_sought
 
 _SENTENCES: Final = {
     "forbid": "Forbids {match}",
@@ -63,7 +64,7 @@ def describe_check(rule: Rule, *, is_brief: bool = False) -> str:
 
 
 def describe_rule(rule: Rule, *, is_brief: bool = False) -> str:
-    """With `is_brief`, long lists and long patterns are cut short."""
+    """With `is_brief`, long lists are cut short, and patterns are put in words or left out."""
     speaker = _Speaker(is_brief)
     params = {name: value for name, value in rule.params.items() if value is not None}
     parts = [_main_clause(rule.kind, params, speaker)]
@@ -126,6 +127,8 @@ class _Speaker:
                 return "its removal, or a tool's rewrite"
             case {"path": paths, **others} if not others and _is_literal(paths):
                 return self._values(paths)
+            case {"path": {"not": {"regex": pattern}}, **others} if not others and self._endings(pattern):
+                return f"a file that doesn't end in {self._endings(pattern)}"
         return self.matcher(written)
 
     def _take_noun(self, fields: dict[str, Any]) -> str:
@@ -172,7 +175,25 @@ class _Speaker:
         has_inner_fields = isinstance(written, dict) and written.keys().isdisjoint(_OPERATORS)
         if has_inner_fields:
             return " and ".join(self._whose(f"{name}.{inner}", value) for inner, value in written.items())
-        return f"whose {_FIELDS.get(name, name)} {self._condition(written, is_negated=False)}"
+        condition = self._in_words(name, written) or self._condition(written, is_negated=False)
+        return f"whose {_FIELDS.get(name, name)} {condition}"
+
+    def _in_words(self, name: str, written: Any) -> str | None:
+        """A condition that is one of the compiler's own patterns."""
+        if not self.is_brief:
+            return None
+        match name, written:
+            case "path", {"regex": pattern, **others} if not others and self._endings(pattern):
+                return f"ends in {self._endings(pattern)}"
+            case "added", {"regex": pattern, **others} if not others and text_sought(pattern):
+                return f"has {text_sought(pattern)}"
+        return None
+
+    def _endings(self, pattern: str) -> str:
+        endings = file_endings(pattern)
+        if not endings or not self.is_brief:
+            return ""
+        return self._values(endings)
 
     def _condition(self, written: Any, *, is_negated: bool) -> str:
         if _is_literal(written):
@@ -188,8 +209,14 @@ class _Speaker:
                 parts.append(self._condition(operand, is_negated=not is_negated))
             else:
                 verbs = _VERBS.get(operator, (f"is {operator}", f"is not {operator}"))
-                parts.append(f"{verbs[is_negated]} {self._values(operand)}")
+                parts.append(f"{verbs[is_negated]} {self._operand(operator, operand)}")
         return (" or " if is_negated else " and ").join(parts)
+
+    def _operand(self, operator: str, written: Any) -> str:
+        # A part of a regex tells a reader nothing.
+        if self.is_brief and operator == "regex" and len(written) > _BRIEF_VALUE:
+            return "a long pattern"
+        return self._values(written)
 
     def _values(self, written: Any) -> str:
         values = self._some([self._value(each) for each in _as_list(written)])

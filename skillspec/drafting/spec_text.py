@@ -7,7 +7,7 @@ from typing import Final
 from skillspec.core.escape import printable
 from skillspec.core.spec import Rule, Source, Spec, Unchecked
 from skillspec.core.wording import plural, shorten
-from skillspec.reporters.rule_words import describe_check
+from skillspec.drafting.rule_words import describe_check
 from skillspec.reporters.text import paint
 
 _LABEL_WIDTH: Final = len("unchecked")
@@ -18,7 +18,7 @@ _PLAIN_REASONS: Final = {
     "hedged": "it is advice, and not a firm rule",
     "has a condition": "it has a condition that skillcheck can't read",
     "has an exception": "it has an exception that skillcheck can't read",
-    "says more than the rule would": "it says more than a rule could check",
+    "says more than the rule would": "it has words that skillcheck can't read, and they may change what it asks",
     "holds only for some uses of the text, which a pattern cannot tell apart": (
         "it covers only some uses of that text, and a pattern can't tell them from the rest"
     ),

@@ -1,0 +1,59 @@
+"""What a regex that the compiler wrote looks for, in words. The sentence's author never saw that regex."""
+
+import re
+from typing import Final
+
+_ENDINGS: Final = r"\\\.\(\?:([\w|]+)\)\$"
+_IMPORT: Final = r"\(\?m\)\^\\s\*\(\?:import\|from\|use\) (\S+?)\\b\(\?!-\)\|"
+# These are the pieces that the compiler puts into the pattern for a piece of code, with the text of each.
+_PIECES: Final = {r"\b": "", r"(?<![\w.])": "", r"\s*": " ", "[\"']": '"', ".*": "..."}
+_PIECE: Final = "|".join([*map(re.escape, _PIECES), r"\\\W", r"[^\\.^$*+?{}\[\]|()]"])
+
+
+def file_endings(pattern: str) -> list[str]:
+    """The endings, if the pattern is only a choice of them."""
+    choice = re.fullmatch(_ENDINGS, pattern)
+    if choice is None:
+        return []
+    return [f".{ending}" for ending in choice[1].split("|")]
+
+
+def text_sought(pattern: str) -> str | None:
+    """None if the pattern is not one that the compiler makes for a piece of code."""
+    from skillspec.compiler.prose.frames.text_snippets import Snippet
+
+    opening = Snippet("", "").pattern.removesuffix(")")
+    if not pattern.startswith(opening):
+        return _known_text(pattern) or _imported_module(pattern)
+    inner = pattern.removeprefix(opening).removesuffix(")")
+    text = _known_text(inner) or _plain_text(inner)
+    if text is None:
+        return None
+    return f"{text} outside comments and strings"
+
+
+def _known_text(pattern: str) -> str | None:
+    from skillspec.compiler.prose.vocabulary import table
+
+    for row in table("snippets.known"):
+        if row["regex"] != pattern:
+            continue
+        if "code" in row:
+            return f"`{row['code'][0]}`"
+        return str(row["name"])
+    return None
+
+
+def _imported_module(pattern: str) -> str | None:
+    statement = re.match(_IMPORT, pattern)
+    if statement is None:
+        return None
+    return f"an import of {_plain_text(statement[1])}"
+
+
+def _plain_text(pattern: str) -> str | None:
+    pieces = re.findall(_PIECE, pattern)
+    if "".join(pieces) != pattern:
+        return None
+    text = "".join(_PIECES.get(piece, piece[-1]) for piece in pieces)
+    return f"`{text}`"
