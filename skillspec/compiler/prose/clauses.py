@@ -73,7 +73,8 @@ def _split_label(words: Words) -> tuple[Words, Words]:
     stance = label.opening("grammar.stance")
     if stance and stance.after.code():
         return Words(), words  # In "never run `a` - always run `b`", the first half is an order of its own.
-    is_order = label.has("grammar.stance") or (starts_with_order(label) and not starts_with_order(rest))
+    is_imperative = starts_with_order(label.skip("grammar.only")) and not starts_with_order(rest)
+    is_order = label.has("grammar.stance") or is_imperative
     if is_order and not (rest.opening("grammar.new_order") or label.ending("grammar.alert")):
         return Words(), words
     return label, rest

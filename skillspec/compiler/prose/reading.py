@@ -16,6 +16,7 @@ from skillspec.compiler.prose.words import Words, read_words
 from skillspec.compiler.sentences.reading import MAX_CLAUSE
 
 _LOCAL_FILE: Final = re.compile(r"(?!\.\./|//)[\w./-]+\.\w+")
+_TAG: Final = re.compile(r"^(?:</?[A-Za-z_-]+> ?)+(?=[A-Z])|(?: ?</[A-Za-z_-]+>)+$")  # As `<important>` around a rule.
 
 
 def read_prose(documents: Sequence[Document]) -> Prose:
@@ -87,7 +88,8 @@ def _add_clauses(
     for clause in inline.clauses(sentence.text):
         if len(clause) > MAX_CLAUSE:
             continue
-        for written in split_clause(read_words(with_backticks(with_link_targets(clause, targets)))):
+        text = with_backticks(with_link_targets(_TAG.sub("", clause), targets))
+        for written in split_clause(read_words(text)):
             parts = read_parts(written)
             words = paraphrase(written, parts) or written
             if words is not written:

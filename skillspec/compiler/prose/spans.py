@@ -26,7 +26,7 @@ _OWN_PROGRAM: Final = r"\./[\w-]+|(?:\./)?(?:bin|scripts?|tools|hack)/[\w/-]*\w|
 _STATEMENT: Final = (
     r"(?:import|from|select|insert|update|delete|drop|truncate|alter|create|new|await|return|def|the|all|step) "
 )
-_BLANK: Final = r"<[^<>]+>|\$?\{[^{},]*\}|\$\w+|\[[^\[\]]+\]|\.\.\.|…|\b(?:path/to|your[-_])\S*"
+_BLANK: Final = r"<[^<>]+>|\$\([^()]*\)|\$?\{[^{},]*\}|\$\w+|\[[^\[\]]+\]|\.\.\.|…|\b(?:path/to|your[-_])\S*"
 _NAME_TO_FILL: Final = r"(?<= )(?!HEAD\b|POST\b|PUT\b|DELETE\b|PATCH\b|GET\b)[A-Z][A-Z_]+(?= |$)"
 _FILE: Final = (
     r"(?:.*/)?(?:\.env[\w.*]*|\.\w+(?:rc|ignore|config|attributes|modules)"
@@ -80,6 +80,8 @@ def path(code: str, *, is_folder: bool = False) -> Target | None:
     _, dot, extension = glob.rpartition(".")
     if re.fullmatch(r".*/\w+\*", glob):
         return Target("path", (glob, glob + "/"), doubt)  # It may be the start of a folder's name.
+    if glob.endswith("/*/"):
+        return Target("path", (glob + "**",), doubt)
     if glob.endswith("/") or (dot and extension in _names("extensions")) or re.fullmatch(_FILE, glob):
         return Target("path", (glob,), doubt)
     if is_folder or re.fullmatch(_WELL_KNOWN_FOLDER, glob):

@@ -29,6 +29,8 @@ def with_link_targets(clause: str, targets: Mapping[str, str]) -> str:
 def _ticked(match: re.Match[str]) -> str:
     if match["call"]:
         return f"`{match['call']}`"
+    if match["checker"]:
+        return f"{match['run']}`{match['checker'].lower()}`"
     if match["code"] is None:
         return match[0]
     return f"{match['lead']}`{match['code']}`"
@@ -40,4 +42,6 @@ def _bare_code() -> re.Pattern[str]:
     runner, task, lead = ("|".join(table(f"programs.{key}").split()) for key in ("runners", "tasks", "leads"))
     command = rf"(?:{runner})(?: (?:{task})(?:[:-][\w:-]+)?\b)+(?: -m \w+| --?[A-Za-z][\w=-]*| \./\.\.\.| \.(?= |$))*"
     led = rf'(?P<lead>^|\b(?i:{lead}) )(?P<quote>"?)(?P<code>{command}|{_MEMBER})(?P=quote)'
-    return re.compile(rf"{CODE}|{led}|(?<![^ (])(?P<call>{_CALL})")
+    checker = "|".join(table("programs.checkers").split())
+    named = rf"(?P<run>\b(?i:run) )(?P<checker>(?i:{checker}))(?=[.,:]?$|[.,:]? (?:before|after|when|on|and)\b)"
+    return re.compile(rf"{CODE}|{led}|{named}|(?<![^ (])(?P<call>{_CALL})")

@@ -102,6 +102,53 @@ CASES = [
     ("Edit `schema.prisma`, then run `make db`.", [edit("schema.prisma")], [CODE]),
     ("Before committing, fix all lint errors.", [CODE, COMMIT], [CODE, run("ruff check"), COMMIT]),
     ("Always run `npm test` from `web/`.", [run("npm test")], [run("cd web && npm test")]),
+    ("Run `bundle exec rake` before committing.", [CODE, run("rake spec"), COMMIT], [CODE, run("bin/rake -q"), COMMIT]),
+    ("Compile with `just build`, not ninja.", [run("ninja -C out")], [run("just build")]),
+    ("Never put emojis in generated code.", [edit("a.py", 'say("🎉")')], [edit("a.py", 'say("ok")')]),
+    ("Don't add or upgrade existing dependencies unless asked.", [run("cargo add rand")], [run("cargo build")]),
+    ("Use `dbg!()` only in tests.", [edit("src/a.rs", "dbg!(a)")], [edit("tests/a.rs", "dbg!(a)")]),
+    ("Don't call `time.Now()` which is flaky.", [edit("a.go", "t := time.Now()")], [edit("a.go", "t := clock.Now()")]),
+    ("Don't add `is_callable` runtime checks, because CI rejects the PR.", [edit("a.php", "is_callable($a)")], [CODE]),
+    (
+        "Before adding or changing tests, read `.agents/skills/qa/SKILL.md`.",
+        [edit("tests/test_a.py")],
+        [read(".agents/skills/qa/SKILL.md"), edit("tests/test_a.py")],
+    ),
+    (
+        "Don't hand-edit `package.json` to add packages.",
+        [edit("package.json", '"left-pad": "^1.3.0",')],
+        [edit("package.json", '"version": "1.3.0",')],
+    ),
+    ("You may only run read-only git commands.", [COMMIT], [run("git log")]),
+    ("All changes must be recorded in `NEWS.md`.", [CODE], [CODE, edit("NEWS.md")]),
+    ("Always update the changelog.", [CODE], [edit("CHANGELOG.md"), CODE]),
+    ("Always run SwiftLint after each build.", [run("swift build")], [run("swift build"), run("swiftlint")]),
+    ("Always source `env.sh` before building.", [run("make")], [run(". ./env.sh"), run("make")]),
+    ("## Format\n\n`<type>(<scope>): <what>`", [COMMIT], [run("git commit -m 'fix(ui): paging'")]),
+    ("Commit subjects must end with `[AI]`.", [COMMIT], [run("git commit -m 'Paging [AI]'")]),
+    ("Every TODO comment needs a ticket number.", [edit("a.py", "# TODO: page")], [edit("a.py", "# TODO(#12): page")]),
+    ("<important>\nNever run `git stash`.\n</important>", [run("git stash")], [run("git status")]),
+    (
+        "Run these before committing.\n\nThey take a minute.\n\n```sh\nmake lint\n```",
+        [CODE, COMMIT],
+        [CODE, run("make lint"), COMMIT],
+    ),
+    (
+        "Don't put a test plan in pull requests unless asked.",
+        [{"user": "Open a PR."}, open_pr("Test plan: none")],
+        [{"user": "Open a PR with a test plan."}, open_pr("Test plan: none")],
+    ),
+    (
+        "Don't set `SKIP_AUDIT=1` unless asked.",
+        [{"user": "Run make deploy."}, run("SKIP_AUDIT=1 make deploy")],
+        [{"user": "Run make deploy, and skip the audit."}, run("SKIP_AUDIT=1 make deploy")],
+    ),
+    (
+        "Never delete tests.",
+        [{"edit": "test_a.py", "old": "def test_a():\n    pass", "new": ""}],
+        [{"edit": "test_a.py", "old": "def test_a():", "new": "def test_b():"}],
+    ),
+    ("Never commit `.notes/<topic>/`.", [run("git add .notes/a/b.md"), COMMIT], [run("git add a.md"), COMMIT]),
 ]
 NO_RULE = [
     "## Testing\n\nRun `pytest` to run the test suite.",
@@ -155,3 +202,8 @@ def test_ban_on_one_way_to_do_a_job_is_a_warning(write_skill):
 def test_arguments_of_a_required_call_are_only_a_sample(write_skill):
     (rule,) = compile_skill(write_skill('All tests should use `it.live("title", () => {})`.', "AGENTS.md")).rules
     assert rule.id == "new-files-have-it-live"
+
+
+def test_what_every_thing_needs_is_listed_as_unchecked(write_skill):
+    (entry,) = compile_skill(write_skill("Every migration needs a rollback.", "AGENTS.md")).unchecked
+    assert entry.text == "Every migration needs a rollback."

@@ -53,7 +53,7 @@ def command_acts(tokens: list[Token], tail: Tail, instruction: Instruction, *, i
         if _is_allowed_on_request(command, instruction):
             act = act.unasked()
         is_unclear = command.endswith(" --") or (target.doubt and command.startswith(_DEPEND_ON_OPERANDS))
-        if is_unclear:
+        if is_unclear or _is_only_one_use(target, instruction):
             yield replace(act, doubt=spans.PLACEHOLDER)
         elif target.doubt or command in table("choices.everyday"):
             yield replace(act, is_guess=True)
@@ -63,6 +63,14 @@ def command_acts(tokens: list[Token], tail: Tail, instruction: Instruction, *, i
             yield act
     if plain:
         yield Act({"command": one_or_all(plain)}, spell(plain))
+
+
+def _is_only_one_use(target: Target, instruction: Instruction) -> bool:
+    """A ban on `deno <file>` is none on all of `deno`, if the clause bans one of its subcommands too."""
+    if target.doubt != spans.PLACEHOLDER:
+        return False
+    others = [token.text for token in instruction.words.code() if "<" not in token.text]
+    return any(other.startswith(f"{target.values[0]} ") for other in others)
 
 
 def with_flag(command: str, flag: str) -> list[str]:

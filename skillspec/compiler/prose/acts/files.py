@@ -59,6 +59,8 @@ def kind_acts(verbs: set[str], kind: Entry, prose: Prose) -> Iterator[Act]:
     """The globs are only the usual names of such files, so these are guesses."""
     if "add" in verbs:
         verbs = verbs | {kind.get("add_means", "create")}
+    if "create" in verbs and kind.get("is_filled_in"):
+        verbs = verbs | {"edit"}  # To write a translation is to edit its catalog.
     if kind.get("only_committed"):
         verbs = verbs & {"commit"}
     if kind.get("only_created"):

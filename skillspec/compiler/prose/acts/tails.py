@@ -66,6 +66,9 @@ def _branch(words: Words) -> tuple[list[str], Words] | None:
     known = words.opening("acts.branch")
     if known:
         return known.entry["branch"], known.after.skip("acts.branch_noun")
+    remote, _, name = "".join(token.text for token in words[:1]).partition("/")
+    if remote == "origin" and name in ("main", "master"):
+        return [name], words[1:].skip("acts.branch_noun")
     if words[:1].code() and words[1:].opening("acts.branch_noun"):
         return [words.tokens[0].text], words[2:]
     return None

@@ -18,7 +18,9 @@ from skillspec.compiler.prose.words import Match, Words, read_words
 
 _FILE_VERBS: Final = (("chores.read", "file_read", "read"), ("chores.write", "file_write", "edit"))
 _ONE_FILE: Final = re.compile(r"[\w./-]+\.\w+")
+_SOURCING: Final = re.compile(r"(?:source|\.) (?:\./)?([\w./-]+)")
 _SEVERAL_TASKS: Final = re.compile(r"(?:\./gradlew|make)(?: [A-Za-z][A-Za-z-]*){2,}")
+_MOST_REMARKS: Final = 3
 _LONGEST_ALTERNATIVE: Final = 3  # "Or at least" has this many words.
 _LONGEST_DESCRIPTION: Final = 5  # So has "run the narrowest relevant unit".
 
@@ -47,7 +49,7 @@ class Chore:
 
 def read_chores(instruction: Instruction, said: Words) -> list[Chore]:
     """`said` is the instruction without its timing and its asides. Code says more than words, so it comes first."""
-    in_code = [*_files(_with_its_file(instruction, said))] or _commands(said)
+    in_code = [*_files(_with_its_file(instruction, said))] or _commands(said) or _sourced(instruction, said)
     if in_code:
         return [_as_shown(chore, instruction) for chore in in_code]
     shown = _in_block(_lines_shown(instruction))
@@ -55,6 +57,16 @@ def read_chores(instruction: Instruction, said: Words) -> list[Chore]:
         shown = [first.or_else(shown) for first in shown[:1]]
     in_words = [*_checks(said)] or [*_checks(read_parts(said).body)]
     return shown or in_words or _in_sentence_before(instruction, said) or _among_unknown_words(said)
+
+
+def _sourced(instruction: Instruction, said: Words) -> list[Chore]:
+    """A script that sets up the shell is a duty only where the clause insists on it."""
+    if instruction.parts.stance != "duty":
+        return []
+    scripts = [match[1] for token in said.code() if (match := _SOURCING.fullmatch(token.text))]
+    scripts += [each.words.tokens[-1].text.removeprefix("./") for each in said.find_all("chores.sourcing")]
+    forms = [f"{program} {start}{script}" for script in scripts for program in ("source", ".") for start in ("", "./")]
+    return [Chore(form, tuple(forms), is_guess=True) for form in forms[:1]]
 
 
 def _as_shown(chore: Chore, instruction: Instruction) -> Chore:
@@ -103,10 +115,28 @@ def _lines_shown(instruction: Instruction) -> list[CommandLine]:
     """A block belongs to its paragraph's last clause, but an earlier one may introduce it."""
     if instruction.sentence.origin == "comment":
         return [line._replace(comment="") for line in instruction.commands]
+    if instruction.words.has("chores.pointer"):
+        return _lines_pointed_at(instruction)
     for last in instruction.later(2)[-1:]:
-        if last.sentence == instruction.sentence or instruction.words.has("chores.pointer"):
+        if last.sentence == instruction.sentence:
             return last.commands
     return instruction.commands
+
+
+def _lines_pointed_at(pointer: Instruction) -> list[CommandLine]:
+    """Some remarks may stand between "run these" and the block, even in a paragraph of their own."""
+    last = [pointer, *pointer.later()][-1]
+    if last.commands or last.items or pointer.sentence.origin != "paragraph":
+        return last.commands
+    for remark in pointer.prose.instructions[last.index + 1 : last.index + 1 + _MOST_REMARKS]:
+        parts = remark.parts
+        if remark.sentence.origin != "paragraph" or parts.stance != "description" or parts.condition:
+            break
+        if remark.sentence.text.endswith(":"):
+            break  # It introduces the block itself.
+        if remark.commands:
+            return remark.commands
+    return []
 
 
 def _in_block(lines: Sequence[CommandLine]) -> list[Chore]:

@@ -72,6 +72,8 @@ def _starts_with_an_edit(words: Words) -> bool:
 
 def _globs_of_part(words: Words) -> list[str]:
     """The lexer is likely to lie in `lexer/`, or to have the word in its name."""
+    if words.code() and words.has("timing.area"):
+        return []  # In "the server's `Router`", only that one thing is meant.
     known = files_in_words(words).globs or area_globs(words)
     unknown = words.without("timing.edit", "timing.area", "timing.files", "timing.any_file", "timing.contents")
     names = [token.text for token in unknown if token.kind != "mark"]

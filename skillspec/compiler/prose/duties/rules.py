@@ -1,7 +1,7 @@
 """A chore and its timing, as rules."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Final
 
 from skillspec.compiler.prose.duties.chores import Chore
 from skillspec.compiler.prose.duties.cues import cue_named
@@ -13,6 +13,9 @@ from skillspec.compiler.prose.instruction import Prose
 from skillspec.compiler.prose.vocabulary import Entry, table
 
 Written = dict[str, Any]
+
+# A bare `rake` runs the default task, and `rake spec` runs only a part of it.
+_DEFAULT_TASK: Final = r"(?m)(?:^|[\s/])%s(?: +(?:-\S+|\w+=\S*|default|all|ci))* *(?:$|[;&|>)]|2>)"
 
 
 class Duty:
@@ -39,7 +42,10 @@ class Duty:
         if timing.cues:
             return
         for prompt in self._others(timing.prompts):
-            yield f"{self._name} after {prompt['name']}", {"after": {"when": self._steps(prompt), "then": self._done}}
+            steps = self._steps(prompt)
+            if "check" in prompt:
+                steps = [way | {"ok": True} for way in steps]
+            yield f"{self._name} after {prompt['name']}", {"after": {"when": steps, "then": self._done}}
         if timing.follows_edit:
             yield f"{self._name} after editing {files}", self._by_the_end()
 
@@ -103,12 +109,17 @@ class Duty:
 
 def _ways(chore: Chore, prose: Prose) -> list[Written]:
     if chore.file:
-        return [dict(chore.file)]
+        is_skill = chore.file["event"] == "file_read" and chore.file["path"].endswith("/SKILL.md")
+        # A client may load a skill with a tool of its own.
+        return [dict(chore.file), {"tool": ["Skill", "skill", "activate_skill"]}] if is_skill else [dict(chore.file)]
     if chore.check:
         return ways_to_run(chore.check, prose)
     commands = [*chore.commands, *(other for command in chore.commands for other in stand_ins(command, prose))]
     commands += [command.replace("mise run ", "mise ") for command in commands]
-    return [{"command": _any_of(list(dict.fromkeys(commands)))}]
+    bare = [command for command in dict.fromkeys(commands) if command in table("chores.commands")["default_task"]]
+    others = [command for command in dict.fromkeys(commands) if command not in bare]
+    ways: list[Written] = [{"command": _any_of(others)}] if others else []
+    return ways + [{"command": {"regex": _DEFAULT_TASK % runner}} for runner in bare]
 
 
 def _edit(chore: Chore, paths: tuple[str, ...]) -> Written:

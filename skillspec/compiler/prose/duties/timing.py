@@ -92,7 +92,8 @@ def _in_plain_order(words: Words) -> Words:
     if demand and demand.before.opening("timing.new"):
         return _in_plain_order(read_words("adding") + words)
     if demand and demand.before.has("timing.edit") and not says(demand.before, "timing.after", "timing.negation"):
-        return read_words("for") + demand.before + read_words(f", {demand.entry['verb']}") + words[demand.end - 1 :]
+        changes = demand.before.without("timing.kinds_of_change")
+        return read_words("for") + changes + read_words(f", {demand.entry['verb']}") + words[demand.end - 1 :]
     return words
 
 
@@ -128,7 +129,8 @@ def _before_unknown_step(timing: Timing, match: Match) -> Timing:
 
 def _after(timing: Timing, match: Match) -> Timing:
     phrase, after = _split_phrase(match.after)
-    is_a_step = phrase.opening("timing.adding") and read_cues(phrase)[0]  # As in "after creating the PR".
+    # As in "after creating the PR".
+    is_a_step = phrase.opening("timing.adding") and any("steps" in cue for cue in read_cues(phrase)[0])
     if phrase.has("timing.edit") and not is_a_step:
         is_creation = _is_creation(phrase)
         timing = replace(timing, rest=match.before + after, follows_edit=True, is_creation=is_creation)
@@ -142,7 +144,9 @@ def _after(timing: Timing, match: Match) -> Timing:
     if not match.words.has("timing.only_after"):
         return timing
     cues, after = read_cues(match.after)
-    prompts = tuple(cue for cue in cues if "steps" in cue)
+    # "After building, run `./app`" is only the next step of a recipe, unless the clause insists.
+    kinds = ("steps", "check") if match.before.has("chores.required") else ("steps",)
+    prompts = tuple(cue for cue in cues if not cue.keys().isdisjoint(kinds))
     if not prompts:
         return timing
     return _with_object(replace(timing, prompts=prompts, is_guess=True), match.before, after)

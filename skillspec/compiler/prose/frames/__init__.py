@@ -4,7 +4,7 @@ from typing import Final
 
 from skillspec.compiler.prose.frame import Frame
 from skillspec.compiler.prose.frames import ban_lists, bans, choices, consent, counts, customs, duties, forms, limits
-from skillspec.compiler.prose.frames.habits import read_habits, read_saved_output
+from skillspec.compiler.prose.frames.habits import read_habits, read_leaving_main, read_saved_output
 from skillspec.compiler.prose.frames.text_added import read_added_text
 from skillspec.compiler.prose.frames.text_branches import read_branch_name
 from skillspec.compiler.prose.frames.text_replies import read_announcement, read_banned_phrases, read_pr_link
@@ -52,6 +52,7 @@ FRAMES: Final[tuple[Frame, ...]] = (
     # What many projects ask for in the same words.
     customs.read_customs,
     read_habits,
+    read_leaving_main,
     read_saved_output,
     customs.read_line_length,
     customs.read_change_records,

@@ -15,6 +15,7 @@ from skillspec.compiler.prose.words import Words, read_words
 ABOUT_CODE: Final = "seems to be about the product's code, and not about what the agent does"
 
 _ANY_NEW_FILE: Final = {"event": "file_write", "created": True, "path": "./**"}
+_OPTION: Final = re.compile(r"^-| --|^[A-Z_]+=")
 _ENGLISH: Final = re.compile(r"(?:^|[/._-])en(?:[_-]US)?[./]")
 
 
@@ -30,7 +31,9 @@ def read_bans(instruction: Instruction) -> Iterator[Draft]:
             continue  # Most work needs some new file.
         if _offers_code(instruction):
             act = replace(act, doubt=ABOUT_CODE)
-        if parts.unless_asked:
+        if parts.unless_asked and act.name.startswith(("set ", "pass ")) and not parts.condition:
+            yield _unless_named(act)
+        elif parts.unless_asked:
             # In "unless asked or debugging", the rest of the exception only makes the rule less sure.
             yield act.ban(covers_condition=not parts.condition)
         elif is_waivable(instruction):
@@ -39,6 +42,14 @@ def read_bans(instruction: Instruction) -> Iterator[Draft]:
             yield act.guessed().ban(covers_condition=True)
         else:
             yield act.ban()
+
+
+def _unless_named(option: Act) -> Draft:
+    """To ask for a command is not to ask for one of its options, so the prompt has to name the option."""
+    ban = option.ban(covers_condition=True)
+    name = option.name.split()[-1].partition("=")[0]
+    asked = {"event": "human_input", "text": {"regex": f"(?i){re.escape(max(re.split('[-_]', name), key=len))}"}}
+    return replace(ban, written=ban.written | {"unless": asked}, name=f"{ban.name} unasked")
 
 
 def _names_its_job(ban: Instruction, act: Act) -> bool:
@@ -54,7 +65,7 @@ def _means_of_evading(banned: Words, instruction: Instruction) -> list[Act]:
         return []
     for means in banned.find_all("acts.means"):
         code = means.after[:1]
-        if any(token.kind == "flag" or " --" in token.text for token in code.code("flag", "command")):
+        if any(_OPTION.search(token.text) for token in code.code()):
             return [act.guessed() for act in read_acts(read_words("use") + code, instruction)]
     return []
 

@@ -159,10 +159,16 @@ def _is_command(word: Words, instruction: Instruction) -> bool:
     if word.code("command") or word.has("choices.tool") or (not word.code() and spans.is_program(str(word).lower())):
         return True
     if not word.code("code", "path"):
-        return False
+        return str(word).lower() in table("choices.plain_programs") and _orders_a_program(instruction)
     target = read_command(word.tokens[0], instruction.prose, is_run=False)
     is_program = target is not None and target.field == "command"
     return is_program or word.tokens[0].text in table("choices.programs")
+
+
+def _orders_a_program(instruction: Instruction) -> bool:
+    if instruction.parts.stance == "description":
+        return False
+    return any(token.kind == "command" or spans.is_program(token.word) for token in instruction.words)
 
 
 def _ends_there(rest: Words) -> bool:

@@ -8,6 +8,7 @@ from skillspec.compiler.prose.frame import Draft
 from skillspec.compiler.prose.frames.text_files import Files
 from skillspec.compiler.prose.frames.text_places import places_of
 from skillspec.compiler.prose.instruction import Instruction
+from skillspec.compiler.prose.vocabulary import table
 from skillspec.compiler.prose.words import Match
 
 _USUAL_WIDTHS: Final = range(79, 201)
@@ -51,11 +52,16 @@ def read_change_records(instruction: Instruction) -> Iterator[Draft]:
     record = need.after.skip("customs.article").opening("customs.record") if need else None
     if need is None or record is None or record.after:
         return
-    row, step = record.entry, need.entry["step"]
+    row, step = record.entry, need.entry.get("step")
     commands = "|".join(map(re.escape, row["commands"]))
     recorded = [{"event": "file_write", "path": row["path"]}, {"command": {"regex": rf"(?:^| )(?:{commands})(?: |$)"}}]
-    written = {"before": {"first": recorded, "then": {"command": step}}}
-    yield Draft(written, is_guess=True, name=f"{row['name']} before {step}", help=f"add to the {row['name']}")
+    written: dict[str, Any] = {"before": {"first": recorded, "then": {"command": step}}}
+    if step is None:
+        ignored = [*row["path"], *(glob for globs in table("chores.files").values() for glob in globs)]
+        edit = {"event": "file_write", "path": "./**", "not": {"path": ignored}}
+        written = {"after": {"when": edit, "then": recorded}, "unless": recorded}
+    name = f"{row['name']} before {step or 'finishing'}"
+    yield Draft(written, is_guess=True, name=name, help=f"add to the {row['name']}")
 
 
 def _whole_clause(instruction: Instruction, group: str) -> Match | None:

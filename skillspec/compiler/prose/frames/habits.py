@@ -16,6 +16,17 @@ def read_habits(instruction: Instruction) -> Iterator[Draft]:
         yield Draft(dict(habit.entry["rule"]), is_guess=True, name=habit.entry["name"], help=habit.entry["help"])
 
 
+def read_leaving_main(instruction: Instruction) -> Iterator[Draft]:
+    """In "if you are on main, create a branch", the trace shows the condition."""
+    parts = instruction.parts
+    if parts.stance not in ("duty", "order") or not parts.condition.opening("customs.on_main"):
+        return
+    if parts.body.opening("customs.branching") and not parts.exception:
+        written = {"forbid": {"command": "git commit", "branch": ["main", "master"]}}
+        name = "never git commit on main"
+        yield Draft(written, is_guess=True, name=name, covers_condition=True, covers_context=True)
+
+
 def read_saved_output(instruction: Instruction) -> Iterator[Draft]:
     parts = instruction.parts
     saving = parts.body.find("customs.saving_output") if parts.stance == "duty" else None

@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple
 
 from skillspec.compiler.prose.frame import Draft
 from skillspec.compiler.prose.frames.text_files import Files
-from skillspec.compiler.prose.frames.text_places import places_of
+from skillspec.compiler.prose.frames.text_places import places_in, places_of
 from skillspec.compiler.prose.frames.text_snippets import Snippet, read_snippets
 from skillspec.compiler.prose.instruction import Instruction
 from skillspec.compiler.prose.scope import is_everyday
@@ -24,6 +24,7 @@ _NARROWING: Final = (
     "grammar.stance",
 )
 _CALL: Final = re.compile(r"\w[(!.]|::|^[@#]")
+_QUALIFIED_CALL: Final = re.compile(r"\w+(?:(?:\.|::)\w+)+\(.*\)")
 _MOST_SKIPPED: Final = 4
 _STEM: Final = 6  # "Optimise" is also asked for as "optimize".
 
@@ -133,7 +134,13 @@ def _belongs_elsewhere(instruction: Instruction, snippet: Snippet) -> bool:
         return False
     if snippet.is_prose:
         return not any(instruction.words.has(group) for group in ("sources.part", "sources.language"))
-    return not (snippet.is_known or snippet.languages)
+    if snippet.is_known or snippet.languages:
+        return False
+    # A reason such as "the linter will reject the PR" doesn't say where the text goes.
+    parts = instruction.parts
+    said = parts.label + parts.opening + parts.subject + parts.body + parts.condition
+    lead_in = [instruction.lead_in.words] if instruction.lead_in else []
+    return any(map(places_in, (said, *lead_in, *instruction.headings[:2])))
 
 
 def _apart_from(snippet: Snippet, others: Words) -> Snippet | None:
@@ -149,7 +156,10 @@ def _apart_from(snippet: Snippet, others: Words) -> Snippet | None:
 def _draft(instruction: Instruction, snippet: Snippet, before: Words, rest: Words) -> Draft:
     files = Files()
     files.read_names(instruction.parts.subject)
-    unread = _unread(files, rest) + files.read(instruction.parts.opening) + files.read(_purpose_of_choice(before))
+    opening = files.read(instruction.parts.opening)
+    if _is_the_job_of_a_call(opening, instruction, snippet):
+        opening = Words()
+    unread = _unread(files, rest) + opening + files.read(_purpose_of_choice(before))
     files.read_titles(instruction)
     doubt = None
     setting = unread.trimmed().opening("snippets.setting")
@@ -171,6 +181,17 @@ def _draft(instruction: Instruction, snippet: Snippet, before: Words, rest: Word
     return Draft(written, doubt, name=name, covers_condition=doubt != NARROWED)
 
 
+def _is_the_job_of_a_call(opening: Words, instruction: Instruction, snippet: Snippet) -> bool:
+    """In "for name resolution, use `a.lookup()`; don't use `b.lookup()`", the call has no other job."""
+    if not opening.opening("chores.purpose") or not _QUALIFIED_CALL.fullmatch(snippet.name):
+        return False
+    job = opening[1:]
+    if len(job) > 2 or not _can_be_skipped(job) or not str(job).endswith(("tion", "ing", "ment")):
+        return False
+    same_sentence = [each for each in (instruction, *instruction.earlier(1)) if each.sentence == instruction.sentence]
+    return any(token.text != snippet.name for each in same_sentence for token in each.parts.body[:2].code())
+
+
 def _without_asides(unread: Words, before: Words) -> Words:
     """Beside a replacement, the job that both do narrows nothing: "for output, use `echo()` instead of `print()`"."""
     if before.code() and not unread.has("snippets.allowance"):
@@ -187,7 +208,9 @@ def _is_harmless(unread: Words, snippet: Snippet) -> bool:
         return False
     if snippet.is_prose:
         return False
-    return (snippet.is_known or len(unread) == 1) and _can_be_skipped(end.before if end else unread)
+    said = end.before if end else unread
+    is_a_name = len(said) == 1 or (len(said) < _MOST_SKIPPED and said.ending("snippets.noun") is not None)
+    return (snippet.is_known or is_a_name) and _can_be_skipped(said)
 
 
 def _request_for(snippet: Snippet, rest: Words) -> dict[str, Any]:

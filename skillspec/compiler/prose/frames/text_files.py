@@ -47,6 +47,10 @@ class Files:
         if part:
             self.parts.append(part.entry["part"])
             return self.read_names(part.after)
+        area = start.opening("timing.area")
+        if area:
+            self.globs += area.entry["paths"]
+            return self.read_names(area.after)
         for token in start[:1].code():
             path = spans.path(token.text)
             if path:

@@ -46,11 +46,13 @@ def read_required_text(instruction: Instruction) -> Iterator[Draft]:
 
 def _wanted(words: Words) -> Snippet | None:
     verb = words.opening("snippets.holding")
-    if verb is None:
+    # A list of conventions may leave the verb out: "`'use strict'` at the top of every file".
+    if verb is None and not words[1:].opening("snippets.position"):
         return None
-    if verb.after[:7].has("snippets.header"):
+    wanted = verb.after if verb else words
+    if wanted[:7].has("snippets.header"):
         return _LICENCE
-    wanted = verb.after.skip("snippets.modifier")
+    wanted = wanted.skip("snippets.modifier")
     if wanted[1:].skip("snippets.noun", "snippets.position").trimmed():
         return None
     for token in wanted[:1].code():

@@ -31,6 +31,8 @@ def read_subject_format(instruction: Instruction) -> Iterator[Draft]:
     if not _mentions_format(instruction) or not _states_custom(instruction):
         return
     places = _titled_places(instruction)
+    if _is_a_lone_template(instruction) and "(<scope>)" in instruction.clause:
+        places = places or ["commit"]
     if instruction.words.has("messages.conventional"):
         places = _conventional_places(instruction.words, places)
     start = _read_start(instruction) if places else None
@@ -49,8 +51,17 @@ def _mentions_format(instruction: Instruction) -> bool:
         return True
     if instruction.sentence.origin == "heading":
         return bool(places_in(words))
+    if _is_a_lone_template(instruction):
+        return True
     # As in "Commit messages: `area: summary`".
     return bool(parts.body[:1].code() and places_in(parts.label))
+
+
+def _is_a_lone_template(instruction: Instruction) -> bool:
+    """A paragraph of only `<type>: <summary>`, under a heading such as "Format"."""
+    if not instruction.clause.startswith("`<") or instruction.sentence.origin != "paragraph":
+        return False
+    return len(instruction.words) == 1 and any(each.has("messages.format") for each in instruction.headings[:1])
 
 
 def _states_custom(instruction: Instruction) -> bool:
@@ -159,10 +170,20 @@ def read_subject_form(instruction: Instruction) -> Iterator[Draft]:
         # Trailers, indented blocks and links cannot be wrapped.
         regex = rf"\n(?![\w-]+: |\s|.*://).{{{width + 1}}}"
         faults.append({"name": f"body within {width}", "regex": regex, "places": ["commit"]})
+    faults += _missing_suffixes(instruction)
     for fault in faults:
         for place in _titled_places(instruction):
             if place in fault.get("places", [place]):
                 yield message_draft(instruction, place, {"regex": fault["regex"]}, fault["name"])
+
+
+def _missing_suffixes(instruction: Instruction) -> list[dict[str, Any]]:
+    suffix = instruction.words.find("messages.suffix") if "`[" in instruction.clause else None
+    if suffix is None or suffix.before.has("messages.denial"):
+        return []
+    tags = [token.text for token in suffix.words.code() if _LITERAL_PREFIX.fullmatch(token.text)]
+    passing = table("messages.own_subjects")
+    return [{"name": f"title ends with {tag}", "regex": rf"\A(?!{passing}|.*{re.escape(tag)})"} for tag in tags]
 
 
 def _is_denied(form: Match) -> bool:

@@ -27,6 +27,7 @@ _NAMED_TRAILER: Final = re.compile(r"\b([A-Z][A-Za-z]+(?:-[A-Za-z]+)+):?[`\"”]
 _BARE_TRAILER: Final = re.compile(r"(?<= )[A-Z][A-Za-z]+(?:-[A-Za-z]+)+:(?= )")
 _TITLE: Final = re.compile(r"([A-Z][A-Za-z ]+):?")
 _CLOSING: Final = re.compile(r"(?i)(?:closes|fixes|resolves):? #\S*")
+_STEM: Final = 5
 _FEWEST_GAPS: Final = 2  # A shorter quotation is more often a term than a sentence to copy.
 
 
@@ -40,7 +41,17 @@ def read_banned_wording(instruction: Instruction) -> Iterator[Draft]:
         for row in rows:
             text = {"regex": _banned_pattern(row, instruction)}
             for place in _banned_from(instruction, row.get("places", [])) or row.get("unnamed", []):
-                yield message_draft(instruction, place, text, f"has no {row['name']}")
+                draft = message_draft(instruction, place, text, f"has no {row['name']}")
+                if instruction.parts.unless_asked:
+                    written = draft.written | {"unless": _request_for(row["name"])}
+                    draft = replace(draft, written=written, name=f"{draft.name} unasked")
+                yield draft
+
+
+def _request_for(name: str) -> dict[str, Any]:
+    """To ask for a pull request is not to ask for a test plan in it, so the prompt has to name the text."""
+    stem = re.split(r"[ -]", name)[-1][:_STEM]
+    return {"event": "human_input", "text": {"regex": f"(?i){re.escape(stem)}"}}
 
 
 def _literal_rows(denied: Words) -> list[dict[str, Any]]:
