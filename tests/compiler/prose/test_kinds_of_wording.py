@@ -28,6 +28,17 @@ COMMIT = run("git commit -am Paging")
 CODE = edit("src/a.py")
 # Each row has a text, a session that breaks it, and one that keeps it.
 CASES = [
+    ("Never push straight to main.", [run("git push origin main")], [run("git push origin topic")]),
+    (
+        "- Validate: `make lint` (ruff), `make fmt` (black), then `make test`.\n- Run `make fmt` before committing.",
+        [CODE, run("make lint"), COMMIT, run("make lint fmt test")],
+        [CODE, run("make lint fmt test"), COMMIT],
+    ),
+    (
+        "## Pull requests\n\n- Sentence-style titles (no conventional commits).",
+        [run("gh pr create --title 'fix: paging'")],
+        [run("gh pr create --title 'Mend the paging'")],
+    ),
     ("Run make lint before pushing.", [CODE, run("git push")], [CODE, run("make lint"), run("git push")]),
     ("Before committing, make sure `make fmt` is run.", [CODE, COMMIT], [CODE, run("make fmt"), COMMIT]),
     ("Never run git push --force.", [run("git push -f")], [run("git push")]),

@@ -96,7 +96,7 @@ def _mentions(instruction: Instruction) -> Iterator[tuple[str, Words]]:
         if following.words.opening("chores.it_runs"):
             yield commands[-1].text, following.words
     at = words.tokens.index(commands[0])
-    before, after = words[:at], words[at + 1 :]
+    before, after = words[:at], _own_part(words[at + 1 :])
     if after.opening("chores.explanation"):
         yield commands[0].text, after
     elif not before.trimmed() or before.ending("timing.arrow"):
@@ -106,6 +106,15 @@ def _mentions(instruction: Instruction) -> Iterator[tuple[str, Words]]:
         if after[:1].has("chores.word") and after.has("chores.run"):
             return  # In "`gofmt` errors → run `make fmt`", the first command only names a fault.
         yield commands[0].text, before if is_list else before + after
+
+
+def _own_part(after: Words) -> Words:
+    """In "`make lint` (ruff), `make fmt`", only the brackets describe the first command."""
+    marks = [token.text for token in after.tokens]
+    if marks[:1] != ["("] or ")" not in marks:
+        return after
+    end = marks.index(")") + 1
+    return after[:end] if starts(after[end:], "chores.joint", "chores.alternative") else after
 
 
 def _shares_its_label(instruction: Instruction) -> bool:
