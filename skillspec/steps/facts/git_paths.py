@@ -34,7 +34,7 @@ _TOUCH_THE_TREE: Final = (
     "restore",
     "checkout",
 )
-_NAMES_A_FILE: Final = r".*\.[\w-]+|[A-Z]\w*"
+_NAMES_A_FILE: Final = r".*\.[\w-]+|[A-Z_]+|[A-Z]\w*file"  # Such as LICENSE or Makefile, but not Sources.
 _FOLDERS_WITH_A_DOT: Final = (".github", ".claude", ".vscode", ".changeset", ".cursor", ".config", ".circleci")
 
 
@@ -46,6 +46,7 @@ class _Tree:
         self.changed: set[str] = set()  # These differ from the index.
         self.untracked: set[str] = set()
         self.staged: set[str] = set()
+        self.folders: set[str] = set()  # The latest git command wrote these with a closing slash.
         self.knows_every_change = False
 
     def pick(self, pathspecs: list[str], *, is_tracked_only: bool) -> set[str]:
@@ -64,7 +65,7 @@ class _Tree:
 
     def _names_a_file(self, path: str) -> bool:
         name = posixpath.basename(path)
-        if path == self.top or "*" in path or name in _FOLDERS_WITH_A_DOT:
+        if path == self.top or "*" in path or name in _FOLDERS_WITH_A_DOT or path in self.folders:
             return False
         return re.fullmatch(_NAMES_A_FILE, name) is not None and _under(self.changed, path) <= {path}
 
@@ -140,7 +141,9 @@ class CommandPaths:
         if subcommand not in _TOUCH_THE_TREE:
             return None
         tree = self._tree(place)
-        named = [_pathspec(word, place) for word in path_operands(command) if not word.startswith((":!", ":^", ":("))]
+        words = [word for word in path_operands(command) if not word.startswith((":!", ":^", ":("))]
+        named = [_pathspec(word, place) for word in words]
+        tree.folders = {path for word, path in zip(words, named, strict=True) if word.endswith("/")}
         if subcommand == "commit":
             return _commit(step, tree, arguments, named)
         if subcommand == "add":

@@ -28,6 +28,10 @@ COMMIT = run("git commit -am Paging")
 CODE = edit("src/a.py")
 # Each row has a text, a session that breaks it, and one that keeps it.
 CASES = [
+    *(
+        (f"Never commit `{folder}/`.", [run(f"git add {word}"), run("git commit -m x")], [run("git add Makefile")])
+        for folder, word in [("TestResults", "TestResults"), ("Shop.Tests", "Shop.Tests/")]
+    ),
     ("Never push straight to main.", [run("git push origin main")], [run("git push origin topic")]),
     (
         "- Validate: `make lint` (ruff), `make fmt` (black), then `make test`.\n- Run `make fmt` before committing.",
