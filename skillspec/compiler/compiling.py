@@ -11,9 +11,9 @@ from skillspec.compiler.markdown.document import Sentence
 from skillspec.compiler.markdown.skill import Skill, read_skill
 from skillspec.compiler.open_fences import swallowed_rules
 from skillspec.compiler.project.places import is_instruction_file
-from skillspec.compiler.prose.general import find_proposals, general_rules
+from skillspec.compiler.prose.general import Proposal, find_proposals, general_rules
 from skillspec.compiler.prose.reading import read_prose
-from skillspec.compiler.quotes import find_quotes
+from skillspec.compiler.quotes import find_quotes, lies_beside
 from skillspec.compiler.rule_blocks import rule_files
 from skillspec.compiler.unchecked import list_unchecked
 from skillspec.core.spec import SPEC_VERSION, Rule, Source, Spec
@@ -32,12 +32,13 @@ def compile_skill(path: Path) -> Spec:
     quoted = _take_sources_from_quotes(skill, explicit.rules)
 
     reading = read_prose(skill.documents)
-    proposals = [proposal for proposal in find_proposals(reading) if proposal.sentence not in quoted]
+    proposals = [proposal for proposal in find_proposals(reading) if not _is_replaced(proposal, quoted)]
     prose = protocol + general_rules(proposals)
     unchecked = list_unchecked(skill, reading, statements, prose, proposals, quoted)
     # One sentence may state several of the protocol's rules, and a quote in one of them leaves the others.
-    replaced = {_source_of([sentence]) for sentence, rule in quoted.items() if rule.kind != "protocol"}
-    prose = [rule for rule in prose if rule.source not in replaced]
+    replaced = {_source_of([sentence]) for sentence, rules in quoted.items() if rules[-1].kind != "protocol"}
+    spared = {proposal.rule.id for proposal in proposals if proposal.sentence in quoted}
+    prose = [rule for rule in prose if rule.source not in replaced or rule.id in spared]
     # An author often states a rule in a sentence and again in a block, under an id of their own.
     restated = [_gist(rule) for rule in explicit.rules if rule.kind != "protocol"]
     prose = [rule for rule in prose if _gist(rule) not in restated]
@@ -52,13 +53,22 @@ def compile_skill(path: Path) -> Spec:
     )
 
 
-def _take_sources_from_quotes(skill: Skill, rules: list[Rule]) -> dict[Sentence, Rule]:
-    """Make each quoted sentence its rule's source, and return the sentences with a rule that quotes each."""
+def _take_sources_from_quotes(skill: Skill, rules: list[Rule]) -> dict[Sentence, list[Rule]]:
+    """Make each quoted sentence its rule's source, and return the sentences with the rules that quote each."""
     found = find_quotes(skill, rules)
+    quoted: dict[Sentence, list[Rule]] = {}
     for rule in rules:
         if rule.id in found:
             rule.source = _source_of(found[rule.id])
-    return {sentence: rule for rule in rules for sentence in found.get(rule.id, ())}
+        for sentence in found.get(rule.id, ()):
+            quoted.setdefault(sentence, []).append(rule)
+    return quoted
+
+
+def _is_replaced(proposal: Proposal, quoted: dict[Sentence, list[Rule]]) -> bool:
+    """A quote of one clause leaves the rules of the sentence's other clauses in force."""
+    rules = quoted.get(proposal.sentence, ())
+    return any(not lies_beside(rule.quote or "", proposal.clause, proposal.sentence) for rule in rules)
 
 
 def _source_of(sentences: list[Sentence]) -> Source:

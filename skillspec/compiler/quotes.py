@@ -72,6 +72,15 @@ def find_quotes(skill: Skill, rules: Sequence[Rule]) -> dict[str, list[Sentence]
     return found
 
 
+def lies_beside(quote: str, clause: str, sentence: Sentence) -> bool:
+    """Whether the quote is wholly in another part of the sentence than this clause."""
+    wanted = _words(inline.plain(_FINAL_STOP.sub("", quote))) + " "
+    before, own, after = (_words(sentence.text) + " ").partition(_words(clause))
+    if not own or wanted in f"{own} ":
+        return False
+    return wanted in f"{before} " or wanted in after
+
+
 def _texts(skill: Skill) -> Iterator[_Text]:
     """The skill's own files come first, then its frontmatter, and then the files that share its skillspec.yaml."""
     path = skill.loaded.path

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from skillspec.compiler.compiling import compile_skill
+
 INSTRUCTIONS = """\
 # Never work on *main*
 
@@ -120,3 +122,17 @@ def test_a_file_of_rules_that_is_named_by_itself_is_not_read_as_prose(cli, compi
     spec = json.loads(cli("compile", "skillspec.yaml").out)
     assert [(rule["id"], rule["source"]["file"]) for rule in spec["rules"]] == [("a", "AGENTS.md")]
     assert spec["unchecked"] == []
+
+
+@pytest.mark.parametrize(
+    ("quote", "ids"),
+    [
+        ("tell the owner instead", ["never-git-push", "mine"]),
+        ("Never run git push", ["mine"]),
+        ("push; tell", ["mine"]),
+    ],
+)
+def test_a_quote_of_one_clause_leaves_the_rule_of_another(tmp_path, quote, ids):
+    (tmp_path / "AGENTS.md").write_text("Never run `git push`; tell the owner instead.\n")
+    (tmp_path / "skillspec.yaml").write_text(f"- {{id: mine, quote: '{quote}', forbid: {{command: gh}}}}\n")
+    assert [rule.id for rule in compile_skill(tmp_path / "AGENTS.md").rules] == ids
