@@ -282,7 +282,7 @@ def test_an_audit_does_not_take_a_broken_file_for_a_missing_one(put, cli, tmp_pa
         ("Never use `datetime.utcnow()`.", "has `datetime.utcnow(` outside comments and strings"),
         ("Never import `lodash`.", "has an import of `lodash`"),
         ("`dist/` is generated, so hands off.", "unchecked"),
-        ("Every TODO comment needs a ticket number.", "unchecked"),
+        ("Every screen needs an owner.", "unchecked"),
     ],
 )
 def test_compile_says_in_words_what_a_sentence_gave(put, cli, sentence, words):
