@@ -73,3 +73,8 @@ def wheel(repository, tmp_path_factory):
 def installed(wheel, tmp_path_factory):
     """The commands of an environment that has the wheel, and nothing of the checkout."""
     return installing.install(wheel, tmp_path_factory.mktemp("installed"))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("SKILLSPEC_SLOW"):
+        pytest.skip("set SKILLSPEC_SLOW=1 to run the slow tests")

@@ -48,6 +48,7 @@ def act(python=sys.executable, **inputs):
     return Done(done.returncode, commands, summary.read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 def test_it_installs_from_its_own_path(repository, tmp_path):
     output = tmp_path / "output"
     action = shutil.copytree(repository, tmp_path / "the action", symlinks=True)

@@ -137,6 +137,7 @@ def test_changing_a_number_changes_the_verdict(write_skill, rule, phrase, number
     assert (verdict(number), verdict(number + 1)) == ("fail", "pass")
 
 
+@pytest.mark.slow
 def test_unrelated_skills_get_no_protocol_rule(compile_text):
     with tarfile.open(DATA / "skills" / "corpus.tar.gz") as corpus:
         texts = {m.name: corpus.extractfile(m).read() for m in corpus if m.isfile() and m.name.endswith("/SKILL.md")}

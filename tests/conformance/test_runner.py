@@ -40,6 +40,7 @@ def conform(cli):
     return lambda *args: cli("conform", "checker", *args)
 
 
+@pytest.mark.slow
 def test_the_installed_checker_passes_its_own_suite(installed, tmp_path):
     checker = installed / "skillcheck"
     done = installing.run(checker, "conform", "checker", "--", checker, cwd=tmp_path)

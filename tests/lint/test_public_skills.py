@@ -2,6 +2,8 @@ import json
 import tarfile
 from collections import Counter
 
+import pytest
+
 from skillspec.lint import lint_paths
 from tests.shared_data import DATA, needs_data
 
@@ -27,6 +29,7 @@ def test_cases_from_bug_reports(tmp_path):
     assert [outcome(root / case["skill_dir"], fix=True) for case in fixable] == ["pass"] * 4
 
 
+@pytest.mark.slow
 def test_the_corpus(tmp_path):
     linted = lint_paths([unpack("corpus", tmp_path)])
     errors = Counter(finding.rule for finding in linted.findings if finding.severity == "error")

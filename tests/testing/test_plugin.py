@@ -34,6 +34,7 @@ def outcomes(done):
     return {name: outcome for outcome, name in re.findall(r"(?m)^(PASSED|FAILED|ERROR) (\S+)", done.stdout)}
 
 
+@pytest.mark.slow
 def test_the_manuals_agent_fails_and_passes_with_the_wheel(wheel, tmp_path_factory, tmp_path):
     commands = install(wheel, tmp_path_factory.mktemp("with-pytest"), "pytest")
     (tmp_path / "SKILL.md").write_text(re.search(r"(?s)````markdown\n(.*?)````", MANUAL)[1])
